@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+# No deadline: a first example may compile a kernel.
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """A function from a data set's name to its folder under OWBENCH_DATA; it skips the test if absent."""
+
+    def folder(name):
+        root = os.environ.get("OWBENCH_DATA")
+        if not root or not (Path(root) / name).is_dir():
+            pytest.skip(f"needs the folder {name} under OWBENCH_DATA")
+        return Path(root) / name
+
+    return folder
