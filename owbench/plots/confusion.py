@@ -1,0 +1,55 @@
+"""The confusion matrix."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from owbench.plots.style import INK, new_figure, shorten, styled
+
+# Beyond these many classes, counts and then names no longer fit.
+MOST_COUNTED = 30
+MOST_NAMED = 60
+
+
+@styled
+def plot_confusion(matrix: ArrayLike, labels: Iterable[Any]) -> Figure:
+    """Draw counts with a row per true class and a column per predicted class.
+
+    A cell's shade is its share of the row, so that small classes show as clearly as large ones.
+    """
+    counts = np.asarray(matrix, dtype=float)
+    names = [shorten(label, 24) for label in labels]
+    size = len(names)
+    if size == 0 or counts.shape != (size, size):
+        raise ValueError(
+            f"Expected a square matrix with a row for each of {size} labels; got shape {counts.shape}."
+        )
+    if not (np.isfinite(counts) & (counts >= 0)).all():
+        raise ValueError("A confusion matrix holds counts: finite, and not negative.")
+    totals = counts.sum(axis=1, keepdims=True)
+    percents = 100 * counts / np.where(totals > 0, totals, 1)
+
+    longest = max(map(len, names))
+    side = np.clip(1.2 + 0.26 * size, 2.6, 8.5) + 0.05 * longest
+    figure, (ax,) = new_figure(side + 0.8, side)
+    image = ax.imshow(percents, cmap="Blues", vmin=0, vmax=100, interpolation="nearest")
+    bar = figure.colorbar(image, ax=ax, shrink=0.7, aspect=30, label="Share of the true class (%)")
+    bar.ax.tick_params(labelsize=8, width=0.6, length=3)
+
+    step = -(-size // MOST_NAMED)
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if longest > 2 else {}
+    ax.set_xticks(range(0, size, step), names[::step], parse_math=False, **slant)
+    ax.set_yticks(range(0, size, step), names[::step], parse_math=False)
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(True)
+    ax.set(xlabel="Predicted class", ylabel="True class")
+    if size <= MOST_COUNTED:
+        for row, column in np.argwhere(counts):
+            count = counts[row, column]
+            text = f"{count:.0f}" if count.is_integer() else f"{count:.2f}"
+            colour = "white" if percents[row, column] > 55 else INK
+            ax.text(column, row, text, ha="center", va="center", size=7, color=colour, in_layout=False)
+    return figure
