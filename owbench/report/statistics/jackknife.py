@@ -1,0 +1,118 @@
+"""Scores recomputed with one unit of the test data left out at a time.
+
+A unit is whatever was sampled independently: a group where there are groups, else a sequence. It
+leaves every fold at once, so testing it again in a repeated hold-out doesn't pass for new evidence.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+# Class-ranked MAP costs units × sequences, so more units than this leave in random blocks.
+MOST_BLOCKS = 400
+
+# From a fold's rows and their units, numbered from 0: its score, and its score without each unit.
+FoldScore = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray]]
+
+
+@dataclass(frozen=True, eq=False)
+class Jackknife:
+    """A score, and that score without each unit in turn."""
+
+    value: float
+    replicates: np.ndarray
+
+    @property
+    def degrees_of_freedom(self) -> int:
+        return len(self.replicates) - 1
+
+    @property
+    def variance(self) -> float:
+        return self.degrees_of_freedom * float(np.var(self.replicates))
+
+    def __sub__(self, other: "Jackknife") -> "Jackknife":
+        return Jackknife(self.value - other.value, self.replicates - other.replicates)
+
+
+def mean_score(values: np.ndarray, folds: np.ndarray, units: np.ndarray) -> Jackknife:
+    """For a score that is a mean over test sequences: accuracy, and k-NN's MAP."""
+    return balanced_score(values, np.zeros(len(values), dtype=int), folds, units)
+
+
+def balanced_score(values: np.ndarray, labels: np.ndarray, folds: np.ndarray, units: np.ndarray) -> Jackknife:
+    """For the mean over classes of each class's mean: balanced accuracy."""
+
+    def score(rows: np.ndarray, unit: np.ndarray) -> tuple[float, np.ndarray]:
+        label = _codes(labels[rows])
+        sums, counts = (_tally(unit, label, weights) for weights in (values[rows], None))
+        means = _ratio(sums.sum(axis=0) - sums, counts.sum(axis=0) - counts)
+        return float(np.mean(sums.sum(axis=0) / counts.sum(axis=0))), _mean_of_known(means)
+
+    return _over_folds(score, folds, _codes(units))
+
+
+def class_ranked_map(
+    scores: np.ndarray, is_member: np.ndarray, folds: np.ndarray, units: np.ndarray
+) -> Jackknife:
+    """For the mean over classes of the average precision with which each ranks the test sequences.
+
+    Both matrices are (sequences, classes). A class without test sequences doesn't count.
+    """
+
+    def score(rows: np.ndarray, unit: np.ndarray) -> tuple[float, np.ndarray]:
+        columns = np.flatnonzero(is_member[rows].any(axis=0))
+        precisions = [_average_precisions(scores[rows, c], is_member[rows, c], unit) for c in columns]
+        means = _mean_of_known(np.reshape(precisions, (-1, unit.max() + 2)).T)
+        return float(means[-1]), means[:-1]
+
+    codes = _codes(units)
+    blocks = np.random.default_rng(0).permutation(codes.max() + 1) % MOST_BLOCKS
+    return _over_folds(score, folds, blocks[codes])
+
+
+def _over_folds(score: FoldScore, folds: np.ndarray, units: np.ndarray) -> Jackknife:
+    """The mean over folds. A fold that loses a unit loses that share of its weight."""
+    totals, weights = np.zeros((2, units.max() + 1))
+    values = []
+    for fold in np.unique(folds):
+        rows = np.flatnonzero(folds == fold)
+        present, unit, sizes = np.unique(units[rows], return_inverse=True, return_counts=True)
+        value, without = score(rows, unit)
+        share = 1 - sizes / len(rows)
+        totals[present] += share * without - value
+        weights[present] += share - 1
+        values.append(value)
+    return Jackknife(float(np.mean(values)), _ratio(totals + sum(values), weights + len(values)))
+
+
+def _average_precisions(scores: np.ndarray, is_member: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    """One class's average precision without each unit and, last, with all. Ties share a threshold."""
+    thresholds = np.unique(-scores[is_member])
+    # The first threshold that lets each sequence in; the level past the last holds those never let in.
+    level = np.searchsorted(thresholds, -scores)
+    shape = (unit.max() + 2, len(thresholds) + 1)
+    found, hits = (_tally(unit[rows], level[rows], None, shape) for rows in (slice(None), is_member))
+    found, hits = found.sum(axis=0) - found, hits.sum(axis=0) - hits
+    precision = hits.cumsum(axis=1) / np.maximum(found.cumsum(axis=1), 1)
+    return _ratio((hits * precision).sum(axis=1), hits.sum(axis=1))
+
+
+def _tally(
+    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray | None, shape: tuple[int, int] | None = None
+) -> np.ndarray:
+    height, width = shape or (rows.max() + 1, columns.max() + 1)
+    return np.bincount(rows * width + columns, weights, minlength=height * width).reshape(height, width)
+
+
+def _codes(values: np.ndarray) -> np.ndarray:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    return np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0)
+
+
+def _mean_of_known(values: np.ndarray) -> np.ndarray:
+    """Row means that skip NaN; 0 where nothing is left."""
+    return np.nansum(values, axis=1) / np.maximum(np.isfinite(values).sum(axis=1), 1)
