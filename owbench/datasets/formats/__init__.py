@@ -1,0 +1,3 @@
+"""Readers by format. Each returns `Recordings`; `dispatch` chooses among them."""
+
+__all__: list[str] = []

@@ -1,0 +1,68 @@
+"""A time column as numbers: its own, or seconds for date-times."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.tseries.api import guess_datetime_format
+
+from owbench.datasets.formats.table import Table
+from owbench.datasets.formats.text import MISSING, is_number
+
+REMEDY = "Give the format, as in \"dataset.time_format='%d/%m/%Y %H:%M:%S'\"."
+
+
+def read_times(table: Table, position: int, time_format: str | None) -> np.ndarray:
+    """Floats, with NaN where the time is missing."""
+    column = table.columns[position]
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return column.cast(pa.float64(), safe=False).to_numpy()
+    if pa.types.is_timestamp(column.type) or pa.types.is_duration(column.type):
+        return _seconds(column.to_pandas())
+
+    column = column.cast(pa.string())
+    column = pc.if_else(pc.is_in(pc.utf8_lower(column), pa.array([*MISSING, "nat"])), None, column)
+    cells = column.to_pandas()
+    present = cells.notna().to_numpy()
+    if not present.any():
+        return np.full(len(cells), np.nan)
+    readings = _readings(cells, cells[present].iloc[0], time_format)
+    valid = [times for times in readings if not np.isnan(times[present]).any()]
+    if not valid:
+        row = max(int(np.argmax(np.isnan(times) & present)) for times in readings)
+        raise ValueError(
+            f"{table.where(row)}: {cells[row]!r} in column {table.names[position]!r} is no time. {REMEDY}"
+        )
+    # Day-first and month-first agree on all that matters while every row is on one day.
+    differs = present & (valid[0] != valid[-1])
+    if differs.any():
+        row = int(np.argmax(differs))
+        raise ValueError(f"{table.where(row)}: {cells[row]!r} may have the day or the month first. {REMEDY}")
+    return valid[0]
+
+
+def _readings(cells: pd.Series, first: str, time_format: str | None) -> list[np.ndarray]:
+    """The column under each format that its first cell allows, with NaN where that format fails."""
+
+    def under(pattern: str) -> np.ndarray:
+        return _seconds(pd.to_datetime(cells, format=pattern, errors="coerce", utc=True))
+
+    if time_format:
+        return [under(time_format)]
+    if is_number(first):
+        return [pd.to_numeric(cells.str.replace(",", "."), errors="coerce").to_numpy(np.float64)]
+    if first[:4].isdigit():
+        return [under("ISO8601")]
+    with warnings.catch_warnings(action="ignore"):
+        patterns = {guess_datetime_format(first, dayfirst=dayfirst) for dayfirst in (False, True)} - {None}
+    if patterns:
+        return [under(pattern) for pattern in sorted(patterns)]
+    return [_seconds(pd.to_timedelta(cells.str.replace(",", "."), errors="coerce"))]
+
+
+def _seconds(times: pd.Series) -> np.ndarray:
+    if times.isna().all():
+        return np.full(len(times), np.nan)
+    return ((times - times.min()) / pd.Timedelta(seconds=1)).to_numpy(np.float64)

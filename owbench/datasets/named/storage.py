@@ -1,0 +1,50 @@
+"""Where named data sets lie, and their plain files of numbers."""
+
+import os
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from owbench.datasets.dataset import count, listed
+from owbench.datasets.formats.text import parse_numbers
+
+
+def folder_of(name: str, path: str | PathLike[str] | None) -> Path:
+    if path is not None:
+        return Path(str(path)).expanduser()
+    return Path(os.environ.get("OWBENCH_DATA") or user_cache_path("owbench")).expanduser() / name
+
+
+def absent(folder: Path, what: str, source: str) -> ValueError:
+    return ValueError(
+        f"Found no data in {folder}. Get {what} from {source}, and unpack into that folder. "
+        "(OWBENCH_DATA moves all data sets, and dataset.path this one.)"
+    )
+
+
+def partial(folder: Path, lacking: Sequence[str], total: int, source: str) -> ValueError:
+    return ValueError(
+        f"{folder} is a partial copy, missing {len(lacking)} of its {count(total, 'file')} "
+        f"({listed(lacking, 4)}). Get them from {source}, and put them there."
+    )
+
+
+def numbered(lines: list[str]) -> list[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
+    return [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+
+
+def parse_rows(lines: list[str], width: int, path: Path) -> np.ndarray:
+    """Lines of `width` numbers between blanks. Blank lines are skipped."""
+    if not any(map(str.strip, lines)):
+        raise ValueError(f"{path} holds no frames.")
+    try:
+        return np.loadtxt(lines, dtype=[("row", np.float64, width)], comments=None, ndmin=1)["row"]
+    except ValueError as error:
+        for number, line in numbered(lines):
+            if (found := len(parse_numbers(line.split(), f"{path}, line {number}"))) != width:
+                raise ValueError(f"{path}, line {number}: expected {width} numbers, found {found}.") from None
+        raise ValueError(f"Cannot read {path}: {error}") from None

@@ -1,0 +1,73 @@
+"""A bag of words for each frame."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+from threadpoolctl import threadpool_limits
+
+from owbench.base import SequenceTransformer
+from owbench.features.joints import count_joints
+from owbench.parameters import check_count
+from owbench.registry import register
+from owbench.sequences import Sequences
+
+MOST_TRAINING_VECTORS = 100_000
+
+
+@register("features", "codebook")
+class Codebook(SequenceTransformer):
+    """Each frame's histogram of its joints over a k-means codebook, learned on the training frames.
+
+    The histogram sums to 1. `words_` holds the codebook; where training has fewer distinct vectors than
+    `n_words`, they are the codebook, and the last bins stay empty.
+
+    Parameters
+    ----------
+    n_words : int
+        Bins of the histogram.
+    n_coordinates : int, optional
+        Features for each joint; by default 3 where that divides the frame, else 1.
+    random_state : int
+        Seeds k-means, and its sample of at most 100,000 vectors.
+    """
+
+    def __init__(
+        self, n_words: int = 100, n_coordinates: int | None = None, random_state: int | None = 0
+    ) -> None:
+        self.n_words = n_words
+        self.n_coordinates = n_coordinates
+        self.random_state = random_state
+
+    def check_parameters(self) -> None:
+        check_count("n_words", self.n_words)
+        if self.n_coordinates is not None:
+            check_count("n_coordinates", self.n_coordinates)
+
+    def learn(self, X: Sequences, y: ArrayLike | None) -> None:
+        from sklearn.cluster import KMeans
+
+        size = self.n_coordinates or (1 if X.n_features % 3 else 3)
+        vectors = X.frames.reshape(len(X.frames) * count_joints(X.n_features, size), size)
+        random = check_random_state(self.random_state)
+        if len(vectors) > MOST_TRAINING_VECTORS:
+            vectors = vectors[random.randint(len(vectors), size=MOST_TRAINING_VECTORS)]
+        self.words_, counts = np.unique(vectors, axis=0, return_counts=True)
+        if len(self.words_) > self.n_words:
+            # On several threads, k-means sums in an order that varies.
+            with threadpool_limits(1):
+                means = KMeans(self.n_words, n_init=1, random_state=random).fit(
+                    self.words_, sample_weight=counts
+                )
+            self.words_ = means.cluster_centers_
+
+    def transform_all(self, X: Sequences) -> list[np.ndarray]:
+        from scipy.spatial import KDTree
+
+        words = KDTree(self.words_)
+        histograms = []
+        for x in X:
+            _, nearest = words.query(x.reshape(len(x), -1, self.words_.shape[1]))
+            bins = nearest + self.n_words * np.arange(len(x))[:, None]
+            counts = np.bincount(bins.ravel(), minlength=len(x) * self.n_words)
+            histograms.append(counts.reshape(len(x), -1) / nearest.shape[1])
+        return histograms

@@ -1,0 +1,100 @@
+"""Steps for skeletons. A frame holds each joint's coordinates in turn; joints count from 0."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from owbench.base import SequenceTransformer
+from owbench.parameters import check_count
+from owbench.registry import register
+from owbench.sequences import Sequences
+
+
+@register("features", "joint_differences")
+class JointDifferences(SequenceTransformer):
+    """Coordinate differences between pairs of joints.
+
+    Parameters
+    ----------
+    joints : list of int, optional
+        The joints to use, from 0; by default all.
+    references : list of int, optional
+        Subtract each of these from each other one of `joints`. By default each pair is taken once.
+    n_coordinates : int
+        Features for each joint.
+    """
+
+    def __init__(
+        self,
+        joints: Sequence[int] | None = None,
+        references: Sequence[int] | None = None,
+        n_coordinates: int = 3,
+    ) -> None:
+        self.joints = joints
+        self.references = references
+        self.n_coordinates = n_coordinates
+
+    def check_parameters(self) -> None:
+        check_count("n_coordinates", self.n_coordinates)
+
+    def transform_all(self, X: Sequences) -> list[np.ndarray]:
+        n_joints = count_joints(X.n_features, self.n_coordinates)
+        joints = (
+            list(range(n_joints)) if self.joints is None else _check_joints("joints", self.joints, n_joints)
+        )
+        if self.references is None:
+            pairs = list(combinations(joints, 2))
+        else:
+            references = _check_joints("references", self.references, n_joints)
+            pairs = [(joint, other) for joint in joints for other in references if joint != other]
+        if not pairs:
+            raise ValueError(f"Joint differences need two different joints; got only joint {joints[0]}.")
+        columns = np.arange(X.n_features).reshape(n_joints, -1)
+        first, second = (columns[list(side)].ravel() for side in zip(*pairs, strict=True))
+        return [x.take(first, axis=1) - x.take(second, axis=1) for x in X]
+
+
+@register("features", "relative_to_joint")
+class RelativeToJoint(SequenceTransformer):
+    """Every joint's position, measured from one of them (such as the hip).
+
+    Parameters
+    ----------
+    joint : int
+        The origin, from 0. It stays in the frame, as zeros.
+    n_coordinates : int
+        Features for each joint.
+    """
+
+    def __init__(self, joint: int = 0, n_coordinates: int = 3) -> None:
+        self.joint = joint
+        self.n_coordinates = n_coordinates
+
+    def check_parameters(self) -> None:
+        check_count("joint", self.joint, low=0)
+        check_count("n_coordinates", self.n_coordinates)
+
+    def transform_all(self, X: Sequences) -> list[np.ndarray]:
+        n_joints = count_joints(X.n_features, self.n_coordinates)
+        _check_joints("joint", [self.joint], n_joints)
+        joints = X.frames.reshape(len(X.frames), n_joints, -1)
+        return list(X.with_frames((joints - joints[:, [self.joint]]).reshape(X.frames.shape)))
+
+
+def count_joints(n_features: int, n_coordinates: int) -> int:
+    if n_features % n_coordinates:
+        raise ValueError(
+            f"Frames of {n_features} features are no whole number of joints with {n_coordinates} coordinates "
+            "each. Set n_coordinates (2 for points in an image, 1 for single features)."
+        )
+    return n_features // n_coordinates
+
+
+def _check_joints(name: str, joints: Sequence[int], n_joints: int) -> list[int]:
+    numbers = np.atleast_1d(joints)
+    if numbers.ndim > 1 or numbers.dtype.kind not in "iu" or numbers.min() < 0 or numbers.max() >= n_joints:
+        raise ValueError(
+            f"{name} must count from 0 to {n_joints - 1} in frames of {n_joints} joints; got {joints!r}."
+        )
+    return numbers.tolist()
