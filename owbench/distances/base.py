@@ -1,0 +1,99 @@
+"""What every distance shares: checked input, and a matrix from the value of one pair."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+
+from owbench.base import SequenceEstimator
+from owbench.distances.limits import check_matrix_size
+from owbench.progress import progress
+from owbench.sequences import Sequences, SequencesLike, check_feature_count, check_sequence, check_sequences
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """How two sequences were matched.
+
+    `marginal_error` is the L1 error of a transport plan's row and column sums; other distances have None.
+    `make_plan` builds `plan`, which is as large as both lengths multiplied, when it is first read.
+    """
+
+    value: float
+    make_plan: Callable[[], np.ndarray] = field(repr=False)
+    marginal_error: float | None = None
+
+    @cached_property
+    def plan(self) -> np.ndarray:
+        """The `(frames of x, frames of y)` weights of the matches."""
+        return self.make_plan()
+
+
+class Distance(SequenceEstimator):
+    """A subclass writes `between`. It may also override `fit`, `pairwise` and `align`."""
+
+    def between(self, x: np.ndarray, y: np.ndarray) -> float:
+        """The distance from query `x` to reference `y`: checked `(frames, features)` float64 arrays."""
+        raise NotImplementedError(f"{type(self).__name__} must define between(self, x, y).")
+
+    def check_parameters(self) -> None:
+        """Raise ValueError for a bad parameter. Runs before every fit and every comparison."""
+
+    def fit(self, X: SequencesLike, y: ArrayLike | None = None) -> Self:
+        """Learn from the training sequences. Only a distance with something to learn needs it."""
+        self.check_parameters()
+        self.n_features_in_ = check_sequences(X).n_features
+        return self
+
+    def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
+        x, y = self._check_pair(x, y)
+        return float(self.pairwise(Sequences.pack([x]), Sequences.pack([y]))[0, 0])
+
+    def pairwise(self, queries: SequencesLike, references: SequencesLike | None = None) -> np.ndarray:
+        """The `(queries, references)` matrix. Without references, the queries serve as both."""
+        self.check_parameters()
+        queries = check_sequences(queries, name="query")
+        references = queries if references is None else check_sequences(references, name="reference")
+        self._check_features(queries[0], references[0])
+        remedy = "Pass the queries in blocks, as KNN does."
+        check_matrix_size(len(queries), len(references), "A distance matrix", remedy)
+        matrix = self._matrix(queries, references)
+        if not np.isfinite(matrix).all():
+            query, reference = np.argwhere(~np.isfinite(matrix))[0]
+            raise ValueError(
+                f"{type(self).__name__} gave {matrix[query, reference]} for query {query} and reference "
+                f"{reference}; a distance must be a finite number, and NaN is never ranked."
+            )
+        return matrix
+
+    def align(self, x: ArrayLike, y: ArrayLike) -> Alignment:
+        """The value, with the plan that matches the frames of `x` to those of `y`."""
+        raise NotImplementedError(f"{type(self).__name__} does not align frames.")
+
+    def _matrix(self, queries: Sequences, references: Sequences) -> np.ndarray:
+        matrix, targets = np.empty((len(queries), len(references))), list(references)
+        with progress(matrix.size, type(self).__name__) as advance:
+            for row, x in zip(matrix, queries, strict=True):
+                row[:] = [self.between(x, y) for y in targets]
+                advance(len(row))
+        return matrix
+
+    def _check_pair(self, x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        self.check_parameters()
+        x, y = check_sequence(x, name="the query sequence"), check_sequence(y, name="the reference sequence")
+        self._check_features(x, y)
+        return x, y
+
+    def _check_features(self, x: np.ndarray, y: np.ndarray) -> None:
+        check_feature_count(x, y.shape[1], "the query", "the reference has", len(y))
+        if hasattr(self, "n_features_in_"):
+            check_feature_count(x, self.n_features_in_, "the query", "the distance was fitted on")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = type(self).fit is not Distance.fit
+        return tags

@@ -1,0 +1,107 @@
+"""The POT backend: dense Sinkhorn sweeps, on batches of pairs with the same lengths."""
+
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import logsumexp
+
+from owbench.distances.dense import prior_and_tilt
+from owbench.distances.limits import POT_CELLS, check_matrix_size
+from owbench.distances.solvers.base import Solver, Weights
+
+# Between scalings within e**±200, what underflows in the kernel carries no mass.
+SAFE_LOG_SCALING = 200.0
+BATCH_CELLS = 2**17
+# Cells swept between two looks at the stop flag.
+ROUND_CELLS = 2**26
+ROUND_SWEEPS = 100
+MOST_ROUNDS = 2000
+# For the optimum, log K is scaled down to this range and raised fourfold a stage.
+EASY_RANGE = 50.0
+
+
+class PotSolver(Solver):
+    def _solve(
+        self,
+        rows: np.ndarray,
+        columns: np.ndarray,
+        stop: np.ndarray,
+        weights: Weights,
+        plan: np.ndarray | None,
+    ) -> np.ndarray:
+        outcome = np.empty((len(rows), len(columns), 2))
+        heights, widths = self.queries.lengths[rows], self.references.lengths[columns]
+        remedy = "Use backend='numba', or resample the sequences to fewer frames."
+        check_matrix_size(int(heights.max()), int(widths.max()), "For POT, a pair", remedy, POT_CELLS)
+        for n in np.unique(heights).tolist():
+            for m in np.unique(widths).tolist():
+                prior, tilt = prior_and_tilt(self.shape, n, m)
+                a, b = weights or (np.full(n, 1 / n), np.full(m, 1 / m))
+                pairs = np.argwhere((heights == n)[:, None] & (widths == m))
+                for batch in np.array_split(pairs, min(len(pairs), 1 + len(pairs) * n * m // BATCH_CELLS)):
+                    if stop[0]:
+                        return outcome
+                    frames = [(self.queries[rows[i]], self.references[columns[j]]) for i, j in batch]
+                    costs = np.stack([cdist(x, y, "sqeuclidean") for x, y in frames]) * tilt
+                    with np.errstate(all="ignore"):  # what overflows is done again in logs, or reported
+                        plans = np.exp(self._log_plans(prior - self.shape.sharpness * costs, a, b, stop))
+                    values = np.sum(plans * costs, axis=(1, 2))
+                    outcome[*batch.T] = np.column_stack([values, _row_errors(plans, a)])
+                    if plan is not None:
+                        plan[:] = plans[0]
+        return outcome
+
+    def _log_plans(self, logs: np.ndarray, a: np.ndarray, b: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        if self.n_sweeps is not None:
+            return _sweep(logs, a, b, self.n_sweeps, stop)
+        depths = np.nan_to_num(np.ptp(logs, axis=(1, 2)))
+        stages = np.ceil(np.log(np.maximum(depths / EASY_RANGE, 1)) / np.log(4))
+        logs *= 0.25 ** stages[:, None, None]
+        for stage in range(int(stages.max()), 0, -1):
+            logs[stages >= stage] = 4 * _sweep(logs[stages >= stage], a, b, ROUND_SWEEPS, stop)
+        unsettled = np.arange(len(logs))
+        for _ in range(MOST_ROUNDS):
+            logs[unsettled] = _sweep(logs[unsettled], a, b, ROUND_SWEEPS, stop)
+            unsettled = unsettled[_row_errors(np.exp(logs[unsettled]), a) > self.tol / 2]
+            if stop[0] or not len(unsettled):
+                break
+        return logs
+
+
+def _row_errors(plans: np.ndarray, a: np.ndarray) -> np.ndarray:
+    return np.abs(plans.sum(axis=2) - a).sum(axis=1)
+
+
+def _pot() -> Any:
+    import ot.batch  # takes seconds, so only on use
+
+    return ot.batch
+
+
+def _sweep(logs: np.ndarray, a: np.ndarray, b: np.ndarray, count: int, stop: np.ndarray) -> np.ndarray:
+    """The log-plans after `count` sweeps. POT's batch solvers, unlike `ot.sinkhorn`, scale the rows first."""
+    while count and not stop[0]:
+        sweeps = min(count, max(1, ROUND_CELLS // logs[0].size))
+        logs = logs - logs.max(axis=2, keepdims=True)
+        scalings = _pot().bregman_projection_batch(np.exp(logs), a, b, max_iter=sweeps, tol=0)["potentials"]
+        f, g = map(np.log, scalings)
+        safe = np.abs(np.hstack([f, g])).max(axis=1) < SAFE_LOG_SCALING
+        logs[safe] += f[safe, :, None] + g[safe, None, :]
+        if not safe.all():
+            logs[~safe] = _sweep_in_logs(logs[~safe], a, b, sweeps, stop)
+        count -= sweeps
+    return logs
+
+
+def _sweep_in_logs(
+    logs: np.ndarray, a: np.ndarray, b: np.ndarray, count: int, stop: np.ndarray
+) -> np.ndarray:
+    for _ in range(count):
+        if stop[0]:
+            break
+        logs = logs - logs.max(axis=2, keepdims=True)
+        logs = _pot().bregman_log_projection_batch(logs, a, b, max_iter=1, tol=0)["log_T"]
+        # A huge potential rounds a column's weight away; scaling again restores it.
+        logs += np.log(b) - logsumexp(logs, axis=1, keepdims=True)
+    return logs

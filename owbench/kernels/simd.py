@@ -1,0 +1,191 @@
+"""A vector of eight float64 lanes for numba, and raw pointers to load it from.
+
+LLVM maps the vector to whatever the CPU has: one AVX-512 register, two of AVX2, four of SSE2 or NEON.
+Pointers spare the hot loops numba's reference counts. They do not keep an array alive, so they must
+come from a kernel's arguments.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 8
+
+# For annotations; these values exist only in compiled code.
+Vector = Any
+Pointer = Any
+
+_DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
+_INTEGERS = ir.VectorType(ir.IntType(64), LANES)
+
+
+class _VectorType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="owbench.Vector")
+
+
+_vector = _VectorType()
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _DOUBLES)
+
+
+def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(ir.IntType(32), LANES), lanes))
+
+
+def _broadcast(context: Any, builder: Any, value: Any, numba_type: Any) -> Any:
+    if numba_type == _vector:
+        return value
+    scalar = context.cast(builder, value, numba_type, types.float64)
+    single = builder.insert_element(ir.Constant(_DOUBLES, None), scalar, ir.IntType(32)(0))
+    return _shuffle(builder, single, single, [0] * LANES)
+
+
+def _lanewise(emit: Callable[..., Any], result: Any = _vector) -> Any:
+    """An intrinsic from a function of LLVM vectors. Scalar arguments go to every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = cgutils.unpack_tuple(builder, arguments[0])
+        typed = zip(values, signature.args[0], strict=True)
+        return emit(builder, *(_broadcast(context, builder, *pair) for pair in typed))
+
+    def declare(typing_context: Any, *arguments: Any) -> Any:
+        return result(types.StarArgTuple.from_types(arguments)), generate
+
+    return intrinsic(declare)
+
+
+def _call(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *vectors: Any) -> Any:
+        signature = ir.FunctionType(_DOUBLES, [_DOUBLES] * len(vectors))
+        function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f64")
+        return builder.call(function, vectors)
+
+    return emit
+
+
+def _if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+
+def _maximum(builder: Any, a: Any, b: Any) -> Any:
+    return _if_less(builder, b, a, a, b)
+
+
+def _fold(combine: Callable[..., Any]) -> Callable[..., Any]:
+    def emit(builder: Any, vector: Any) -> Any:
+        for step in (4, 2, 1):
+            partners = _shuffle(builder, vector, vector, [lane ^ step for lane in range(LANES)])
+            vector = combine(builder, vector, partners)
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return emit
+
+
+def _fold_eight(combine: Callable[..., Any]) -> Callable[..., Any]:
+    """Lane k of the result folds vector k: a transposition that halves the data at each step."""
+
+    def emit(builder: Any, *vectors: Any) -> Any:
+        for picks, step in (
+            ([0, 8, 2, 10, 4, 12, 6, 14], 1),
+            ([0, 1, 4, 5, 8, 9, 12, 13], 2),
+            ([0, 1, 4, 5, 8, 9, 12, 13], 2),
+        ):
+            partners = [pick + step for pick in picks]
+            vectors = tuple(
+                combine(builder, _shuffle(builder, a, b, picks), _shuffle(builder, a, b, partners))
+                for a, b in zip(vectors[::2], vectors[1::2], strict=True)
+            )
+        return vectors[0]
+
+    return emit
+
+
+def _add_to_exponent(builder: Any, value: Any, carrier: Any) -> Any:
+    exponent = builder.shl(builder.bitcast(carrier, _INTEGERS), ir.Constant(_INTEGERS, [52] * LANES))
+    return builder.bitcast(builder.add(builder.bitcast(value, _INTEGERS), exponent), _DOUBLES)
+
+
+def _exponent_carrier(builder: Any, value: Any) -> Any:
+    exponent = builder.lshr(builder.bitcast(value, _INTEGERS), ir.Constant(_INTEGERS, [52] * LANES))
+    return builder.bitcast(builder.or_(exponent, ir.Constant(_INTEGERS, [0x433 << 52] * LANES)), _DOUBLES)
+
+
+splat = _lanewise(lambda builder, value: value)
+lane_numbers = _lanewise(
+    lambda builder, first: builder.fadd(first, ir.Constant(_DOUBLES, list(range(LANES))))
+)
+fma = _lanewise(_call("fmuladd"))  # a * b + c
+absolute = _lanewise(_call("fabs"))
+if_less = _lanewise(_if_less)  # if_less(a, b, then, otherwise)
+maximum = _lanewise(_maximum)
+minimum = _lanewise(lambda builder, a, b: _if_less(builder, a, b, a, b))
+lane_sum = _lanewise(_fold(ir.IRBuilder.fadd), types.float64)
+lane_max = _lanewise(_fold(_maximum), types.float64)
+sums_of_eight = _lanewise(_fold_eight(ir.IRBuilder.fadd))
+add_to_exponent = _lanewise(_add_to_exponent)  # value * 2**n, for n in the carrier's lowest bits
+exponent_carrier = _lanewise(_exponent_carrier)  # 2**52 + the value's biased exponent
+
+
+def _overload_operator(python_operator: Any, emit: Callable[..., Any]) -> None:
+    operation = _lanewise(emit)
+
+    @overload(python_operator, jit_options={"forceinline": True})
+    def _(a, b):  # type: ignore[no-untyped-def]  # numba wants the same signature as the lambda's
+        return (lambda a, b: operation(a, b)) if _vector in (a, b) else None
+
+
+_overload_operator(operator.add, ir.IRBuilder.fadd)
+_overload_operator(operator.sub, ir.IRBuilder.fsub)
+_overload_operator(operator.mul, ir.IRBuilder.fmul)
+_overload_operator(operator.truediv, ir.IRBuilder.fdiv)
+
+
+def _vector_address(builder: Any, pointer: Any, offset: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [offset]), _DOUBLES.as_pointer())
+
+
+@intrinsic
+def load(typing_context: Any, pointer: Any, offset: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_vector_address(builder, *arguments), align=8, typ=_DOUBLES)
+
+    return _vector(pointer, types.int64), generate
+
+
+@intrinsic
+def store(typing_context: Any, pointer: Any, offset: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _vector_address(builder, *arguments[:2]), align=8)
+        return context.get_dummy_value()
+
+    return types.none(pointer, types.int64, _vector), generate
+
+
+@intrinsic
+def address(typing_context: Any, array: Any) -> Any:
+    """A pointer to a C-contiguous array's first element."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.make_array(array)(context, builder, arguments[0]).data
+
+    return (types.CPointer(array.dtype)(array), generate) if array.layout == "C" else None
+
+
+@intrinsic
+def ahead(typing_context: Any, pointer: Any, count: Any) -> Any:
+    """The pointer, `count` elements further on."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.gep(arguments[0], [arguments[1]])
+
+    return pointer(pointer, types.int64), generate

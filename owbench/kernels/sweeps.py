@@ -1,0 +1,184 @@
+"""Sinkhorn's sweeps on a band.
+
+They multiply by a kernel whose entries are at most 1. When a scaling grows so large that entries lost
+to underflow could matter, the other side's scaling moves into the log-kernel, and that half-sweep is
+taken again from there.
+"""
+
+import math
+
+import numpy as np
+
+from owbench.kernels.band import Margin, Problem
+from owbench.kernels.compile import inlined, routine
+from owbench.kernels.costs import TILE
+from owbench.kernels.elementary import exp, log_ceiling
+from owbench.kernels.simd import (
+    LANES,
+    Vector,
+    absolute,
+    ahead,
+    fma,
+    lane_max,
+    lane_sum,
+    load,
+    maximum,
+    minimum,
+    splat,
+    store,
+    sums_of_eight,
+)
+
+# An entry dropped at LOG_FLOOR, between two scalings at this limit, carries a mass of 1e-20.
+LARGEST_SCALING = 1e90
+LOG_FLOOR = -460.0
+# Padding sums to 0 and has no log: these keep its arithmetic free of NaN.
+TINY_SUM = 1e-300
+LOWEST_LOG = -1e308
+
+
+@inlined
+def row_sums(problem: Problem, strip: int) -> Vector:
+    """One strip of K v."""
+    band = problem.band
+    s0 = s1 = s2 = s3 = splat(0.0)
+    for block in range(band.first[strip], band.end[strip]):
+        tile = ahead(problem.kernel, band.origin[strip] + block * TILE)
+        v = ahead(problem.columns.scaling, block * LANES)
+        s0, s1 = fma(load(tile, 0), v[0], s0), fma(load(tile, 8), v[1], s1)
+        s2, s3 = fma(load(tile, 16), v[2], s2), fma(load(tile, 24), v[3], s3)
+        s0, s1 = fma(load(tile, 32), v[4], s0), fma(load(tile, 40), v[5], s1)
+        s2, s3 = fma(load(tile, 48), v[6], s2), fma(load(tile, 56), v[7], s3)
+    return (s0 + s1) + (s2 + s3)
+
+
+@inlined
+def column_sums(problem: Problem, block: int) -> Vector:
+    """One block of Kᵀ u."""
+    band = problem.band
+    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0)
+    for strip in range(band.top[block], band.bottom[block]):
+        tile = ahead(problem.kernel, band.origin[strip] + block * TILE)
+        u = load(problem.rows.scaling, strip * LANES)
+        s0, s1 = fma(load(tile, 0), u, s0), fma(load(tile, 8), u, s1)
+        s2, s3 = fma(load(tile, 16), u, s2), fma(load(tile, 24), u, s3)
+        s4, s5 = fma(load(tile, 32), u, s4), fma(load(tile, 40), u, s5)
+        s6, s7 = fma(load(tile, 48), u, s6), fma(load(tile, 56), u, s7)
+    return sums_of_eight(s0, s1, s2, s3, s4, s5, s6, s7)
+
+
+@inlined
+def rescale(margin: Margin, vector: int, sums: Vector) -> Vector:
+    at = vector * LANES
+    scaling = load(margin.weights, at) / maximum(sums, TINY_SUM)
+    store(margin.scaling, at, scaling)
+    whole_log = load(margin.absorbed, at) + log_ceiling(minimum(scaling, LARGEST_SCALING))
+    store(margin.peak, at, maximum(load(margin.peak, at), whole_log))
+    return scaling
+
+
+@routine
+def scaling_to_shift(margin: Margin, length: int) -> None:
+    for index in range(length):
+        margin.shift[index] = math.log(margin.scaling[index])
+        margin.scaling[index] = 1.0
+
+
+@routine
+def absorb(problem: Problem) -> None:
+    """Add both sides' shifts to the log-kernel. In place, it stays exact where the mass is."""
+    band, rows, columns = problem.band, problem.rows, problem.columns
+    for strip in range(band.strips):
+        shift = load(rows.shift, strip * LANES)
+        for column in range(band.first[strip] * LANES, band.end[strip] * LANES):
+            cell = band.origin[strip] + column * LANES
+            store(problem.log, cell, (load(problem.log, cell) + shift) + columns.shift[column])
+    for margin, length in ((rows, band.n), (columns, band.m)):
+        for index in range(length):
+            margin.absorbed[index] += margin.shift[index]
+            margin.shift[index] = 0.0
+
+
+@routine
+def _kernel_by_rows(problem: Problem) -> None:
+    """Build the kernel with 1 as each row's largest entry."""
+    band, log = problem.band, problem.log
+    for strip in range(band.strips):
+        start, end = (
+            band.origin[strip] + band.first[strip] * TILE,
+            band.origin[strip] + band.end[strip] * TILE,
+        )
+        even = odd = splat(LOWEST_LOG)
+        for cell in range(start, end, 2 * LANES):
+            even, odd = maximum(load(log, cell), even), maximum(load(log, cell + LANES), odd)
+        largest = maximum(even, odd)
+        for cell in range(start, end, 2 * LANES):
+            even, odd = load(log, cell) - largest, load(log, cell + LANES) - largest
+            store(log, cell, even)
+            store(log, cell + LANES, odd)
+            store(problem.kernel, cell, exp(even, LOG_FLOOR))
+            store(problem.kernel, cell + LANES, exp(odd, LOG_FLOOR))
+        store(problem.rows.absorbed, strip * LANES, load(problem.rows.absorbed, strip * LANES) - largest)
+
+
+@routine
+def kernel_by_columns(problem: Problem, floor: float) -> None:
+    """Build the kernel under the rows' shift, and set the columns' so that their largest entries are 1."""
+    band, row_shift = problem.band, problem.rows.shift
+    for column in range(band.m):
+        top, bottom = band.top[column // LANES], band.bottom[column // LANES]
+        largest = splat(LOWEST_LOG)
+        for strip in range(top, bottom):
+            log = load(problem.log, band.origin[strip] + column * LANES) + load(row_shift, strip * LANES)
+            largest = maximum(log, largest)
+        problem.columns.shift[column] = -lane_max(largest)
+    for strip in range(band.strips):
+        shift = load(row_shift, strip * LANES)
+        for column in range(band.first[strip] * LANES, band.end[strip] * LANES):
+            cell = band.origin[strip] + column * LANES
+            log = (load(problem.log, cell) + shift) + problem.columns.shift[column]
+            store(problem.kernel, cell, exp(log, floor))
+
+
+@routine
+def run_sweeps(problem: Problem, count: int) -> None:
+    band, rows, columns = problem.band, problem.rows, problem.columns
+    _kernel_by_rows(problem)
+    for _ in range(count):
+        if problem.stop[0]:
+            return
+        for second_try in range(2):
+            largest = splat(0.0)
+            for strip in range(band.strips):
+                largest = maximum(largest, rescale(rows, strip, row_sums(problem, strip)))
+            if second_try or lane_max(largest) < LARGEST_SCALING:
+                break
+            scaling_to_shift(columns, band.m)
+            absorb(problem)
+            _kernel_by_rows(problem)
+        for second_try in range(2):
+            largest = splat(0.0)
+            for block in range(band.blocks):
+                largest = maximum(largest, rescale(columns, block, column_sums(problem, block)))
+            if second_try or lane_max(largest) < LARGEST_SCALING:
+                break
+            scaling_to_shift(rows, band.n)
+            kernel_by_columns(problem, LOG_FLOOR)
+            absorb(problem)
+
+
+@routine
+def value_and_error(problem: Problem) -> tuple[float, float]:
+    """<T, C>, and the L1 error of the row sums; the columns were scaled last, and have none."""
+    band = problem.band
+    value = error = mass = splat(0.0)
+    for strip in range(band.strips):
+        u, sums, paid = load(problem.rows.scaling, strip * LANES), splat(0.0), splat(0.0)
+        for column in range(band.first[strip] * LANES, band.end[strip] * LANES):
+            cell = band.origin[strip] + column * LANES
+            plan = load(problem.kernel, cell) * problem.columns.scaling[column] * u
+            sums, paid = sums + plan, fma(plan, load(problem.cost, cell), paid)
+        value, mass = value + paid, mass + sums
+        error = error + absolute(sums - load(problem.rows.weights, strip * LANES))
+    # Mass goes missing only where log K itself overflowed.
+    return lane_sum(value) if abs(lane_sum(mass) - 1) < 1e-9 else np.nan, lane_sum(error)

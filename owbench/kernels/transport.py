@@ -1,0 +1,147 @@
+"""Transport problems from end to end: lay out a band, solve it, and widen it until it suffices."""
+
+import numpy as np
+
+from owbench.kernels.band import (
+    Band,
+    LogKernel,
+    Margin,
+    Problem,
+    fill,
+    lay_out,
+    vectors_for,
+    width_for,
+    width_needed,
+)
+from owbench.kernels.compile import inlined, kernel, routine
+from owbench.kernels.costs import put_in_lane, sequence_at
+from owbench.kernels.newton import find_optimum, spare_size
+from owbench.kernels.simd import LANES, Pointer, address, ahead, if_less, lane_numbers, splat, store
+from owbench.kernels.sweeps import run_sweeps, value_and_error
+
+# The first band allows for log-scalings of this size. It affects the time, not the value.
+EXPECTED_SCALING = 100.0
+MARGIN_ARRAYS = len(Margin._fields)
+
+
+def index_size(longest: int) -> int:
+    return 5 * (longest // LANES + 1)
+
+
+@routine
+def _margin(memory: Pointer, length: int, weights: Pointer, weighted: bool) -> Margin:
+    size = vectors_for(length) * LANES
+    margin = Margin(
+        memory, ahead(memory, size), ahead(memory, 2 * size), ahead(memory, 3 * size), ahead(memory, 4 * size)
+    )
+    for at in range(0, size, LANES):
+        store(margin.weights, at, if_less(lane_numbers(at), length, 1 / length, 0.0))
+        store(margin.scaling, at, splat(1.0))
+        store(margin.shift, at, splat(0.0))
+    if weighted:
+        for index in range(length):
+            margin.weights[index] = weights[index]
+    return margin
+
+
+@inlined
+def _problem(band: Band, memory: Pointer, a: Pointer, b: Pointer, weighted: bool, stop: Pointer) -> Problem:
+    rows = ahead(memory, 3 * band.cells)
+    columns = ahead(rows, MARGIN_ARRAYS * band.strips * LANES)
+    return Problem(
+        band,
+        memory,
+        ahead(memory, band.cells),
+        ahead(memory, 2 * band.cells),
+        _margin(rows, band.n, a, weighted),
+        _margin(columns, band.m, b, weighted),
+        ahead(columns, MARGIN_ARRAYS * band.blocks * LANES),
+        stop,
+    )
+
+
+@routine
+def _write_plan(problem: Problem, plan: Pointer, row_step: int, column_step: int) -> None:
+    band = problem.band
+    for i in range(band.n):
+        strip = i // LANES
+        for j in range(band.first[strip] * LANES, min(band.end[strip] * LANES, band.m)):
+            entry = problem.kernel[band.origin[strip] + j * LANES + i % LANES]
+            plan[i * row_step + j * column_step] = (
+                entry * problem.columns.scaling[j] * problem.rows.scaling[i]
+            )
+
+
+@kernel
+def solve_pairs(
+    queries: tuple,
+    references: tuple,
+    pairs: np.ndarray,
+    shape: LogKernel,
+    n_sweeps: int,
+    tol: float | None,
+    weights: tuple,
+    width: float,
+    workspace: np.ndarray,
+    indices: np.ndarray,
+    stop: np.ndarray,
+    out: np.ndarray,
+    plan: np.ndarray,
+) -> tuple[int, int, float]:
+    """`out[k]` gets the value and the marginal error for the query and the reference in `pairs[k]`.
+
+    Both sides are (frames, squared norms, offsets). With `tol`, the optimum replaces `n_sweeps` sweeps.
+    For a single pair, `weights` may hold both marginals and `plan` may take the plan; else they are empty.
+
+    Returns the number of pairs done. If the next does not fit in `workspace`, the floats that it needs
+    follow, and its band's `width`, from which another call can go on.
+    """
+    features, weighted = queries[0].shape[1], len(weights[0]) > 0
+    panels, panel_size, packed = address(workspace), (features + 1) * LANES, -1
+    for pair in range(len(pairs)):
+        query, reference = pairs[pair, 0], pairs[pair, 1]
+        x = sequence_at(address(queries[0]), address(queries[1]), address(queries[2]), query, features)
+        y = sequence_at(
+            address(references[0]), address(references[1]), address(references[2]), reference, features
+        )
+        a, b, row_step, column_step = address(weights[0]), address(weights[1]), y.length, 1
+        if tol is not None and x.length > y.length:
+            # The optimum is symmetric, and Newton's system is as large as the rows are many.
+            x, y, a, b, row_step, column_step, query = y, x, b, a, 1, y.length, -2 - reference
+        if width == 0:
+            # Uneven weights can move the plan anywhere.
+            width = 1.0 if weighted else width_for(shape, x.length, y.length, EXPECTED_SCALING)
+
+        while True:
+            band = lay_out(x.length, y.length, width, address(indices))
+            room = (
+                band.strips * panel_size
+                + 3 * band.cells
+                + MARGIN_ARRAYS * LANES * (band.strips + band.blocks)
+            )
+            if tol is not None:
+                room += spare_size(band)
+            if room > len(workspace):
+                return pair, room, width
+            if packed != query:
+                packed = query
+                for frame in range(band.strips * LANES):
+                    put_in_lane(ahead(panels, frame // LANES * panel_size), frame % LANES, x, frame)
+            problem = _problem(band, ahead(panels, band.strips * panel_size), a, b, weighted, address(stop))
+            fill(problem, shape, panels, y)
+            if stop[0]:
+                return len(pairs), 0, 0.0
+            if tol is None:
+                run_sweeps(problem, n_sweeps)
+            else:
+                find_optimum(problem, shape, panels, y, tol)
+            needed = width_needed(problem, shape)
+            if needed == 0:
+                break
+            width = 1.1 * max(needed, width)
+
+        out[pair, 0], out[pair, 1] = value_and_error(problem)
+        if plan.size:
+            _write_plan(problem, address(plan), row_step, column_step)
+        width = 0.0
+    return len(pairs), 0, 0.0

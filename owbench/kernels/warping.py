@@ -1,0 +1,182 @@
+"""Dynamic time warping, with eight references side by side in the lanes.
+
+The recurrence is serial along both axes, so lanes cannot share one pair. References of similar length
+share a group instead; a shorter one is padded, and read off at its own last frame.
+"""
+
+import numpy as np
+
+from owbench.kernels.compile import inlined, kernel, routine
+from owbench.kernels.costs import TILE, cost_tile, put_in_lane, sequence_at
+from owbench.kernels.elementary import exp, log_from_1_to_3
+from owbench.kernels.simd import (
+    LANES,
+    Pointer,
+    Vector,
+    absolute,
+    address,
+    ahead,
+    fma,
+    if_less,
+    lane_max,
+    load,
+    maximum,
+    minimum,
+    splat,
+    store,
+)
+
+DIAGONAL, DOWN, ACROSS = 0, 1, 2
+
+
+@inlined
+def window_reach(n: int, m: int, window: float) -> float:
+    """Cell (i, j), counted from 0, is in the window if |i (m - 1) - j (n - 1)| is at most this."""
+    longer, shorter = max(n, m), min(n, m)
+    radius = np.floor(window * longer + 1e-9)
+    # The second term keeps the cells nearest to the diagonal, which always form a path.
+    return max(radius * (shorter - 1), (longer - 1) / 2)
+
+
+@routine
+def _soft_minimum(a: Vector, b: Vector, c: Vector, gamma: float) -> Vector:
+    low, high = minimum(a, b), maximum(a, b)
+    least, middle = minimum(low, c), maximum(low, c)
+    total = 1.0 + exp((least - middle) * (1 / gamma), -40.0) + exp((least - high) * (1 / gamma), -40.0)
+    return fma(log_from_1_to_3(total), -gamma, least)
+
+
+@inlined
+def _advance(tile: Pointer, totals: Pointer, diagonal: Vector, above: Vector, gamma: float | None) -> tuple:
+    """Move eight cells of a column one frame of the references on."""
+    for row in range(0, TILE, LANES):
+        left = load(totals, row)
+        if gamma is None:
+            above = minimum(minimum(left, diagonal), above) + load(tile, row)
+        else:
+            above = _soft_minimum(left, diagonal, above, gamma) + load(tile, row)
+        store(totals, row, above)
+        diagonal = left
+    return diagonal, above
+
+
+@inlined
+def _advance_counting(tile: Pointer, totals: Pointer, steps: Pointer, state: tuple) -> tuple:
+    """The same, with the cells on each best path. Ties go to the diagonal, then to the cell above."""
+    diagonal, above, diagonal_steps, above_steps = state
+    for row in range(0, TILE, LANES):
+        left, left_steps = load(totals, row), load(steps, row)
+        best = minimum(above, diagonal)
+        best_steps = if_less(above, diagonal, above_steps, diagonal_steps)
+        above_steps = if_less(left, best, left_steps, best_steps) + 1.0
+        above = minimum(left, best) + load(tile, row)
+        store(totals, row, above)
+        store(steps, row, above_steps)
+        diagonal, diagonal_steps = left, left_steps
+    return diagonal, above, diagonal_steps, above_steps
+
+
+def workspace_size(query_length: int, reference_length: int, features: int) -> int:
+    return TILE + LANES * (2 + 2 * (query_length + LANES) + reference_length * (features + 1))
+
+
+@kernel
+def warp_group(
+    queries: tuple,
+    rows: np.ndarray,
+    references: tuple,
+    group: np.ndarray,
+    window: float,
+    per_step: bool,
+    gamma: float | None,
+    workspace: np.ndarray,
+    stop: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """`out[k, lane]` gets the DTW of query `rows[k]` and reference `group[lane]`.
+
+    Both sides are (frames, squared norms, offsets). `group` ends with its longest reference.
+    With `gamma`, the minimum is soft. A non-zero `stop[0]` ends the work early.
+    """
+    features, offsets = queries[0].shape[1], references[2]
+    longest = offsets[group[-1] + 1] - offsets[group[-1]]
+    panel_size = (features + 1) * LANES
+    tile = address(workspace)
+    lengths, reaches, panels = ahead(tile, TILE), ahead(tile, TILE + LANES), ahead(tile, TILE + 2 * LANES)
+    totals = ahead(panels, longest * panel_size)
+    for lane in range(LANES):
+        index = group[min(lane, len(group) - 1)]
+        y = sequence_at(address(references[0]), address(references[1]), address(offsets), index, features)
+        lengths[lane] = y.length
+        for frame in range(longest):
+            put_in_lane(ahead(panels, frame * panel_size), lane, y, frame)
+    last_frames = load(lengths, 0) - 1.0
+    infinity = splat(np.inf)
+
+    for position in range(len(rows)):
+        x = sequence_at(
+            address(queries[0]), address(queries[1]), address(queries[2]), rows[position], features
+        )
+        n = x.length
+        steps = ahead(totals, (n + LANES) * LANES)
+        for row in range(n + LANES):
+            store(totals, row * LANES, infinity)
+            store(steps, row * LANES, splat(0.0))
+        for lane in range(LANES):
+            reaches[lane] = window_reach(n, int(lengths[lane]), window)
+        reach, finished, top, bottom = load(reaches, 0), 0, 0, n
+
+        for column in range(longest):
+            if stop[0]:
+                return
+            diagonal, diagonal_steps = splat(0.0) if column == 0 else infinity, splat(0.0)
+            if window < 1:
+                # The rows that any lane's window holds; half a row of slack covers the rounding.
+                centre, span = float(column * (n - 1)), maximum(last_frames, 1e-9)
+                previous_top = top
+                top = int(max(-lane_max((reach - centre) / span) - 0.5, 0.0))
+                bottom = int(min(lane_max((reach + centre + 1e-3) / span) + 1.5, n))
+                if top > previous_top:
+                    diagonal, diagonal_steps = load(totals, (top - 1) * LANES), load(steps, (top - 1) * LANES)
+            state = diagonal, infinity, diagonal_steps, splat(0.0)
+            for row in range(top, bottom, LANES):
+                cost_tile(ahead(panels, column * panel_size), x, row, tile)
+                if window < 1:
+                    for k in range(LANES):
+                        offset = absolute(last_frames * (row + k) - column * (n - 1))
+                        store(tile, k * LANES, if_less(reach, offset, infinity, load(tile, k * LANES)))
+                if per_step:
+                    state = _advance_counting(
+                        tile, ahead(totals, row * LANES), ahead(steps, row * LANES), state
+                    )
+                else:
+                    state = _advance(tile, ahead(totals, row * LANES), state[0], state[1], gamma) + state[2:]
+            while finished < len(group) and lengths[finished] == column + 1:
+                cell = (n - 1) * LANES + finished
+                out[position, finished] = totals[cell] / steps[cell] if per_step else totals[cell]
+                finished += 1
+
+
+@kernel
+def best_moves(x: np.ndarray, y: np.ndarray, window: float) -> np.ndarray:
+    """For every cell, the move by which its best path arrives."""
+    n, m = len(x), len(y)
+    reach = window_reach(n, m, window)
+    moves = np.zeros((n, m), np.int8)
+    totals = np.full(m, np.inf)
+    for i in range(n):
+        diagonal, left = 0.0 if i == 0 else np.inf, np.inf
+        for j in range(m):
+            best, above = diagonal, totals[j]
+            if above < best:
+                best, moves[i, j] = above, DOWN
+            if left < best:
+                best, moves[i, j] = left, ACROSS
+            cost = np.inf
+            if abs(i * (m - 1) - j * (n - 1)) <= reach:
+                cost = 0.0
+                for feature in range(x.shape[1]):
+                    cost += (x[i, feature] - y[j, feature]) ** 2
+            totals[j] = left = best + cost
+            diagonal = above
+    return moves
