@@ -1,6 +1,8 @@
 """Figures from arrays and fitted estimators. Each function returns a Matplotlib figure, without pyplot."""
 
+from owbench.plots.alignments import plot_alignments
+from owbench.plots.barycenters import plot_barycenters
 from owbench.plots.confusion import plot_confusion
 from owbench.plots.trajectories import plot_trajectories
 
-__all__ = ["plot_confusion", "plot_trajectories"]
+__all__ = ["plot_alignments", "plot_barycenters", "plot_confusion", "plot_trajectories"]

@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 PAGE_WIDTH = 6.9
 INK = "#222222"
 MUTED = "#8a8a8a"
-# Okabe and Ito's palette, which colour-blind readers can tell apart, less its faint yellow.
-PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+# Okabe and Ito's palette, which colour-blind readers can tell apart, less its faint yellow and its black.
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 MARKERS = "osD^vPX<>*"
 LONGEST_LABEL = 40
 LEGEND_ROWS = 20

@@ -82,7 +82,7 @@ def as_path(frames: np.ndarray, shown: list[int]) -> np.ndarray:
 def draw_bold_path(ax: Axes, path: np.ndarray, colour: Any) -> Line2D:
     halo = withStroke(linewidth=3, foreground="white")
     (line,) = ax.plot(
-        *path.T, "o-", color=colour, linewidth=1.8, markevery=[0], markersize=5, path_effects=[halo], zorder=3
+        *path.T, "o-", color=colour, linewidth=1.8, markevery=[0], markersize=6, path_effects=[halo], zorder=3
     )
     return line
 

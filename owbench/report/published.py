@@ -7,7 +7,7 @@ from importlib.resources import files
 from owbench.experiment.result import Result
 
 # Settings that leave the experiment what it was. Any other makes it the user's own.
-NEUTRAL_KEYS = ("seed", "metric", "backend", "n_jobs", "n_neighbors", "path", "root")
+NEUTRAL_KEYS = ("seed", "random_state", "backend", "n_neighbors")
 # The OWDA paper's covariance table has features of its own, and one dimension.
 COVARIANCE_RECIPE = {"dataset.recipe": "velocity_acceleration"}
 COVARIANCE_DIM = 80

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 # Class-ranked MAP costs units × sequences, so more units than this leave in random blocks.
-MOST_BLOCKS = 400
+MOST_BLOCKS = 200
 
 # From a fold's rows and their units, numbered from 0: its score, and its score without each unit.
 FoldScore = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray]]
@@ -57,7 +57,8 @@ def class_ranked_map(
 ) -> Jackknife:
     """For the mean over classes of the average precision with which each ranks the test sequences.
 
-    Both matrices are (sequences, classes). A class without test sequences doesn't count.
+    Both matrices are (sequences, classes). A class without test sequences doesn't count; one whose scores
+    are NaN, because training lacked it, counts 0.
     """
 
     def score(rows: np.ndarray, unit: np.ndarray) -> tuple[float, np.ndarray]:
@@ -88,6 +89,7 @@ def _over_folds(score: FoldScore, folds: np.ndarray, units: np.ndarray) -> Jackk
 
 def _average_precisions(scores: np.ndarray, is_member: np.ndarray, unit: np.ndarray) -> np.ndarray:
     """One class's average precision without each unit and, last, with all. Ties share a threshold."""
+    is_known = not np.isnan(scores).any()
     thresholds = np.unique(-scores[is_member])
     # The first threshold that lets each sequence in; the level past the last holds those never let in.
     level = np.searchsorted(thresholds, -scores)
@@ -95,7 +97,7 @@ def _average_precisions(scores: np.ndarray, is_member: np.ndarray, unit: np.ndar
     found, hits = (_tally(unit[rows], level[rows], None, shape) for rows in (slice(None), is_member))
     found, hits = found.sum(axis=0) - found, hits.sum(axis=0) - hits
     precision = hits.cumsum(axis=1) / np.maximum(found.cumsum(axis=1), 1)
-    return _ratio((hits * precision).sum(axis=1), hits.sum(axis=1))
+    return is_known * _ratio((hits * precision).sum(axis=1), hits.sum(axis=1))
 
 
 def _tally(

@@ -96,9 +96,9 @@ def test_several_folds_keep_the_error_rate(split):
     rejected = []
     for _ in range(TRIALS):
         if split == "k-fold":
-            tests = np.array_split(rng.permutation(120), 5)
+            tests = np.array_split(rng.permutation(120), 3)
         else:
-            tests = [rng.permutation(120)[:36] for _ in range(8)]
+            tests = [rng.permutation(120)[:60] for _ in range(4)]
         index = np.concatenate(tests)
         folds = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
         # A method gets the same sequences wrong in every repeat.

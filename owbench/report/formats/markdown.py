@@ -1,0 +1,36 @@
+"""Markdown, with GitHub's tables."""
+
+import re
+from collections.abc import Iterable
+
+from owbench.report.table import Cell, Table
+
+# An underscore inside a word is no markup, and names are full of them.
+MARKUP = re.compile(r"[\\`*\[\]<>&|$~#]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def to_markdown(table: Table) -> str:
+    columns = table.shown_columns
+    lines = [
+        f"**{escape(table.title)}**",
+        "",
+        _line(escape(column.title) for column in columns),
+        _line(":--" if column.kind == "text" else "--:" for column in columns),
+        *(_line(map(_cell, row)) for row in table.cells),
+        "",
+        escape(table.full_caption),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def escape(text: str) -> str:
+    return MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _cell(cell: Cell) -> str:
+    text = f"**{escape(cell.text)}**" if cell.strong else escape(cell.text)
+    return f"{text} {cell.interval}".strip()
+
+
+def _line(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
