@@ -1,0 +1,57 @@
+"""The `owbench` command. Only this package imports Hydra."""
+
+import difflib
+import importlib
+import os
+import sys
+
+from owbench.cli import interrupts
+
+__all__ = ["main"]
+
+# A subcommand's module has `main(argv) -> int`, and is imported only when it is called.
+COMMANDS = {
+    "list": ("listing", "show the components and presets, with their parameters"),
+    "ui": ("ui", "open the runs in MLflow"),
+    "report": ("report", "write tables, figures and a page from the stored runs"),
+    "check": ("check", "run the contract suite on plugins"),
+    "apply": ("apply", "predict or project new data with a saved model"),
+    "sync": ("sync", "bring MLflow up to date with the stored runs"),
+    "cache": ("cache", "show or clear the cache of fitted stages"),
+}
+MISTAKE = 2
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run a command line, and return its exit status."""
+    argv = sys.argv[1:] if argv is None else argv
+    with interrupts.caught():
+        try:
+            try:
+                return _dispatch(argv)
+            finally:
+                interrupts.check()
+        except KeyboardInterrupt:
+            print("\nStopped. Finished work is kept; the same command does the rest.", file=sys.stderr)
+            return interrupts.exit_status()
+        except BrokenPipeError:  # as in `owbench list | head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 1
+        except (ValueError, OSError) as error:
+            if os.environ.get("HYDRA_FULL_ERROR") == "1":
+                raise
+            print(f"Error: {error}", file=sys.stderr)
+            return MISTAKE
+
+
+def _dispatch(argv: list[str]) -> int:
+    module, first = "sweep", argv[0] if argv else "-"
+    if first in COMMANDS:
+        module, argv = COMMANDS[first][0], argv[1:]
+    elif first.isidentifier():
+        guess = difflib.get_close_matches(first, COMMANDS, n=1)
+        hint = f" Did you mean {guess[0]!r}?" if guess else ""
+        raise ValueError(
+            f"Unknown command {first!r}.{hint} Known: {', '.join(COMMANDS)}. Settings are key=value."
+        )
+    return importlib.import_module(f"owbench.cli.{module}").main(argv)

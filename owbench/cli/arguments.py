@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 
 class Parser(argparse.ArgumentParser):
@@ -9,10 +10,10 @@ class Parser(argparse.ArgumentParser):
         super().__init__(prog=f"owbench {command}", description=description, allow_abbrev=False)
         self._keys: dict[str, str] = {}
 
-    def add_key(self, key: str, **options: object) -> None:
+    def add_key(self, key: str, **options: Any) -> None:
         """An option that is written `key=value` or `--key value`."""
         self._keys[key] = "--" + key.replace("_", "-")
-        self.add_argument(self._keys[key], **options)  # type: ignore[arg-type]
+        self.add_argument(self._keys[key], **options)
 
     def add_output_dir(self) -> None:
         self.add_key("output_dir", type=Path, default=Path("outputs"), help="the runs' folder (outputs)")

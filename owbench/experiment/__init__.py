@@ -1,5 +1,19 @@
 """From a config to a `Result`: splits, tuning, the stage cache and saved models."""
 
+from typing import TYPE_CHECKING, Any
+
 from owbench.experiment.result import Result, read_results
 
-__all__ = ["Result", "read_results"]
+if TYPE_CHECKING:
+    from owbench.experiment.model import Model, load_model
+
+__all__ = ["Model", "Result", "load_model", "read_results"]
+
+
+def __getattr__(name: str) -> Any:
+    # On demand: models need scikit-learn and the kernels, and reading results should not wait for those.
+    if name in ("Model", "load_model"):
+        from owbench.experiment import model
+
+        return getattr(model, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -52,6 +52,7 @@ class Predictions:
     prediction: list[Any]
     classes: list[Any]  # all the data set's labels, sorted
     group: list[Any] | None = None
+    bundle: list[int] | None = None  # sequences that share frames share a number
     average_precision: list[float] | None = None  # k-NN only
     # A row for each sequence, in the order of `classes`; None for a class that its fold's training lacked.
     class_scores: list[list[float | None]] | None = None
@@ -79,6 +80,7 @@ class Result:
     uncached_seconds: dict[str, float]  # the same, with each shared stage at the time that it first took
     folds: list[Fold]
     predictions: Predictions
+    dim_lowered: bool = False  # no dim was given, and the reducer's limit is below the default
     versions: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
@@ -149,5 +151,7 @@ def _read_fields(path: str | Path) -> dict[str, Any]:
         raise ValueError(f"{path} is damaged, or is not owbench's: {error}") from None
     version = fields.pop("format_version")
     if is_newer:
-        raise ValueError(f"{path} has format {version}; this owbench reads {FORMAT_VERSION}. Upgrade owbench.")
+        raise ValueError(
+            f"{path} has format {version}; this owbench reads {FORMAT_VERSION}. Upgrade owbench."
+        )
     return fields

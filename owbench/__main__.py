@@ -1,0 +1,5 @@
+import sys
+
+from owbench.cli import main
+
+sys.exit(main())

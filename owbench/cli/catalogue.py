@@ -1,0 +1,96 @@
+"""What the registry and conf/ offer, as text: for `owbench list`, and for the reference page."""
+
+import inspect
+import re
+from pathlib import Path
+
+from owbench import registry
+from owbench.cli.compose import CONF
+from owbench.cli.keys import documented_keys
+from owbench.discovery import is_built_in
+from owbench.experiment.options import INNER_DISTANCE, REQUIRED, holds_distance, parameters, plain
+from owbench.registry import Component
+
+GROUPS = {
+    "dataset": "The data. By default `japanese_vowels`.",
+    "features": "Steps applied to the frames, joined by `+`. By default `auto`, the data set's own recipe.",
+    "reducer": "The projection of each frame, to `dim` dimensions. By default `owda`.",
+    "distance": "For a classifier that compares sequences. By default `opw`.",
+    "encoder": "For any other classifier: a vector for each sequence. By default `rank_pooling`.",
+    "classifier": "By default `knn`.",
+    "split": "By default `auto`.",
+    "metric": "Plugins' metrics, joined by `+`, beside the built-in ones. By default `none`.",
+}
+
+
+def defaults(component: Component) -> dict[str, str]:
+    """Each config key's default, as it is written on the command line."""
+    texts = {key: spelled(default) for key, default in parameters(component).items()}
+    return texts | {"distance": INNER_DISTANCE} if holds_distance(component) else texts
+
+
+def spelled(value: object) -> str:
+    if value is REQUIRED:
+        return "REQUIRED"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(spelled, plain(value)))}]"
+    return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def presets(*folders: Path) -> dict[str, str]:
+    """Each preset's summary: its first comment after the package line."""
+    files = [file for folder in (CONF, *folders) for file in sorted(folder.glob("experiment/*.yaml"))]
+    comments = {
+        file.stem: re.findall(r"^# (?!@)(.*)", file.read_text("utf-8"), re.MULTILINE) for file in files
+    }
+    return {name: lines[0] if lines else "" for name, lines in comments.items()}
+
+
+def reference() -> str:
+    """The page docs/reference.md, in Markdown."""
+    page = [
+        "# Reference",
+        "Every config key and built-in component. `owbench list --markdown` writes this page from the code.",
+        "## Keys",
+        _table(
+            ["Key", "Default", "Meaning"],
+            [[f"`{k}`", f"`{d}`", m] for k, (d, m) in documented_keys().items()],
+        ),
+        "## Presets",
+        _table(["`experiment=`", "What it runs"], [[f"`{name}`", text] for name, text in presets().items()]),
+    ]
+    for kind, introduction in GROUPS.items():
+        page += [f"## {kind}", introduction]
+        for component in registry.components(kind):
+            if is_built_in(component.factory):
+                page += _section(component)
+    return "\n\n".join(page) + "\n"
+
+
+def _section(component: Component) -> list[str]:
+    kind, meanings = component.kind, _meanings(component)
+    section = [f"### {kind}={component.name}", component.summary]
+    rows = [
+        [f"`{kind}.{key}`", f"`{text}`", meanings.get(key, "")] for key, text in defaults(component).items()
+    ]
+    if rows:
+        section.append(_table(["Key", "Default", "Meaning"], rows))
+    grid = getattr(component.factory, "tuning_grid", {})
+    if tried := [
+        f"`{key}={spelled(values)}`" for key, values in grid.items() if key not in component.variant
+    ]:
+        section.append(f"`tune=true` tries {' and '.join(tried)}.")
+    return section
+
+
+def _meanings(component: Component) -> dict[str, str]:
+    """From the numpydoc entries ("a, b : type", then indented lines) of a class and its bases."""
+    sources = reversed(getattr(component.factory, "__mro__", [component.factory]))
+    text = "\n".join(inspect.cleandoc(source.__doc__ or "") for source in sources if is_built_in(source))
+    entries = re.findall(r"^(\w+(?:, \w+)*)(?: : .*)?\n((?: {4}.*\n?)+)", text, re.MULTILINE)
+    return {name: " ".join(meaning.split()) for names, meaning in entries for name in names.split(", ")}
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)

@@ -1,0 +1,39 @@
+"""Ctrl-C and SIGTERM both stop a command by KeyboardInterrupt."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+_received: list[int] = []
+
+
+@contextmanager
+def caught() -> Iterator[None]:
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        _received.append(number)
+        raise KeyboardInterrupt
+
+    _received.clear()
+    earlier = {number: signal.signal(number, interrupt) for number in SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+def check() -> None:
+    """Raise it again: a finaliser or a compiler's callback may have swallowed it."""
+    if _received:
+        raise KeyboardInterrupt
+
+
+def exit_status() -> int:
+    return 128 + (_received[0] if _received else signal.SIGINT)
+
+
+def forget() -> None:
+    _received.clear()

@@ -1,0 +1,25 @@
+"""Loads every component for a command, and tells the user of plugins that are broken or clash."""
+
+from collections import Counter
+
+import owbench.experiment.splits  # noqa: F401 (registers the splits)
+from owbench import registry
+from owbench.cli.console import warn
+from owbench.discovery import discover
+
+
+def load_components() -> None:
+    for broken in discover():
+        warn(broken)
+
+
+def clashes() -> list[str]:
+    """A sentence for each name that was registered twice."""
+    sentences = []
+    for (kind, name), claims in Counter((c.kind, c.name) for c in registry.components()).items():
+        if claims > 1:
+            try:
+                registry.get(kind, name)
+            except ValueError as error:
+                sentences.append(str(error))
+    return sentences

@@ -1,0 +1,47 @@
+"""Start MLflow's server on loopback, and print the link to the runs table."""
+
+from contextlib import suppress
+
+from owbench.cli import interrupts
+from owbench.cli.arguments import Parser
+from owbench.cli.console import say
+from owbench.cli.sync import open_tracker
+from owbench.tracking.server import HOST, free_port, runs_link, serve
+from owbench.tracking.store import Store
+
+USUAL_PORT = 5000
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser("ui", __doc__)
+    parser.add_output_dir()
+    parser.add_key("port", type=int, help=f"by default {USUAL_PORT}, or a free one if that is taken")
+    arguments = parser.parse(argv)
+    tracker = open_tracker(arguments.output_dir)
+    if not tracker.sync():
+        return 1
+    store = tracker.store
+    if store.is_server:
+        say(_links(store, str(store)))
+        return 0
+    port = _choose_port(arguments.port)
+    say("Starting MLflow's server ...")
+    with serve(store, port) as server:
+        say(_links(store, f"http://{HOST}:{port}") + "\nPress Ctrl-C to stop.")
+        with suppress(KeyboardInterrupt):
+            raise OSError(f"MLflow's server stopped with status {server.wait()}.")
+    interrupts.forget()  # the usual way to end this command
+    return 0
+
+
+def _choose_port(wanted: int | None) -> int:
+    try:
+        return free_port(USUAL_PORT if wanted is None else wanted)
+    except (OSError, OverflowError) as error:
+        if wanted is None:
+            return free_port(0)
+        raise ValueError(f"Cannot use port {wanted}: {error}. Give another port=...") from None
+
+
+def _links(store: Store, address: str) -> str:
+    return "\n".join(f"{name}: {runs_link(address, number)}" for name, number in store.experiments().items())

@@ -1,0 +1,93 @@
+"""The files that go beside a run's record: its config, predictions, confusions, projection and pictures."""
+
+import io
+from typing import Any
+
+import numpy as np
+from omegaconf import OmegaConf
+
+from owbench.datasets import Dataset
+from owbench.experiment.files import csv_bytes
+from owbench.experiment.pipeline import Fit
+from owbench.experiment.result import Result
+
+# The file's array names, and the reducer's attributes that they come from.
+PROJECTION = {"matrix": "components_", "mean": "mean_", "eigenvalues": "eigenvalues_"}
+
+
+def make_artifacts(result: Result, data: Dataset, fit: Fit, tested: np.ndarray) -> dict[str, bytes]:
+    """`fit` is the first fold's, and `tested` are that fold's test sequences."""
+    from owbench.plots import plot_confusion, plot_trajectories
+
+    classes, matrix = result.predictions.classes, _confusion(result)
+    files = {
+        "config.yaml": OmegaConf.to_yaml(result.config).encode(),
+        "predictions.csv": _predictions(result, data),
+        "confusion.csv": csv_bytes(
+            [["true \\ predicted", *classes], *([c, *row] for c, row in zip(classes, matrix, strict=True))]
+        ),
+        "confusion.png": _png(plot_confusion(matrix, classes)),
+        "sequences.png": _png(plot_trajectories(fit.reduced.test, np.asarray(data.y)[tested])),
+    }
+    if arrays := _projection(dict(fit.steps).get("reducer")):
+        np.savez(buffer := io.BytesIO(), allow_pickle=False, **arrays)
+        files["projection.npz"] = buffer.getvalue()
+    if any(fold.trials for fold in result.folds):
+        files["tuning.csv"] = _trials(result)
+    return files
+
+
+def _confusion(result: Result) -> np.ndarray:
+    predictions = result.predictions
+    position = {label: index for index, label in enumerate(predictions.classes)}
+    matrix = np.zeros((len(position), len(position)), int)
+    for label, prediction in zip(predictions.label, predictions.prediction, strict=True):
+        if prediction not in position:
+            raise ValueError(f"The classifier predicted {prediction!r}, which is not one of the labels.")
+        matrix[position[label], position[prediction]] += 1
+    return matrix
+
+
+def _predictions(result: Result, data: Dataset) -> bytes:
+    predictions = result.predictions
+    columns = {
+        "index": predictions.index,
+        "sequence": None if data.ids is None else data.ids[predictions.index].tolist(),
+        "fold": predictions.fold,
+        "group": predictions.group,
+        "label": predictions.label,
+        "prediction": predictions.prediction,
+    }
+    present: dict[str, list[Any]] = {name: values for name, values in columns.items() if values is not None}
+    return csv_bytes([present, *zip(*present.values(), strict=True)])
+
+
+def _trials(result: Result) -> bytes:
+    rows = [
+        {"fold": number, "chosen": trial["changes"] == fold.choice, **trial["changes"]}
+        | trial["metrics"]
+        | {"skipped": trial["skipped"]}
+        for number, fold in enumerate(result.folds)
+        for trial in fold.trials
+    ]
+    settings = [key for fold in result.folds for trial in fold.trials for key in trial["changes"]]
+    header = list(dict.fromkeys(["fold", "chosen", *settings, *(key for row in rows for key in row)]))
+    return csv_bytes([header, *([row.get(key) for key in header] for row in rows)])
+
+
+def _projection(reducer: Any) -> dict[str, np.ndarray]:
+    reducer = getattr(reducer, "transformer_", reducer)
+    found = {name: getattr(reducer, attribute, None) for name, attribute in PROJECTION.items()}
+    if hasattr(reducer, "barycenter_labels_"):
+        found["barycenters"] = np.array(reducer.barycenters_)
+        found["barycenter_labels"] = np.array(np.asarray(reducer.barycenter_labels_).tolist())
+    return {
+        name: array
+        for name, array in found.items()
+        if isinstance(array, np.ndarray) and array.dtype != object
+    }
+
+
+def _png(figure: Any) -> bytes:
+    figure.savefig(buffer := io.BytesIO(), format="png")
+    return buffer.getvalue()

@@ -1,0 +1,84 @@
+"""A config with its data read and split, and the identity that follows from them."""
+
+from dataclasses import dataclass
+
+from owbench.datasets import Dataset
+from owbench.experiment.assembly import build, build_classifier
+from owbench.experiment.grid import TUNABLE
+from owbench.experiment.identity import Code, digest
+from owbench.experiment.naming import describe_method
+from owbench.experiment.options import Config, step_key, steps
+from owbench.experiment.result import Method
+from owbench.experiment.settings import changed, effective
+from owbench.experiment.splits import Folds
+from owbench.experiment.tuning import exhaustive, search_for, stagewise
+from owbench.sequences import check_labels
+
+
+@dataclass(frozen=True)
+class Job:
+    config: Config
+    data: Dataset
+    folds: Folds
+    method: Method
+    split_digest: str
+    question: str
+    identity: str
+
+    @classmethod
+    def prepare(cls, config: Config, data: Dataset, code: Code) -> "Job":
+        """Raises ValueError for whatever can be seen to be wrong before anything is fitted."""
+        check_labels(data.y, len(data.X))
+        folds = list(build("split", config["split"], config["seed"]).split(data))
+        for train, test in folds:
+            if not len(train) or not len(test):
+                raise ValueError(
+                    f"split={config['split']['name']} leaves {len(train)} sequences of {data.name} "
+                    f"to train on and {len(test)} to test on. Try split=holdout."
+                )
+        _check_parameters(effective(config))
+        split_digest = digest([(train.tolist(), test.tolist()) for train, test in folds])
+        settings, sources = _what_counts(config, data, code)
+        question = digest(data.digest, split_digest, settings)
+        method = describe_method(config, data.recipe)
+        return cls(config, data, folds, method, split_digest, question, digest(question, sources))
+
+    @property
+    def key(self) -> str:
+        return folder_name(self.method, self.identity)
+
+
+def folder_name(method: Method, identity: str) -> str:
+    names = [method.reducer, method.distance or method.encoder, method.classifier]
+    reducer, middle, classifier = (step_key(str(name)) for name in names)
+    return f"{reducer}{method.dim or ''}-{middle}-{classifier}-{identity[:16]}"
+
+
+def _what_counts(config: Config, data: Dataset, code: Code) -> tuple[Config, list[str]]:
+    """The settings and the code that can change the figures. The data and the split count by content."""
+    in_play = effective(config)
+    settings = {key: in_play[key] for key in (*TUNABLE, "metric", "seed", "tuning")}
+    sources = code.of(settings)
+    if config["tune"]:
+        search, grid = search_for(config["tune"]), config["tuning"]["grid"]
+        settings["tune"] = search.__name__
+        choices = [
+            {key: value} for key in grid if key in (*TUNABLE, "reducer.distance") for value in grid[key]
+        ]
+        if choices or search not in (stagewise, exhaustive):
+            # Other components may be chosen, and bring idle settings into play.
+            settings |= {key: config[key] for key in TUNABLE if settings[key] is None}
+            for choice in [{}, *choices]:
+                candidate = changed(config, choice, data.recipe)[0]
+                sources += code.of({key: candidate[key] for key in TUNABLE})
+    return settings, sources
+
+
+def _check_parameters(config: Config) -> None:
+    nodes = [("features", node) for node in steps(config["features"])]
+    nodes += [(kind, config[kind]) for kind in ("reducer", "encoder", "distance") if config[kind]]
+    built = [build(kind, node, config["seed"]) for kind, node in nodes]
+    built += [build_classifier(config)]
+    for estimator in built + [getattr(estimator, "distance", None) for estimator in built]:
+        if hasattr(estimator, "check_parameters"):
+            estimator.check_parameters()  # type: ignore[union-attr]

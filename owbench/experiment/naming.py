@@ -1,0 +1,56 @@
+"""A run's `Method`: its components' names, and the settings that are not the defaults."""
+
+from typing import Any
+
+from owbench.datasets.dataset import Recipe
+from owbench.experiment.options import INNER_DISTANCE, Config, default_node, holds_distance, steps
+from owbench.experiment.result import Method
+from owbench.experiment.settings import changed, effective, nodes
+
+# These say where the data lies or how fast a run goes, not what it does.
+UNTOLD = ("name", "n_jobs", "path", "test_path")
+
+
+def describe_method(config: Config, recipe: Recipe) -> Method:
+    in_play = effective(config)
+    own = steps(changed(config, {"features": "auto"}, recipe)[0]["features"])
+    features = steps(config["features"])
+    names = [step["name"] for step in features]
+    if features == own or (own and features[: len(own)] == own):
+        names[: len(own)] = ["auto"]
+
+    settings: dict[str, Any] = {}
+    for path, component, node in nodes(in_play):
+        if component.kind == "features" and names[0] == "auto" and node in own:
+            continue
+        if path.endswith(".distance") and component.name != INNER_DISTANCE:
+            settings[path] = component.name
+        if path == "split" and component.name != "auto":
+            settings[path] = component.name
+        defaults = default_node(component)
+        skipped = (*UNTOLD, "distance") if holds_distance(component) else UNTOLD
+        for key, value in node.items():
+            if key not in skipped and (key not in defaults or value != defaults[key]):
+                settings[f"{path}.{key}"] = value
+    if config["seed"]:
+        settings["seed"] = config["seed"]
+    if isinstance(config["tune"], str):
+        settings["tune"] = config["tune"]
+
+    def name(kind: str) -> Any:
+        return in_play[kind] and in_play[kind]["name"]
+
+    return Method(
+        "+".join(names) or "none",
+        name("reducer"),
+        in_play["dim"],
+        name("distance"),
+        name("encoder"),
+        name("classifier"),
+        settings,
+    )
+
+
+def run_name(dataset: str, method: Method, config: Config) -> str:
+    """The method first: MLflow's table shows only the start of a name."""
+    return f"{method.label}{' tuned' if config['tune'] is True else ''} on {dataset}"

@@ -1,0 +1,125 @@
+"""A component's config keys, taken from its constructor, and the node that holds their values."""
+
+import difflib
+import inspect
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from owbench.discovery import find
+from owbench.registry import Component
+
+# {"name": "opw", "sigma": 1, ...}. A chain's node is {"name": "a+b", "a": {...}, "b": {...}}.
+Node = dict[str, Any]
+Config = dict[str, Any]
+
+REQUIRED = inspect.Parameter.empty
+INNER_DISTANCE = "opw"
+
+# Parameters that have no key of their own, and the key that sets each.
+SET_ELSEWHERE = {
+    ("reducer", "n_components"): "dim",
+    ("classifier", "distance"): "distance",
+    ("dataset", "labelled"): "owbench apply",
+}
+
+
+def parameters(component: Component) -> dict[str, Any]:
+    """The parameters that a config may set, with their defaults."""
+    named = list(component.defaults.items())[2 if component.kind == "metric" else 0 :]  # y_true, y_pred
+    return {key: default for key, default in named if not set_by(component, key)}
+
+
+def set_by(component: Component, key: str) -> str | None:
+    if key == "random_state" and key in component.defaults:
+        return "seed"
+    return SET_ELSEWHERE.get((component.kind, key))
+
+
+def holds_distance(component: Component) -> bool:
+    """Whether it has a distance of its own, as OWDA does; that is a node within its node."""
+    return parameters(component).get("distance", "") in (None, REQUIRED)
+
+
+def default_node(component: Component) -> Node:
+    """The name, and those defaults that YAML and JSON can hold."""
+    values = {key: plain(default) for key, default in parameters(component).items() if _is_plain(default)}
+    if holds_distance(component):
+        values["distance"] = default_node(find("distance", INNER_DISTANCE))
+    return values | {"name": component.name} if "name" in values else {"name": component.name} | values
+
+
+def fill(kind: str, given: Node, path: str, unused: dict[str, str]) -> Node:
+    """The defaults of the component that `given` names, under its values.
+
+    A key that the component lacks goes into `unused`, with a sentence that says so.
+    """
+    component = find(kind, str(given["name"]))
+    node, known = default_node(component), parameters(component)
+    for key, value in given.items():
+        if key == "distance" and holds_distance(component):
+            inner = {"name": INNER_DISTANCE} | as_node(value)
+            node[key] = fill("distance", inner, f"{path}.distance", unused)
+        elif key == "name":
+            continue
+        elif key in known or (_takes_any_key(component) and not set_by(component, key)):
+            node[key] = plain(value)
+        elif other := set_by(component, key):
+            unused[f"{path}.{key}"] = f"It is set by {other}."
+        else:
+            unused[f"{path}.{key}"] = f"The {kind} {component.name} has no {key}. {suggest(key, known)}"
+    for key in known:
+        if known[key] is REQUIRED and key not in node:
+            raise ValueError(f"{kind}={component.name} needs a value: add {path}.{key}=...")
+    return node
+
+
+def as_node(value: Any) -> Node:
+    """A bare name stands for a node of that name."""
+    if value is None:
+        return {}
+    return dict(value) if isinstance(value, dict) else {"name": str(value)}
+
+
+def step_names(chain: Node) -> list[str]:
+    return [name for name in chain["name"].split("+") if name != "none"]
+
+
+def step_key(name: str) -> str:
+    """A step's key in its chain's node: an import path has dots, so its class name serves."""
+    return name.rpartition(".")[2]
+
+
+def steps(chain: Node) -> list[Node]:
+    return [{"name": name} | chain[step_key(name)] for name in step_names(chain)]
+
+
+def suggest(key: str, known: Iterable[str]) -> str:
+    known = list(known)
+    guess = difflib.get_close_matches(key, known, n=1)
+    hint = f"Did you mean {guess[0]}? " if guess else ""
+    return f"{hint}Known: {', '.join(known)}." if known else "It has no parameters."
+
+
+def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested dictionaries as one, with dotted keys."""
+    flat = {}
+    for key, value in tree.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat
+
+
+def plain(value: Any) -> Any:
+    """Tuples as lists, as they come back from JSON."""
+    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_plain, value))
+    return math.isfinite(value) if isinstance(value, float) else isinstance(value, str | int | None)
+
+
+def _takes_any_key(component: Component) -> bool:
+    signature = inspect.signature(component.factory)
+    return any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values())

@@ -1,0 +1,86 @@
+"""The output folder: a subfolder for each finished run and for each failed job, written safely."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
+
+from owbench.experiment.files import write_whole
+from owbench.experiment.result import Failure, Result
+
+RUNS, FAILURES = "runs", "failures"
+RECORD_FILES = {RUNS: "result.json", FAILURES: "failure.json"}
+RECEIPT = ".logged-"
+
+
+class Records:
+    """A folder counts once it holds its record, which is written last and removed first.
+
+    Hold `lock(key)` to change a key's folders. An empty receipt file says that a store has the record.
+    """
+
+    def __init__(self, output_dir: str | Path) -> None:
+        self.root = Path(output_dir).expanduser().resolve()
+        self.cache = self.root / "cache"
+
+    def lock(self, key: str) -> BaseFileLock:
+        return FileLock(self.root / ".locks" / key)
+
+    def folder(self, key: str) -> Path:
+        return self.root / RUNS / key
+
+    def read(self, folder: Path) -> Result | Failure | None:
+        """A folder's record; None if it has none, or a damaged one."""
+        kind = Result if folder.parent.name == RUNS else Failure
+        with suppress(OSError, ValueError):
+            return kind.read(_record_file(folder))
+        return None
+
+    def save(self, key: str, record: Result | Failure, files: dict[str, bytes]) -> Path:
+        """Replace a key's record. A result also ends its failure; a failure leaves an older result be."""
+        failure = self.root / FAILURES / key
+        folder = self.folder(key) if isinstance(record, Result) else failure
+        if earlier := self.read(folder):
+            record = replace(record, experiments=sorted({*earlier.experiments, *record.experiments}))
+        for old in {failure, folder}:
+            _record_file(old).unlink(missing_ok=True)
+            if old.exists():
+                shutil.rmtree(old)
+        folder.mkdir(parents=True)
+        for name, content in files.items():
+            write_whole(folder / name, content)
+        write_whole(_record_file(folder), record.to_json().encode())
+        return folder
+
+    def add_experiment(self, key: str, result: Result, experiment: str) -> None:
+        """Have a finished run shown in another MLflow experiment too."""
+        if experiment not in result.experiments:
+            for receipt in self.folder(key).glob(f"{RECEIPT}*"):
+                receipt.unlink()
+            wider = replace(result, experiments=[*result.experiments, experiment])
+            write_whole(_record_file(self.folder(key)), wider.to_json().encode())
+
+    def folders(self, unlogged_in: str | None = None) -> Iterator[Path]:
+        """The folders of all records, or of those without a receipt from the store of that key."""
+        for side in (FAILURES, RUNS):
+            with suppress(FileNotFoundError):
+                for entry in sorted(entry.path for entry in os.scandir(self.root / side)):
+                    if not (unlogged_in and os.access(f"{entry}/{RECEIPT}{unlogged_in}", os.F_OK)):
+                        yield Path(entry)
+
+    def mark_logged(self, folder: Path, store: str) -> None:
+        (folder / f"{RECEIPT}{store}").touch()
+
+    def artifacts(self, folder: Path) -> list[Path]:
+        files = [
+            file for file in sorted(folder.iterdir()) if file.is_file() and not file.name.startswith(".")
+        ]
+        return [file for file in files if file != _record_file(folder)]
+
+
+def _record_file(folder: Path) -> Path:
+    return folder / RECORD_FILES[folder.parent.name]

@@ -1,0 +1,118 @@
+"""From the few settings that a user gives to a run's whole config, and to the part of it that counts."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+from owbench.datasets.dataset import Recipe
+from owbench.discovery import find
+from owbench.experiment.options import (
+    Config,
+    Node,
+    as_node,
+    fill,
+    flatten,
+    holds_distance,
+    parameters,
+    step_key,
+    step_names,
+    steps,
+    suggest,
+)
+from owbench.registry import KINDS, Component
+
+DEFAULT_DIM = 5
+CHAINS = ("features", "metric")
+GRID = "tuning.grid."
+
+
+def put(config: Config, key: str, value: Any) -> None:
+    """Set a dotted key. Naming a component keeps the parameters that were already given for it."""
+    if key.startswith(GRID):
+        config["tuning"]["grid"] = flatten(config["tuning"]["grid"]) | {key.removeprefix(GRID): value}
+        return
+    *parents, last = key.split(".")
+    node = config
+    for parent in parents:
+        node[parent] = node = as_node(node.get(parent))
+    if isinstance(node.get(last), dict):
+        value = node[last] | as_node("none" if value is None and key in KINDS else value)
+    node[last] = value
+
+
+def complete(given: Config, recipe: Recipe | None = None) -> tuple[Config, dict[str, str]]:
+    """The config with all defaults filled in, and the keys that its components lack, with the reasons.
+
+    `recipe` takes the place of `features=auto`, which stays as it is where the data is not known yet.
+    """
+    config, unused = copy.deepcopy(given), dict[str, str]()
+    for kind in KINDS:
+        node = as_node(config[kind])
+        if kind in CHAINS:
+            config[kind] = _fill_chain(kind, node, recipe if kind == "features" else None, unused)
+        else:
+            config[kind] = fill(kind, node, kind, unused)
+    return config, unused
+
+
+def changed(config: Config, changes: dict[str, Any], recipe: Recipe) -> tuple[Config, dict[str, str]]:
+    """Like `complete`, after changes to a whole config. Another component starts from its own defaults."""
+    config = copy.deepcopy(config)
+    for key in sorted(changes, key=lambda key: key.count(".")):
+        if key in KINDS and config[key]["name"] != changes[key]:
+            config[key] = {}
+        elif key == "reducer.distance" and isinstance(config["reducer"].get("distance"), dict):
+            config["reducer"]["distance"] = {}
+        put(config, key, changes[key])
+    return complete(config, recipe)
+
+
+def effective(config: Config) -> Config:
+    """The config with None for whatever plays no part, and the default `dim` spelled out."""
+    idle = ["encoder" if takes_sequences(config) else "distance"]
+    if "n_components" not in find("reducer", config["reducer"]["name"]).defaults:
+        idle.append("dim")
+    if not config["tune"]:
+        idle.append("tuning")
+    return config | {"dim": config["dim"] or DEFAULT_DIM} | dict.fromkeys(idle)
+
+
+def takes_sequences(config: Config) -> bool:
+    return "distance" in find("classifier", config["classifier"]["name"]).defaults
+
+
+def nodes(config: Config) -> Iterator[tuple[str, Component, Node]]:
+    """Each component of a config, with its dotted key and its node."""
+    for kind in KINDS:
+        if config.get(kind) is None:
+            continue
+        for node in steps(config[kind]) if kind in CHAINS else [config[kind]]:
+            path = f"{kind}.{step_key(node['name'])}" if kind in CHAINS else kind
+            component = find(kind, node["name"])
+            yield path, component, node
+            if holds_distance(component):
+                yield f"{path}.distance", find("distance", node["distance"]["name"]), node["distance"]
+
+
+def _fill_chain(kind: str, given: Node, recipe: Recipe | None, unused: dict[str, str]) -> Node:
+    if kind == "features" and recipe is None and "auto" in step_names(given):
+        for name in set(step_names(given)) - {"auto"}:
+            find(kind, name)
+        return given
+    chosen: list[tuple[str, Node]] = []
+    for name in step_names(given):
+        chosen += recipe if name == "auto" and recipe is not None else [(name, {})]
+    chosen = [(name, preset) for name, preset in chosen if name != "none"]
+    chain: Node = {"name": "+".join(name for name, _ in chosen) or "none"}
+    known = {"name"}
+    for name, preset in chosen:
+        key, own = step_key(name), parameters(find(kind, name))
+        # A parameter may be given without its step's name; it then goes to each step that has it.
+        shared = {parameter: given[parameter] for parameter in own if parameter in given and parameter != key}
+        node = fill(kind, preset | shared | as_node(given.get(key)) | {"name": name}, f"{kind}.{key}", unused)
+        chain[key] = {parameter: value for parameter, value in node.items() if parameter != "name"}
+        known |= {key, *own}
+    for key in given.keys() - known:
+        reason = f"{kind}={chain['name']} has no {key}. {suggest(key, sorted(known - {'name'}))}"
+        unused[f"{kind}.{key}"] = reason
+    return chain

@@ -1,0 +1,212 @@
+"""Ways to part a data set into training and test. None of them parts a bundle."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from owbench.datasets import Dataset
+from owbench.parameters import check_count, check_number
+from owbench.registry import register
+
+# Each fold is the indices of its training sequences and of its test sequences.
+Folds = list[tuple[np.ndarray, np.ndarray]]
+
+GROUP_DRAWS = 100
+
+
+@register("split", "auto")
+@dataclass
+class Auto:
+    """The given split; without one, a hold-out that is by group where there are groups.
+
+    Parameters
+    ----------
+    test_size : float
+        The share of the sequences, or of the groups, to test on.
+    """
+
+    test_size: float = 0.3
+    random_state: int = 0
+
+    def split(self, data: Dataset) -> Folds:
+        if data.is_test is not None:
+            return Given().split(data)
+        if data.groups is not None:
+            return ByGroup(self.test_size, self.random_state).split(data)
+        return HoldOut(self.test_size, 1, self.random_state).split(data)
+
+
+@register("split", "given")
+@dataclass
+class Given:
+    """The split that came with the data."""
+
+    def split(self, data: Dataset) -> Folds:
+        if data.is_test is None:
+            raise ValueError(
+                f"{data.name} has no given split. Add a split column or dataset.test_path, or use split=auto."
+            )
+        return [_sides(data.is_test)]
+
+
+@register("split", "holdout")
+@register("split", "repeated_holdout", n_repeats=10, summary="Stratified hold-out, drawn several times.")
+@dataclass
+class HoldOut:
+    """Tests on a random share of each class. It ignores groups.
+
+    Parameters
+    ----------
+    test_size : float
+        The share of each class to test on.
+    n_repeats : int
+        How many times the share is drawn.
+    """
+
+    test_size: float = 0.3
+    n_repeats: int = 1
+    random_state: int = 0
+
+    def split(self, data: Dataset) -> Folds:
+        share, random = _check_share(self.test_size), np.random.default_rng(self.random_state)
+        bundles, folds = _bundles(data), []
+        for _ in range(check_count("split.n_repeats", self.n_repeats)):
+            tested: list[int] = []
+            for members in _shuffled_classes(data, bundles, random):
+                tested += members[: min(max(1, round(share * len(members))), len(members) - 1)].tolist()
+            folds.append(_sides(np.isin(bundles, tested)))
+        return folds
+
+
+@register("split", "kfold")
+@dataclass
+class KFold:
+    """Stratified k-fold cross-validation. It ignores groups.
+
+    Parameters
+    ----------
+    n_folds : int
+        Each sequence is tested in one of this many folds.
+    """
+
+    n_folds: int = 5
+    random_state: int = 0
+
+    def split(self, data: Dataset) -> Folds:
+        bundles = _bundles(data)
+        order = np.concatenate(_shuffled_classes(data, bundles, np.random.default_rng(self.random_state)))
+        n_folds = _check_folds(self.n_folds, len(order), "independent sequences")
+        return [_sides(np.isin(bundles, order[fold::n_folds])) for fold in range(n_folds)]
+
+
+@register("split", "by_group")
+@dataclass
+class ByGroup:
+    """Tests on a random share of the groups (subjects), with the classes as even as they allow.
+
+    Parameters
+    ----------
+    test_size : float
+        The share of the groups to test on.
+    """
+
+    test_size: float = 0.3
+    random_state: int = 0
+
+    def split(self, data: Dataset) -> Folds:
+        share, random = _check_share(self.test_size), np.random.default_rng(self.random_state)
+        groups, labels = _groups(data), _codes(data.y)
+        n_groups = groups.max() + 1
+        shares = np.zeros((n_groups, labels.max() + 1))
+        np.add.at(shares, (groups, labels), 1 / np.bincount(labels)[labels])
+        size = min(max(1, round(share * n_groups)), n_groups - 1)
+        draws = [random.permutation(n_groups)[:size] for _ in range(GROUP_DRAWS)]
+        best = min(draws, key=lambda draw: round(np.square(shares[draw].sum(axis=0) - share).sum(), 9))
+        return [_sides(np.isin(groups, best))]
+
+
+@register("split", "group_kfold")
+@dataclass
+class GroupKFold:
+    """K-fold cross-validation over whole groups (subjects), stratified as far as they allow.
+
+    Parameters
+    ----------
+    n_folds : int
+        Each group is tested in one of this many folds.
+    """
+
+    n_folds: int = 5
+    random_state: int = 0
+
+    def split(self, data: Dataset) -> Folds:
+        from sklearn.model_selection import StratifiedGroupKFold
+
+        groups, labels = _groups(data), _codes(data.y)
+        n_folds = _check_folds(self.n_folds, groups.max() + 1, "groups")
+        if np.bincount(labels).min() < n_folds:
+            labels = np.zeros_like(labels)  # too few to stratify
+        splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=self.random_state)
+        return [(train, test) for train, test in splitter.split(labels, labels, groups) if len(test)]
+
+
+@register("split", "leave_one_group_out")
+@dataclass
+class LeaveOneGroupOut:
+    """Tests on each group (subject) in turn."""
+
+    def split(self, data: Dataset) -> Folds:
+        groups = _groups(data)
+        return [_sides(groups == group) for group in range(groups.max() + 1)]
+
+
+def validation_folds(data: Dataset, n_folds: int, seed: int) -> Folds:
+    """Folds for tuning: by group where there are several, and fewer where the data allows no more."""
+    n_groups = 0 if data.groups is None else len(np.unique(data.groups))
+    if n_groups > 1:
+        return GroupKFold(min(n_folds, n_groups), seed).split(data)
+    return KFold(max(2, min(n_folds, _bundles(data).max() + 1)), seed).split(data)
+
+
+def _sides(is_test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+
+
+def _codes(values: np.ndarray | None) -> np.ndarray:
+    return np.unique(np.asarray(values), return_inverse=True)[1]
+
+
+def _bundles(data: Dataset) -> np.ndarray:
+    return np.arange(len(data.X)) if data.bundles is None else _codes(data.bundles)
+
+
+def _groups(data: Dataset) -> np.ndarray:
+    if data.groups is None:
+        raise ValueError(
+            f"{data.name} has no groups to split by. For a table, name the column with dataset.group=..."
+        )
+    groups = _codes(data.groups)
+    if groups.max() == 0:
+        raise ValueError(
+            f"{data.name} has only one group ({data.groups[0]}), so no group can be held out. "
+            "To test within that group, use split=holdout."
+        )
+    return groups
+
+
+def _shuffled_classes(data: Dataset, bundles: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+    """The bundles of each class, in random order. A bundle's class is that of its first sequence."""
+    labels = _codes(data.y)[np.unique(bundles, return_index=True)[1]]
+    return [random.permutation(np.flatnonzero(labels == label)) for label in np.unique(labels)]
+
+
+def _check_share(test_size: float) -> float:
+    if check_number("split.test_size", test_size, high=1, above=True) == 1:
+        raise ValueError("split.test_size must be below 1, or nothing is left to train on.")
+    return test_size
+
+
+def _check_folds(n_folds: int, available: int, what: str) -> int:
+    if check_count("split.n_folds", n_folds, low=2) > available:
+        raise ValueError(f"split.n_folds={n_folds} is too many: the data has {available} {what}.")
+    return n_folds

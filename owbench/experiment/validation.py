@@ -1,0 +1,78 @@
+"""Cross-validation inside a training set. A search sees nothing else, so it cannot see the test data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from owbench.datasets import Dataset
+from owbench.datasets.dataset import PER_SEQUENCE
+from owbench.experiment.cache import StageCache
+from owbench.experiment.identity import Code
+from owbench.experiment.options import Config, suggest
+from owbench.experiment.pipeline import Fitter
+from owbench.experiment.scoring import score, summarise
+from owbench.experiment.settings import changed
+from owbench.experiment.splits import validation_folds
+from owbench.progress import progress
+from owbench.reducers.base import DimensionError
+
+# Config keys with their new values, such as {"reducer": "pca", "dim": 8, "distance.sigma": "auto"}.
+Changes = dict[str, Any]
+
+
+@dataclass
+class Trial:
+    """A candidate's mean validation metrics and each fold's, or the reason why it was skipped."""
+
+    changes: Changes
+    metrics: dict[str, float] = field(default_factory=dict)
+    folds: list[dict[str, float]] = field(default_factory=list)
+    skipped: str | None = None
+    limit: int | None = None  # the most dimensions that its reducer gives, if skipped for that
+
+
+class Validation:
+    """Scores candidates on `folds` of `data`, the training part. A search may replace the folds."""
+
+    def __init__(
+        self, config: Config, data: Dataset, train: np.ndarray, cache: StageCache, code: Code
+    ) -> None:
+        columns = {name: getattr(data, name) for name in PER_SEQUENCE}
+        kept = {name: values[train] for name, values in columns.items() if values is not None}
+        self.data = replace(data, X=[data.X[index] for index in train], **kept | {"is_test": None})
+        self.config = config
+        self.folds = validation_folds(self.data, config["tuning"]["folds"], config["seed"])
+        self.trials: list[Trial] = []
+        self._cache, self._code = cache, code
+
+    def score(self, candidates: Sequence[Changes]) -> list[Trial]:
+        """A trial for each candidate. Those that share their first stages are best given side by side."""
+        trials = [Trial(dict(changes)) for changes in candidates]
+        configs = [changed(self.config, changes, self.data.recipe)[0] for changes in candidates]
+        with progress(len(trials) * len(self.folds), "Tuning", "fits") as advance:
+            for train, test in self.folds:  # the outer loop, so that a fold's stages stay in memory
+                fitter = Fitter(self.data, train, test, self._cache, self._code)
+                for trial, config in zip(trials, configs, strict=True):
+                    try:
+                        if not trial.skipped:
+                            trial.folds.append(score(fitter, fitter.fit(config), config)[1])
+                    except DimensionError as error:
+                        trial.skipped, trial.limit = str(error), error.limit
+                    advance(1)
+        for trial in trials:
+            trial.metrics = {} if trial.skipped else summarise(trial.folds)
+        self.trials += trials
+        return trials
+
+    def best(self, trials: Sequence[Trial]) -> Trial:
+        """The highest in `tuning.metric`. Ties go to the higher MAP, then to the earlier trial."""
+        scored = [trial for trial in trials if not trial.skipped]
+        if not scored:
+            raise DimensionError(str(trials[0].skipped), max(trial.limit or 0 for trial in trials))
+        metric = self.config["tuning"]["metric"]
+        for trial in scored:
+            if metric not in trial.metrics:
+                raise ValueError(f"Unknown tuning.metric {metric!r}. {suggest(metric, trial.folds[0])}")
+        return max(scored, key=lambda trial: (round(trial.metrics[metric], 12), trial.metrics.get("map", 0)))
