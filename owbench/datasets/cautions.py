@@ -15,7 +15,11 @@ SPREAD_RATIO = 10
 def cautions(recordings: Recordings) -> tuple[str, ...]:
     X = Sequences.pack(recordings.X)
     names = np.array(recordings.feature_names or [f"feature {index}" for index in range(X.n_features)])
-    found = [_uneven_spreads(X, names), _similar_labels(recordings.y)]
+    found = [
+        _uneven_spreads(X, names),
+        _look_alikes(recordings.y, "classes"),
+        _look_alikes(recordings.groups, "groups"),
+    ]
     if recordings.feature_names:
         found.append(_bookkeeping_columns(X, names))
     return tuple(filter(None, found))
@@ -49,10 +53,10 @@ def _bookkeeping_columns(X: Sequences, names: np.ndarray) -> str | None:
     )
 
 
-def _similar_labels(y: np.ndarray | None) -> str | None:
+def _look_alikes(values: np.ndarray | None, kind: str) -> str | None:
     spellings = defaultdict(list)
-    for label in [] if y is None else np.unique(y).tolist():
-        plain = unicodedata.normalize("NFKC", str(label)).casefold().removesuffix(".0").rstrip(".")
-        spellings[plain].append(repr(label))
-    alike = [" and ".join(labels) for labels in spellings.values() if len(labels) > 1]
-    return f"These labels look alike, but count as different classes: {listed(alike, 3)}." if alike else None
+    for value in [] if values is None else np.unique(values).tolist():
+        plain = unicodedata.normalize("NFKC", str(value)).casefold().removesuffix(".0").rstrip(".")
+        spellings[plain].append(repr(value))
+    alike = [" and ".join(written) for written in spellings.values() if len(written) > 1]
+    return f"These look alike, but count as different {kind}: {listed(alike, 3)}." if alike else None

@@ -62,9 +62,11 @@ def cut_by_key(rows: Rows, gap: float | None) -> tuple[np.ndarray, np.ndarray]:
 
     for part in ("group", "split", "label"):
         if part in rows.keys:
-            name = rows.keys[part].name
-            remedy = f"{SPAN_REMEDY}: dataset.sequence=[{name},{key.name.replace('/', ',')}]"
-            refuse(rows.changes(order, part) & ~is_cut, f"has another {name} than in", remedy)
+            other = rows.keys[part]
+            differs = rows.changes(order, part) & ~is_cut
+            values = " and ".join(repr(other.text(row)) for row in order[_first(differs) :][:2])
+            remedy = f"{SPAN_REMEDY}: dataset.sequence=[{other.name},{key.name.replace('/', ',')}]"
+            refuse(differs, f"has two values of {other.name}, {values}, here and in", remedy)
     refuse(
         rows.repeats(order, "sequence"),
         "has the same time as in",
@@ -85,6 +87,10 @@ def cut_continuous(rows: Rows, gap: float | None) -> tuple[np.ndarray, np.ndarra
     order = rows.used if rows.times is None else _order_by_clock(rows)
     is_cut = rows.changes(order, "group", "split", "label")
     return order, is_cut | _gaps(rows, order, is_cut, gap)
+
+
+def _first(flags: np.ndarray) -> int:
+    return int(np.argmax(flags)) if flags.any() else 0
 
 
 def _order_by_clock(rows: Rows) -> np.ndarray:

@@ -38,7 +38,7 @@ def find_layout(text: str, known_names: Collection[str], path: Path) -> Layout:
         if any(separator in line.strip() for _, line in lines)
     }
     named = [
-        (score, separator, position)
+        ((separator != " ", score), separator, position)
         for separator, rows in samples.items()
         for position in range(len(rows))
         if (score := _header_score(rows, position, known_names))
@@ -78,16 +78,20 @@ def _header_score(rows: list[Row], position: int, known_names: Collection[str]) 
     below = [row for _, row in rows[:position:-1]] or [cells]
     if not mode(map(_filled, below)) <= len(cells) or mode(map(len, below)) < 2:
         return None
-    return len(known), _filled(cells)
+    return len(known), sum(not is_number(cell) for cell in cells if cell)
 
 
 def _first_data_row(rows: list[Row]) -> int:
-    """The first row that is as wide as most, and has numbers where most have."""
+    """The first row with numbers where most rows have them.
+
+    A short row or a faulty cell still counts as data, to be reported rather than skipped as a header.
+    """
     numeric = mode(tuple(map(is_number, row)) for _, row in rows[::-1])
     for position, (_, row) in enumerate(rows):
         cells = [cell for cell, wanted in zip(row, numeric, strict=False) if wanted]
-        is_as_wide = 2 * len(cells) > sum(numeric)
-        if is_as_wide and any(map(is_number, cells)) and all(is_number(c) or is_missing(c) for c in cells):
+        numbers = sum(map(is_number, cells))
+        is_clean = numbers + sum(map(is_missing, cells)) == len(cells) and len(row) >= min(2, len(numeric))
+        if numbers and (is_clean or (len(row) == len(numeric) and 2 * numbers >= len(cells))):
             return position
     return min(1, len(rows) - 1)
 

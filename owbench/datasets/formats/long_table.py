@@ -76,7 +76,7 @@ def _read_rows(table: Table, roles: Roles, options: Options, in_class_folder: bo
             raise ValueError(f"{table.path}: column {name!r} has no values.")
         if is_blank.any() and options.missing in (None, "error"):
             raise ValueError(
-                f"{table.where(int(np.argmax(is_blank)))}: column {name!r} is empty. "
+                f"{table.where(int(np.argmax(is_blank)))}: column {name!r} has no value. "
                 "Fill it in, or drop such rows with dataset.missing=drop."
             )
         if part != "label":

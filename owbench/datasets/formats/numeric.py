@@ -10,6 +10,7 @@ from owbench.datasets.formats.text import MISSING
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
 WITH_COMMA = r"^[+−-]?[\d.]*,[\d,.]+([eE][+-]?\d+)?$"
 WITH_POINT = r"^[+−-]?[\d,]*\.[\d,.]+([eE][+-]?\d+)?$"
+WITH_BOTH = r"^[+−-]?\d{1,3}((,\d{3})+\.|(\.\d{3})+,)\d+$"
 MAYBE_THOUSANDS = r"^[+−-]?[1-9]\d{0,2}(,\d{3})+$"
 SPACES = r"\x{A0}\x{202F} '"
 
@@ -19,24 +20,30 @@ def read_features(table: Table, positions: list[int], decimal: str | None) -> np
     frames = np.empty((len(table), len(positions)))
     unusual = {}
     for feature, position in enumerate(positions):
-        values = None if decimal == "comma" and _is_text(table, position) else _cast(table.columns[position])
+        values = _cast(table.columns[position])
         if values is None:
             unusual[feature] = position
         else:
             frames[:, feature] = values
-    if unusual:
-        mark = decimal or _decimal_mark(table, [p for p in positions if _is_text(table, p)])
+    if unusual or decimal == "comma":
+        text = [position for position in positions if _is_text(table, position)]
+        mark, grouped = (decimal, True) if decimal else _decimal_mark(table, text)
+        if mark == "comma" and grouped:  # 1.234 is then no plain number either
+            unusual |= {feature: position for feature, position in enumerate(positions) if position in text}
         for feature, position in unusual.items():
-            frames[:, feature] = _parse(table, position, mark, grouped=decimal is not None)
+            frames[:, feature] = _parse(table, position, mark, grouped)
     if len(empty := np.flatnonzero(np.isnan(frames).all(axis=0))):
         name = table.names[positions[empty[0]]]
         raise ValueError(f"{table.path}: column {name!r} has no values. Leave it out with dataset.ignore.")
     return frames
 
 
-def _first_match(column: pa.ChunkedArray, pattern: str) -> int | None:
-    row = pc.index(pc.match_substring_regex(column, pattern), True).as_py()
-    return None if row < 0 else row
+def _example(columns: list[pa.ChunkedArray], pattern: str) -> tuple[int, str] | None:
+    """A row and its cell that match."""
+    for column in columns:
+        if (row := pc.index(pc.match_substring_regex(column, pattern), True).as_py()) >= 0:
+            return row, column[row].as_py()
+    return None
 
 
 def _is_text(table: Table, position: int) -> bool:
@@ -50,32 +57,27 @@ def _cast(column: pa.ChunkedArray) -> np.ndarray | None:
         return None
 
 
-def _decimal_mark(table: Table, positions: list[int]) -> str:
-    def example(pattern: str) -> tuple[int, str] | None:
-        rows = ((_first_match(table.columns[position], pattern), position) for position in positions)
-        return next(((row, table.columns[p][row].as_py()) for row, p in rows if row is not None), None)
-
-    comma = example(WITH_COMMA)
+def _decimal_mark(table: Table, positions: list[int]) -> tuple[str, bool]:
+    """The mark, and whether the other one is seen to group thousands."""
+    columns = [table.columns[position] for position in positions]
+    comma = _example(columns, WITH_COMMA)
     if comma is None:
-        return "point"
+        return "point", False
+    if both := _example(columns, WITH_BOTH):
+        return "comma" if both[1].rfind(",") > both[1].rfind(".") else "point", True
+    row, cell = comma
     remedy = "Name the decimal mark with dataset.decimal=comma or dataset.decimal=point."
-    if point := example(WITH_POINT):
-        both = (
-            f"{comma[1]!r}" if point == comma else f"{comma[1]!r}, and {point[1]!r} in {table.line(point[0])}"
-        )
+    if point := _example(columns, WITH_POINT):
+        other = f"{table.line(point[0])} has a point in {point[1]!r}"
+        raise ValueError(f"{table.where(row)}: {cell!r} has a comma, but {other}. {remedy}")
+    telling = [
+        column.filter(pc.invert(pc.match_substring_regex(column, MAYBE_THOUSANDS))) for column in columns
+    ]
+    if table.separator != ";" and not _example(telling, WITH_COMMA):
         raise ValueError(
-            f"{table.where(comma[0])}: the numbers have both commas and points ({both}). {remedy}"
+            f"{table.where(row)}: the comma in {cell!r} may mark decimals or thousands. {remedy}"
         )
-    is_sure = table.separator == ";" or any(
-        _first_match(column.filter(pc.invert(pc.match_substring_regex(column, MAYBE_THOUSANDS))), WITH_COMMA)
-        is not None
-        for column in (table.columns[position] for position in positions)
-    )
-    if not is_sure:
-        raise ValueError(
-            f"{table.where(comma[0])}: the comma in {comma[1]!r} may mark decimals or thousands. {remedy}"
-        )
-    return "comma"
+    return "comma", False
 
 
 def _parse(table: Table, position: int, mark: str, grouped: bool) -> np.ndarray:
@@ -96,7 +98,7 @@ def _parse(table: Table, position: int, mark: str, grouped: bool) -> np.ndarray:
     row = pc.index(is_bad, True).as_py()
     if row < 0:
         return text.cast(pa.float64()).to_numpy()
-    if pc.all(pc.or_(is_bad, is_missing)).as_py() and _first_match(cells, WITH_POINT) is None:
+    if pc.all(pc.or_(is_bad, is_missing)).as_py() and not _example([cells], WITH_POINT):
         raise _unplaced(table, name, f"text ({cells[row].as_py()[:40]!r} in {table.line(row)})")
     raise ValueError(
         f"{table.where(row)}: {cells[row].as_py()[:40]!r} in column {name!r} is not a number"

@@ -97,7 +97,7 @@ def read_delimited(path: Path, text: str, layout: Layout, encoding: str) -> Tabl
         for line, cells in records():
             if len(cells) != len(names):
                 raise ValueError(
-                    f"{path}, line {line}: found {len(cells)} cells, not {len(names)}. "
+                    f"{path}, line {line}: expected {len(names)} cells, found {len(cells)}. "
                     f"Is the line cut off, or is there a stray {separator!r} or quotation mark in it?"
                 ) from None
         raise ValueError(f"Cannot read {path} as a table: {error}") from None

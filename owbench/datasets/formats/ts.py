@@ -55,16 +55,16 @@ def read_ts(path: Path, options: Options) -> Recordings:
 
     X: list[np.ndarray] = []
     y, numbers = [], []
-    for number, line in lines:
+    for number, text in lines:
         if has_labels or has_targets:
-            line, colon, label = line.rpartition(":")
+            text, colon, label = text.rpartition(":")
             label = label.strip()
             if not colon or not label or "," in label:
                 raise ValueError(f"{path}, line {number}: there is no label after the last colon.")
             if classes and label.casefold() not in classes:
                 raise header.contradiction("classlabel", number, f"the label {label!r}")
             y.append(label)
-        X.append(_read_case(line, bool(header.flag("timestamps")), f"{path}, line {number}"))
+        X.append(_read_case(text, bool(header.flag("timestamps")), f"{path}, line {number}"))
         _check_case(header, X[-1], X[0], number)
         numbers.append(number)
     if not X:
