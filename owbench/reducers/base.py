@@ -21,6 +21,10 @@ class DimensionError(ValueError):
         return type(self), (str(self), self.limit)
 
 
+def no_direction(reducer: str) -> DimensionError:
+    return DimensionError(f"{reducer} finds no direction: the training frames are all equal.", 0)
+
+
 class Reducer(SequenceTransformer):
     """Maps each frame to `n_components_` values. `n_components=None` asks for all that there are."""
 
@@ -39,7 +43,8 @@ class Reducer(SequenceTransformer):
             raise ValueError(f"{type(self).__name__}'s directions depend on their number: fit it again.")
         smaller = copy.copy(self)
         smaller.n_components = check_count("n_components", n_components)
-        smaller._keep_leading(smaller.output_size(self.n_components_, "the size that it was fitted at"))
+        reason = "every direction that it finds" if self.n_components is None else "the size of this fit"
+        smaller._keep_leading(smaller.output_size(self.n_components_, reason))
         return smaller
 
     def check_parameters(self) -> None:
@@ -50,7 +55,7 @@ class Reducer(SequenceTransformer):
         """`n_components`, or `limit` if that is None. Above the limit it raises DimensionError."""
         name = type(self).__name__
         if limit == 0:
-            raise DimensionError(f"{name} finds no direction: the training frames are all equal.", 0)
+            raise no_direction(name)
         if self.n_components is not None and self.n_components > limit:
             raise DimensionError(
                 f"n_components={self.n_components} is too many: {name} gives at most {limit} here "

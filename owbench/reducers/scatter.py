@@ -1,6 +1,7 @@
 """Scatter matrices, and the eigenproblem that the discriminant reducers share."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 # With every feature scaled to unit spread, a smaller share of the largest eigenvalue is rounding error.
 RANK_TOLERANCE = 1e-11
@@ -29,6 +30,20 @@ def weighted_scatter(frames: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """`sum_i weights[i] x_i x_iᵀ`, for weights of zero or more."""
     scaled = frames * np.sqrt(weights)[:, None]
     return scaled.T @ scaled
+
+
+def group_means(frames: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The mean frame of each group. `groups` numbers them from 0, leaving no number out."""
+    counts = np.bincount(groups)
+    membership = csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
+    return membership @ frames / counts[:, None]
+
+
+def group_scatters(centred: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The covariance of the group means, weighted by size, and that of the frames about those means."""
+    means = group_means(centred, groups)
+    residuals = centred - means[groups]
+    return weighted_scatter(means, np.bincount(groups) / len(groups)), residuals.T @ residuals / len(groups)
 
 
 def span(scatter: np.ndarray) -> np.ndarray:

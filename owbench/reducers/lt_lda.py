@@ -1,0 +1,101 @@
+"""Latent temporal LDA (Su and Wu, "Learning Low-Dimensional Temporal Representations", ICML 2018)."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
+
+from owbench.kernels.segmentation import cut_into_runs
+from owbench.parameters import check_count, check_number
+from owbench.progress import progress
+from owbench.reducers.base import LinearReducer
+from owbench.reducers.pca import span_coordinates
+from owbench.reducers.scatter import discriminant_directions, group_means, group_scatters, unit_directions
+from owbench.reducers.slots import equal_slots, stretch
+from owbench.registry import register
+from owbench.sequences import Sequences, check_labels
+
+
+@register("reducer", "lt_lda")
+class LTLDA(LinearReducer):
+    """LDA of the slots of a template per class, cutting the sequences again in the subspace.
+
+    Parameters
+    ----------
+    n_components : int or None
+        The output size, at most `n_slots · classes - 1` and the rank of the frames. None gives that many.
+    n_slots : int
+        The frames of each class's template.
+    longest_run : float
+        A slot takes at most this many times its equal share of a sequence.
+    shrinkage : float
+        This share of its mean eigenvalue is added to the within-slot scatter.
+    n_rounds : int
+        The most rounds of cutting and projecting; they end sooner when no cut moves.
+    """
+
+    tuning_grid: ClassVar[dict[str, list[Any]]] = {"n_slots": [4, 8], "shrinkage": [0.01, 0.1, 1.0]}
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        n_slots: int = 8,
+        longest_run: float = 2.0,
+        shrinkage: float = 0.1,
+        n_rounds: int = 30,
+    ) -> None:
+        self.n_components = n_components
+        self.n_slots = n_slots
+        self.longest_run = longest_run
+        self.shrinkage = shrinkage
+        self.n_rounds = n_rounds
+
+    @property
+    def is_nested(self) -> bool:
+        return False
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        check_count("n_slots", self.n_slots)
+        check_number("longest_run", self.longest_run, low=1)
+        check_number("shrinkage", self.shrinkage)
+        check_count("n_rounds", self.n_rounds)
+
+    def learn(self, X: Sequences, y: ArrayLike | None) -> None:
+        classes, codes = check_labels(y, len(X))
+        mean, axes, X = span_coordinates(X, type(self).__name__)
+        reason = "the rank of the frames, or one less than n_slots · classes"
+        size = self.output_size(min(len(axes), self.n_slots * len(classes) - 1), reason)
+
+        X = stretch(X, self.n_slots)
+        X = X.with_frames(X.frames - (shift := X.frames.mean(axis=0)))
+        frame_codes = np.repeat(codes, X.lengths)
+        groups = frame_codes * self.n_slots + equal_slots(X, self.n_slots)
+        with progress(self.n_rounds, "LT-LDA", "rounds") as advance:
+            for _ in range(self.n_rounds):
+                between, within = group_scatters(X.frames, groups)
+                directions, eigenvalues = discriminant_directions(
+                    between + within, within, self.shrinkage, size
+                )
+                previous, groups = (
+                    groups,
+                    self._cut(X.with_frames(X.frames @ directions.T), frame_codes, groups),
+                )
+                if np.array_equal(groups, previous):
+                    break
+                advance(1)
+        self.set_projection(mean, unit_directions(directions @ axes), eigenvalues, reason)
+        templates = (group_means(X.frames, previous) + shift) @ axes + mean
+        self.classes_, self.templates_ = classes, templates.reshape(len(classes), self.n_slots, -1)
+
+    def _cut(self, X: Sequences, frame_codes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """Each frame's group (`class · n_slots + slot`) after aligning to the means of the present groups."""
+        templates = group_means(X.frames, groups).reshape(-1, self.n_slots, X.n_features)
+        costs = np.empty((len(X.frames), self.n_slots))
+        for code, template in enumerate(templates):
+            costs[frame_codes == code] = cdist(X.frames[frame_codes == code], template, "sqeuclidean")
+        longest = np.ceil(min(self.longest_run, self.n_slots) * X.lengths / self.n_slots).astype(np.int64)
+        slots = np.empty(len(costs), dtype=np.int64)
+        cut_into_runs(costs, X.offsets, longest, slots)
+        return frame_codes * self.n_slots + slots
