@@ -1,0 +1,28 @@
+"""Folds for a classifier's own search. Unlike scikit-learn's splitters, they take classes of any size."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+N_FOLDS = 5
+
+
+def deal_folds(
+    codes: np.ndarray, groups: ArrayLike | None, size: int, seed: int
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """(train, held out) indices of up to five folds over at most `size` sequences, drawn at random.
+
+    Groups, or else sequences, are dealt round the folds class by class. A fold that would train on one
+    class is left out.
+    """
+    if groups is not None and np.shape(groups) != codes.shape:
+        raise ValueError(f"Expected one group for each of {len(codes)} sequences; got {np.shape(groups)}.")
+    rng = np.random.default_rng(seed)
+    drawn = np.sort(rng.permutation(len(codes))[:size])
+    units = drawn if groups is None else np.asarray(groups)[drawn]
+    if len(np.unique(units)) < 2:
+        units = drawn
+    _, first_member, unit_of = np.unique(units, return_index=True, return_inverse=True)
+    dealt = np.lexsort((rng.random(len(first_member)), codes[drawn[first_member]]))
+    fold_of = (np.argsort(dealt) % N_FOLDS)[unit_of]
+    folds = [(drawn[fold_of != fold], drawn[fold_of == fold]) for fold in np.unique(fold_of)]
+    return [(train, held_out) for train, held_out in folds if len(np.unique(codes[train])) > 1]

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+
+from owbench.classifiers import KNN, by_distance
+from owbench.classifiers.knn import stable_order
+from owbench.datasets import load
+from owbench.distances import DTW, OPW
+from owbench.reducers import PCA
+from tests.classifiers.toys import FirstValueGap, points
+
+
+@given(st.integers(0, 999), st.sampled_from([1, 3, 1000, 10**9]), st.sampled_from([1, 5, 700]))
+def test_the_order_is_the_stable_one(seed, n_values, n_columns):
+    distances = np.random.default_rng(seed).integers(n_values, size=(4, n_columns)).astype(float)
+    assert_array_equal(stable_order(distances), np.argsort(distances, axis=1, kind="stable"))
+
+
+@pytest.mark.parametrize("k", [1, 4])
+def test_equals_scikit_learn_across_blocks(k, monkeypatch):
+    monkeypatch.setattr(by_distance, "BLOCK_ENTRIES", 100)
+    rng = np.random.default_rng(0)
+    train, test, y = rng.normal(size=(30, 1, 3)), rng.normal(size=(11, 1, 3)), rng.choice(["a", "b", "c"], 30)
+    ours = KNN(DTW(), k).fit(train, y)
+    theirs = KNeighborsClassifier(k).fit(train[:, 0], y)
+    assert_array_equal(ours.predict(test), theirs.predict(test[:, 0]))
+    assert_allclose(ours.predict_proba(test), theirs.predict_proba(test[:, 0]))
+    (distances, indices), (roots, expected) = ours.kneighbors(test, 6), theirs.kneighbors(test[:, 0], 6)
+    assert_array_equal(indices, expected)
+    assert_allclose(distances, roots**2)
+
+
+def test_the_earlier_neighbour_and_the_lower_class_win_ties():
+    train, y = points(1, -1), ["b", "a"]
+    assert KNN(FirstValueGap(), 1).fit(train, y).predict(points(0)) == ["b"]
+    assert KNN(FirstValueGap(), 2).fit(train, y).predict(points(0.9)) == ["a"]
+
+
+def test_the_new_sequence_is_the_query():
+    assert KNN(FirstValueGap(upwards=10)).fit(points(-2, 1), ["below", "above"]).predict(points(0)) == [
+        "below"
+    ]
+
+
+def test_a_nan_distance_is_never_ranked():
+    class Gap(FirstValueGap):
+        def pairwise(self, queries, references=None):
+            return np.array([[0.0, np.nan]])
+
+    with pytest.raises(ValueError, match="Gap gave NaN for query 0 and reference 1"):
+        KNN(Gap()).fit(points(0, 1), [0, 1]).predict(points(0))
+
+
+def test_a_python_distance_serves_thousands_of_sequences():
+    model = KNN(FirstValueGap()).fit(points(*range(3000)), np.arange(3000) // 1000)
+    assert model.score(points(10, 1500, 2999), [0, 1, 2]) == 1
+
+
+def test_the_distance_is_cloned_and_fitted():
+    distance = OPW()
+    model = KNN(distance).fit(points(0, 4), [0, 1])
+    assert vars(distance) == vars(OPW())
+    assert model.distance_(*points(0, 4)) == pytest.approx(16)
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (KNN(DTW(), 3), "more than the 2 training"),
+        (KNN(DTW(), 0), "n_neighbors"),
+        (KNN("dtw"), "such as DTW"),
+    ],
+)
+def test_bad_parameters(model, message):
+    with pytest.raises(ValueError, match=message):
+        model.fit(points(0, 1), [0, 1])
+
+
+def test_score_warns_of_an_unseen_label():
+    with pytest.warns(UserWarning, match=r"unseen in training \(2.5\)"):
+        assert KNN(DTW()).fit(points(0, 1), [0.5, 1.5]).score(points(0, 1), [0.5, 2.5]) == 0.5
+
+
+def test_grid_search_over_a_pipeline():
+    data = load("japanese_vowels")
+    grid = {"pca__n_components": [1, 8], "knn__distance__window": [None, 0.2]}
+    search = GridSearchCV(make_pipeline(PCA(), KNN(DTW())), grid, cv=2).fit(data.X_train, data.y_train)
+    assert search.best_params_["pca__n_components"] == 8

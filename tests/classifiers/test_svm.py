@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_classification
+from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import SVC, LinearSVC
+
+from owbench.classifiers import SVM
+from owbench.classifiers.folds import deal_folds
+
+
+def problem(n_features=8, n_classes=3, n_samples=90):
+    """Training vectors that are centred and of mean squared length 1, their labels, and test vectors."""
+    X, y = make_classification(
+        n_samples + 20, n_features, n_informative=5, n_classes=n_classes, random_state=1
+    )
+    X -= X[20:].mean(axis=0)
+    X /= np.sqrt(np.mean(np.sum(X[20:] ** 2, axis=1)))
+    return X[20:], y[20:], X[:20]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("n_features", [8, 200])
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (SVM(C=10), LinearSVC(C=10, dual=False, tol=1e-8)),
+        (SVM("rbf", C=10, gamma=2), OneVsRestClassifier(SVC(C=10, gamma=2))),
+    ],
+)
+def test_equals_scikit_learn_in_any_units(ours, theirs, n_features, n_classes):
+    train, y, test = problem(n_features, n_classes)
+    ours.fit(1e-6 * train + 3, y)
+    assert_allclose(
+        ours.decision_function(1e-6 * test + 3), theirs.fit(train, y).decision_function(test), atol=0.01
+    )
+    assert_array_equal(ours.predict(1e-6 * test + 3), theirs.predict(test))
+
+
+def test_the_choice_is_that_of_a_grid_search_on_the_same_folds():
+    train, y, _ = problem(n_samples=100)
+    train[:, :7] *= 0.03
+    train /= np.sqrt(np.mean(np.sum(train**2, axis=1)))
+    grid = {"C": [1, 10, 100, 500, 1000]}
+    search = GridSearchCV(LinearSVC(dual=False), grid, cv=deal_folds(y, None, 100, 0)).fit(train, y)
+    assert SVM().fit(train, y).C_ == search.best_params_["C"] > 1
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("y", [[0, 1], [0, 1, 2], [0, 0, 1], [0.5, 0.5, 0.5, 1.5, 1.5, 2.5]])
+def test_tiny_classes(kernel, y):
+    X = np.column_stack([np.cos(np.multiply(2, y)), np.sin(np.multiply(2, y))])
+    assert SVM(kernel).fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_equal_vectors_give_the_largest_class(kernel):
+    assert SVM(kernel).fit(np.ones((4, 9)), [0, 1, 1, 1]).predict(np.ones((1, 9))) == [1]
+
+
+def test_folds_are_stratified_and_keep_groups_whole():
+    codes, groups = np.repeat([0, 1, 2], 20), np.arange(60) % 7
+    for _, held_out in deal_folds(codes, None, 60, 0):
+        assert np.bincount(codes[held_out]).tolist() == [4, 4, 4]
+    folds = deal_folds(codes, groups, 50, 0)
+    assert len(np.unique(np.concatenate([held_out for _, held_out in folds]))) == 50
+    assert not any(set(groups[train]) & set(groups[held_out]) for train, held_out in folds)
+
+
+@pytest.mark.parametrize(
+    ("model", "X", "message"),
+    [
+        (SVM(), [np.ones((2, 3)), np.ones((4, 3))], "put an encoder"),
+        (SVM(), np.ones((2, 2, 3)), "put an encoder"),
+        (SVM(), [[0.0], [np.nan]], "NaN"),
+        (SVM("poly"), np.eye(2), "kernel must be"),
+        (SVM(C=0), np.eye(2), "C must be"),
+    ],
+)
+def test_mistakes_are_named(model, X, message):
+    with pytest.raises(ValueError, match=message):
+        model.fit(X, [0, 1])

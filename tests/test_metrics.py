@@ -1,0 +1,121 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics as theirs
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+
+from owbench.classifiers import KNN, NearestMean, by_distance
+from owbench.distances import DTW, OPW, Distance
+from owbench.metrics import evaluate
+from owbench.reducers import PCA
+from tests.classifiers.toys import FirstValueGap, points
+
+
+def blobs(seed, n, n_classes=3):
+    y = np.arange(n) % n_classes
+    return np.random.default_rng(seed).normal(size=(n, 2)) + y[:, None], y
+
+
+def class_map(y, scores):
+    return np.mean([theirs.average_precision_score(y == label, scores[:, label]) for label in np.unique(y)])
+
+
+@given(st.integers(0, 999))
+def test_knn_equals_scikit_learn(seed):
+    (train, y), (test, truth) = blobs(seed, 30), blobs(seed + 1, 10)
+    found = evaluate(KNN(DTW(), 3).fit(train[:, None], y), test[:, None], truth)
+    predictions = {k: KNeighborsClassifier(k).fit(train, y).predict(test) for k in (1, 3, 5, 15)}
+    nearness = -theirs.pairwise_distances(test, train)
+    precisions = [
+        theirs.average_precision_score(y == label, row) for label, row in zip(truth, nearness, strict=True)
+    ]
+    macro = theirs.precision_recall_fscore_support(truth, predictions[3], average="macro", zero_division=0)
+    expected = {f"accuracy_k{k}": np.mean(predicted == truth) for k, predicted in predictions.items()}
+    expected |= dict(zip(("precision", "recall", "f1"), macro, strict=False))
+    expected |= {"accuracy": expected["accuracy_k3"], "map": np.mean(precisions)}
+    expected["balanced_accuracy"] = theirs.balanced_accuracy_score(truth, predictions[3])
+    assert found.metrics == pytest.approx(expected)
+    assert found.average_precisions == pytest.approx(precisions)
+    assert found.predictions.tolist() == predictions[3].tolist()
+
+
+def test_tied_distances_rank_in_training_order_and_unseen_labels_count_as_wrong():
+    model = KNN(FirstValueGap()).fit(points(1, 1, 1, 1), list("abab"))
+    with pytest.warns(UserWarning, match=r"\('z'\) are counted as wrong: 1 of 3"):
+        found = evaluate(model, points(0, 0, 0), list("abz"))
+    assert found.average_precisions == pytest.approx([(1 + 2 / 3) / 2, (1 / 2 + 2 / 4) / 2, 0])
+    assert found.metrics["accuracy"] == pytest.approx(1 / 3)
+    assert "accuracy_k5" not in found.metrics
+
+
+def test_knn_makes_one_pass_and_never_holds_the_matrix(monkeypatch):
+    monkeypatch.setattr(by_distance, "BLOCK_ENTRIES", 20_000)
+    rows = []
+
+    class Counted(Distance):
+        def pairwise(self, queries, references=None):
+            rows.append(len(queries))
+            return np.abs(queries.frames - references.frames.T)
+
+    X, y = np.arange(2000.0).reshape(-1, 1, 1), np.arange(2000) // 500
+    model = KNN(Counted()).fit(X, y)
+    tracemalloc.start()
+    accuracy = evaluate(model, X, y).metrics["accuracy"]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (accuracy, sum(rows)) == (1, 2000)
+    assert peak < 8 * 2000**2 / 10
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_each_class_ranks_the_test_sequences_by_its_own_medoid(n_classes):
+    (train, y), (test, truth) = blobs(0, 30, n_classes), blobs(1, 20, n_classes)
+    model = NearestMean(DTW()).fit(train[:, None], y)
+    expected = class_map(truth, -theirs.pairwise_distances(test, np.concatenate(model.prototypes_)))
+    assert evaluate(model, test[:, None], truth).metrics["map"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_scores_come_from_the_decision_function_or_else_the_probabilities(n_classes):
+    (train, y), (test, truth) = blobs(0, 30, n_classes), blobs(1, 20, n_classes)
+    logistic, bayes = LogisticRegression().fit(train, y), GaussianNB().fit(train, y)
+    scores = logistic.predict_proba(test) if n_classes == 2 else logistic.decision_function(test)
+    assert evaluate(logistic, test, truth).metrics["map"] == pytest.approx(class_map(truth, scores))
+    assert evaluate(bayes, test, truth).metrics["map"] == pytest.approx(
+        class_map(truth, bayes.predict_proba(test))
+    )
+
+
+def test_a_classifier_without_scores_is_ranked_by_its_predictions():
+    class Sign(BaseEstimator):
+        classes_ = np.array([-1, 1])
+
+        def predict(self, X):
+            return np.sign(X)
+
+    assert evaluate(Sign(), np.array([-1, 1, 1]), [-1, -1, 1]).metrics["map"] == pytest.approx(
+        (5 / 6 + 1 / 2) / 2
+    )
+
+
+def test_scores_of_the_wrong_shape_are_refused():
+    X, y = blobs(0, 20, 4)
+    with pytest.raises(ValueError, match=r"SVC.decision_function gave the shape \(20, 6\)"):
+        evaluate(SVC(decision_function_shape="ovo").fit(X, y), X, y)
+
+
+def test_the_marginal_error_is_that_of_the_plans_to_the_nearest_neighbours():
+    X = np.random.default_rng(0).normal(size=(7, 12, 2))
+    model = make_pipeline(PCA(), KNN(OPW(n_sweeps=2))).fit(X[:4], [0, 0, 1, 1])
+    distance, reduced = model[-1].distance_, model[0].transform(X)
+    plans = [distance.align(x, min(reduced[:4], key=lambda y, x=x: distance(x, y))).plan for x in reduced[4:]]
+    expected = np.mean([np.abs(plan.sum(axis=1) - 1 / 12).sum() for plan in plans])
+    assert evaluate(model, X[4:], [0, 1, 1]).metrics["marginal_error"] == pytest.approx(expected)
