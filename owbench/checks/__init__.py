@@ -1,0 +1,5 @@
+"""The contract suite: what every component must do, with advice where it does not."""
+
+from owbench.checks.running import Finding, check_component
+
+__all__ = ["Finding", "check_component"]

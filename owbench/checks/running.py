@@ -1,0 +1,53 @@
+"""Running the checks that apply to a component."""
+
+import traceback
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+from owbench.checks import arrays, conventions, labels, others  # noqa: F401
+from owbench.checks.subject import Breach, Subject
+from owbench.checks.suite import CHECKS, Check
+from owbench.registry import Component
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The outcome of one check. Where it failed, `advice` says what was seen and what to mend."""
+
+    check: str
+    passed: bool
+    advice: str = ""
+
+
+def check_component(component: Component) -> list[Finding]:
+    """Run the contract suite on a registered component, such as `owbench.registry.get("distance", "dtw")`."""
+    subject, findings = Subject(component), []
+    for check in sorted(CHECKS, key=lambda check: not check.is_essential):
+        if check.applies(subject):
+            findings.append(_run(check, subject))
+            if check.is_essential and not findings[-1].passed:
+                break
+    return findings
+
+
+def _run(check: Check, subject: Subject) -> Finding:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            check.run(subject)
+    except Breach as breach:
+        seen = str(breach)
+    except (Exception, SystemExit) as error:
+        seen = _describe(error, subject.component.file)
+    else:
+        return Finding(check.name, True)
+    return Finding(check.name, False, f"{seen} {check.advice}")
+
+
+def _describe(error: BaseException, file: str) -> str:
+    """The error, and the last line of the component's own file that led to it."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    place = f" at {Path(file).name}:{lines[-1]}" if lines else ""
+    message = str(error).strip().partition("\n")[0].rstrip(".")
+    return f"{type(error).__name__}{place}: {message}."
