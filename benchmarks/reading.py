@@ -17,7 +17,7 @@ import pandas as pd
 
 from owbench.datasets import load
 
-SIZES = (250_000, 1_000_000)
+SIZES = (100_000, 1_000_000)
 FEATURES = ["ax", "ay", "az", "gx", "gy", "gz"]
 FRAMES = 50
 

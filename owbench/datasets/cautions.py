@@ -28,7 +28,7 @@ def cautions(recordings: Recordings) -> tuple[str, ...]:
 def _uneven_spreads(X: Sequences, names: np.ndarray) -> str | None:
     # Constant features add nothing to any distance, so they don't count as narrow.
     varying = np.ptp(X.frames, axis=0) > 0
-    spreads, names = X.frames.std(axis=0)[varying], names[varying]
+    spreads, names = np.array([feature.std() for feature in X.frames.T])[varying], names[varying]
     if not varying.any() or spreads.max() <= SPREAD_RATIO * spreads.min():
         return None
     return (
@@ -40,11 +40,14 @@ def _uneven_spreads(X: Sequences, names: np.ndarray) -> str | None:
 
 def _bookkeeping_columns(X: Sequences, names: np.ndarray) -> str | None:
     """Times and ids under names that we don't know: they take the same step from every frame to the next."""
-    steps = np.delete(np.diff(X.frames, axis=0), X.offsets[1:-1] - 1, axis=0)
-    if len(steps) < 2:
+    if len(X.frames) - len(X) < 2:
         return None
-    is_regular = np.ptp(steps, axis=0) <= 1e-6 * np.abs(steps[0])
-    suspects = names[is_regular & (np.ptp(X.frames, axis=0) > 0)]
+
+    def is_regular(feature: np.ndarray) -> bool:
+        steps = np.delete(np.diff(feature), X.offsets[1:-1] - 1)
+        return bool(np.ptp(steps) <= 1e-6 * abs(steps[0]) and np.ptp(feature) > 0)
+
+    suspects = names[[is_regular(feature) for feature in X.frames.T]]
     if not len(suspects):
         return None
     return (

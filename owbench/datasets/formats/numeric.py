@@ -20,7 +20,7 @@ def read_features(table: Table, positions: list[int], decimal: str | None) -> np
     frames = np.empty((len(table), len(positions)))
     unusual = {}
     for feature, position in enumerate(positions):
-        values = _cast(table.columns[position])
+        values = as_floats(table.columns[position])
         if values is None:
             unusual[feature] = position
         else:
@@ -50,8 +50,10 @@ def _is_text(table: Table, position: int) -> bool:
     return bool(table.columns[position].type == pa.string())
 
 
-def _cast(column: pa.ChunkedArray) -> np.ndarray | None:
+def as_floats(column: pa.ChunkedArray) -> np.ndarray | None:
+    """The column's values, if they are all plain numbers."""
     try:
+        column[:100].cast(pa.float64(), safe=False)  # a failure costs as much as a success, so fail small
         return column.cast(pa.float64(), safe=False).to_numpy()
     except pa.ArrowException:
         return None
@@ -85,8 +87,10 @@ def _parse(table: Table, position: int, mark: str, grouped: bool) -> np.ndarray:
     cells, name = table.columns[position], table.names[position]
     if not _is_text(table, position):
         raise _unplaced(table, name, f"{cells.type} values")
-    text = pc.replace_substring(cells, "−", "-")
     own, other = (",", ".") if mark == "comma" else (".", ",")
+    if not grouped and (values := as_floats(pc.replace_substring(cells, own, "."))) is not None:
+        return values
+    text = pc.replace_substring(cells, "−", "-")
     between = f"[{SPACES}{other if grouped else ''}]"
     has_thousands = pc.match_substring_regex(text, rf"^[+-]?[1-9]\d{{0,2}}({between}\d{{3}})+([{own}]\d*)?$")
     if pc.any(has_thousands).as_py():

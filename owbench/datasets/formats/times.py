@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
+from owbench.datasets.formats.numeric import as_floats
 from owbench.datasets.formats.table import Table
 from owbench.datasets.formats.text import MISSING, is_number
 
@@ -17,10 +18,13 @@ REMEDY = "Give the format, as in \"dataset.time_format='%d/%m/%Y %H:%M:%S'\"."
 def read_times(table: Table, position: int, time_format: str | None) -> np.ndarray:
     """Floats, with NaN where the time is missing."""
     column = table.columns[position]
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return column.cast(pa.float64(), safe=False).to_numpy()
     if pa.types.is_timestamp(column.type) or pa.types.is_duration(column.type):
         return _seconds(column.to_pandas())
+    is_text = column.type == pa.string()
+    if not time_format:
+        numbers = as_floats(pc.replace_substring(column, ",", ".") if is_text else column)
+        if numbers is not None:
+            return numbers
 
     column = column.cast(pa.string())
     column = pc.if_else(pc.is_in(pc.utf8_lower(column), pa.array([*MISSING, "nat"])), None, column)
