@@ -102,7 +102,7 @@ def _is_saved_index(table: Table, position: int) -> bool:
     if name == "" and position == 0:
         return True
     # "index" is also a finger, and "id" may name sequences: the values must look the part.
-    if not re.fullmatch(r"|#|index|level_\d+|idx|id|row", name):
+    if not re.fullmatch(r"|#|index|level_\d+|idx|id|row", name) or pa.types.is_nested(column.type):
         return False
     if not pc.all(pc.match_substring_regex(column.cast(pa.string()), r"^\d+$")).as_py():
         return False

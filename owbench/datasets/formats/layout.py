@@ -28,8 +28,8 @@ class Layout:
 
 def find_layout(text: str, known_names: Collection[str], path: Path) -> Layout:
     """The header is the row with the most `known_names`, or else the one above the first row of numbers."""
-    matches = islice(re.finditer(r"^.*$", text, re.MULTILINE), SAMPLE_LINES)
-    lines = [(number, match[0]) for number, match in enumerate(matches, 1) if match[0].strip(' \t,;|"')]
+    numbered = enumerate((match[0] for match in re.finditer(r"^.*$", text, re.MULTILINE)), 1)
+    lines = list(islice(((number, line) for number, line in numbered if line.strip(' \t,;|"')), SAMPLE_LINES))
     if not lines:
         raise ValueError(f"{path} is empty.")
     samples = {

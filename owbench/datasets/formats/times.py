@@ -26,7 +26,11 @@ def read_times(table: Table, position: int, time_format: str | None) -> np.ndarr
         if numbers is not None:
             return numbers
 
+    if pa.types.is_nested(column.type):
+        raise ValueError(f"{table.path}: column {table.names[position]!r} must hold times, not lists.")
     column = column.cast(pa.string())
+    if not time_format:  # fractions of a second may have a decimal comma too
+        column = pc.replace_substring_regex(column, r"(:\d\d),(\d)", r"\1.\2")
     column = pc.if_else(pc.is_in(pc.utf8_lower(column), pa.array([*MISSING, "nat"])), None, column)
     cells = column.to_pandas()
     present = cells.notna().to_numpy()
@@ -63,7 +67,7 @@ def _readings(cells: pd.Series, first: str, time_format: str | None) -> list[np.
         patterns = {guess_datetime_format(first, dayfirst=dayfirst) for dayfirst in (False, True)} - {None}
     if patterns:
         return [under(pattern) for pattern in sorted(patterns)]
-    return [_seconds(pd.to_timedelta(cells.str.replace(",", "."), errors="coerce"))]
+    return [_seconds(pd.to_timedelta(cells, errors="coerce"))]
 
 
 def _seconds(times: pd.Series) -> np.ndarray:

@@ -31,6 +31,7 @@ def runs(data):
         CLOCK,
         CLOCK.strftime("%Y-%m-%dT%H:%M:%S.%f+01:00"),
         CLOCK.strftime("%d.%m.%Y %H:%M:%S"),
+        CLOCK.strftime("%d.%m.%Y %H:%M:%S,%f"),
         CLOCK.strftime("%m/%d/%Y %H:%M:%S"),
         (CLOCK - pd.Timedelta(days=28, hours=12)).strftime("%d/%m/%Y %H:%M:%S"),
         (CLOCK - pd.Timedelta(hours=12)).strftime("%H:%M:%S.%f"),

@@ -144,6 +144,10 @@ def test_faults_in_parquet(write, tmp_path):
     table().assign(x=[1, 2, None, 4]).to_parquet(tmp_path / "data.parquet")
     with pytest.raises(ValueError, match="row 3: feature 'x' is missing"):
         load(tmp_path / "data.parquet")
+    for column in ("id", "time", "label"):
+        table().assign(**{column: [[1]] * 4}).to_parquet(tmp_path / "lists.parquet")
+        with pytest.raises(ValueError, match=f"column '{column}' .*list"):
+            load(tmp_path / "lists.parquet")
     with pytest.raises(ValueError, match="as Parquet"):
         load(write((tmp_path / "data.parquet").read_bytes()[:-9], "cut.parquet"))
 
