@@ -1,51 +1,72 @@
-"""One-against-rest machines from scikit-learn's solvers, as plain arrays. Two classes share one machine."""
+"""One-against-rest machines as plain arrays. Two classes share one machine."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn import config_context
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, LinearSVC
 
+from owbench.classifiers.hinge import solve_squared_hinge
+
 # (C, gamma); gamma is None for the linear machine.
 Setting = tuple[float, float | None]
 
+# Dense factorisations pay while the smaller side of the training matrix is at most this.
+LARGEST_FACTORISATION = 1500
+
+
+@dataclass
+class Fold:
+    """One fold of the search for C. Each linear fit starts from the one before."""
+
+    vectors: np.ndarray
+    codes: np.ndarray
+    train: np.ndarray
+    held_out: np.ndarray
+    machines: np.ndarray | None = None
+
+    def count_errors(self, setting: Setting) -> int:
+        (_, gamma), train, held_out = setting, self.vectors[self.train], self.vectors[self.held_out]
+        # On small sets, scikit-learn's checks take longer than its solvers.
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            self.machines = train_machines(train, self.codes[self.train], setting, self.machines)
+        inputs = held_out if gamma is None else rbf_kernel(held_out, train, gamma)
+        scores = inputs @ self.machines[:, :-1].T + self.machines[:, -1]
+        predicted = np.unique(self.codes[self.train])[winners(scores)]
+        return int(np.sum(predicted != self.codes[self.held_out]))
+
+
+def train_machines(
+    vectors: np.ndarray, codes: np.ndarray, setting: Setting, start: np.ndarray | None = None
+) -> np.ndarray:
+    """A row per machine: its coefficients on the features (RBF: on the vectors), then its intercept."""
+    (C, gamma), present = setting, np.unique(codes)
+    signs = np.where(codes == (present[1:] if len(present) == 2 else present)[:, None], 1.0, -1.0)
+    if gamma is not None:
+        kernel, machines = rbf_kernel(vectors, gamma=gamma), np.zeros((len(signs), len(codes) + 1))
+        for machine, labels in zip(machines, signs, strict=True):
+            fitted = SVC(C=C, kernel="precomputed", random_state=0).fit(kernel, labels)
+            machine[fitted.support_], machine[-1] = fitted.dual_coef_[0], fitted.intercept_[0]
+        return machines
+    if min(vectors.shape) > LARGEST_FACTORISATION:
+        linear = LinearSVC(C=C, dual=False, random_state=0).fit(vectors, codes)
+        return np.column_stack([linear.coef_, linear.intercept_])
+    rows = np.column_stack([vectors, np.ones(len(vectors))])
+    start = np.zeros((len(signs), rows.shape[1])) if start is None else start
+    return np.array(
+        [solve_squared_hinge(rows * labels[:, None], C, w) for labels, w in zip(signs, start, strict=True)]
+    )
+
 
 def narrow(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """Rows with the same inner products and no more columns than rows: `vectors @ vectors.T @ expansion`."""
-    if vectors.shape[1] <= len(vectors) or not vectors.any():
+    """Rows with the same inner products and fewer columns, if that pays: `vectors @ vectors.T @ expansion`."""
+    if len(vectors) >= min(vectors.shape[1], LARGEST_FACTORISATION) or not vectors.any():
         return vectors, None
     values, axes = np.linalg.eigh(vectors @ vectors.T)
     kept = values > 1e-12 * values[-1]
     lengths = np.sqrt(values[kept])
     return np.ascontiguousarray(axes[:, kept] * lengths), axes[:, kept] / lengths
-
-
-def train_machines(vectors: np.ndarray, codes: np.ndarray, setting: Setting) -> tuple[np.ndarray, np.ndarray]:
-    """Each machine's coefficients (on the features, or for RBF on the training vectors) and intercept."""
-    C, gamma = setting
-    if gamma is None:
-        linear = LinearSVC(C=C, dual=False, random_state=0).fit(vectors, codes)
-        return linear.coef_, linear.intercept_
-    present = np.unique(codes)
-    positives = present[1:] if len(present) == 2 else present
-    kernel = rbf_kernel(vectors, vectors, gamma)
-    coefficients, intercepts = np.zeros((len(positives), len(codes))), np.zeros(len(positives))
-    for row, positive in enumerate(positives):
-        machine = SVC(C=C, kernel="precomputed", random_state=0).fit(kernel, codes == positive)
-        coefficients[row, machine.support_], intercepts[row] = machine.dual_coef_[0], machine.intercept_[0]
-    return coefficients, intercepts
-
-
-def count_errors(
-    vectors: np.ndarray, codes: np.ndarray, setting: Setting, fold: tuple[np.ndarray, np.ndarray]
-) -> int:
-    """How many of a fold's held-out vectors are misclassified."""
-    (train, held_out), (_, gamma) = fold, setting
-    # On small sets, scikit-learn's checks take longer than its solvers.
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        coefficients, intercepts = train_machines(vectors[train], codes[train], setting)
-    inputs = vectors[held_out] if gamma is None else rbf_kernel(vectors[held_out], vectors[train], gamma)
-    predicted = np.unique(codes[train])[winners(inputs @ coefficients.T + intercepts)]
-    return int(np.sum(predicted != codes[held_out]))
 
 
 def winners(scores: np.ndarray) -> np.ndarray:

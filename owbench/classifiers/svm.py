@@ -1,7 +1,7 @@
 """A one-against-rest support vector machine that chooses its own C."""
 
-from functools import partial
 from itertools import product
+from operator import methodcaller
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from owbench.classifiers.base import Classifier
 from owbench.classifiers.folds import deal_folds
-from owbench.classifiers.machines import Setting, count_errors, narrow, train_machines, winners
+from owbench.classifiers.machines import Fold, Setting, narrow, train_machines, winners
 from owbench.parameters import check_choice, check_count, check_number
 from owbench.progress import progress
 from owbench.registry import register
@@ -81,7 +81,8 @@ class SVM(Classifier, BaseEstimator):
 
         coordinates, expansion = narrow(vectors)
         self.C_, self.gamma_ = self._choose(settings, coordinates, codes, groups)
-        coefficients, self.intercept_ = train_machines(coordinates, codes, (self.C_, self.gamma_))
+        machines = train_machines(coordinates, codes, (self.C_, self.gamma_))
+        coefficients, self.intercept_ = machines[:, :-1].copy(), machines[:, -1].copy()
         if self.gamma_ is None:
             self.coef_ = coefficients if expansion is None else coefficients @ expansion.T @ vectors
         else:
@@ -116,7 +117,7 @@ class SVM(Classifier, BaseEstimator):
     def _settings(self) -> list[Setting]:
         check_choice("kernel", self.kernel, ("linear", "rbf"))
         check_count("random_state", self.random_state, low=0)
-        Cs = C_CHOICES if self.C is None else [check_number("C", self.C, above=True)]
+        Cs = C_CHOICES if self.C is None else [check_number("C", self.C, above=True, high=1e9)]
         gammas = GAMMA_CHOICES if self.gamma is None else [check_number("gamma", self.gamma, above=True)]
         return list(product(Cs, gammas if self.kernel == "rbf" else [None]))
 
@@ -127,14 +128,11 @@ class SVM(Classifier, BaseEstimator):
         if len(settings) == 1:
             return settings[0]
         size = RBF_SEARCH_SIZE if self.kernel == "rbf" else len(codes)
-        folds = deal_folds(codes, groups, size, self.random_state)
-
+        folds = [Fold(vectors, codes, *sides) for sides in deal_folds(codes, groups, size, self.random_state)]
         errors = []
         with progress(len(settings), "Choosing C", "settings") as advance:
             for setting in settings:
-                errors.append(
-                    sum(map_threads(partial(count_errors, vectors, codes, setting), folds, self.n_jobs))
-                )
+                errors.append(sum(map_threads(methodcaller("count_errors", setting), folds, self.n_jobs)))
                 if errors[-1] == 0:
                     break
                 advance(1)

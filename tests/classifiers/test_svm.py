@@ -1,13 +1,16 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_classification
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, LinearSVC
 
-from owbench.classifiers import SVM
+from owbench.classifiers import SVM, machines
 from owbench.classifiers.folds import deal_folds
+from owbench.classifiers.hinge import solve_squared_hinge
 
 
 def problem(n_features=8, n_classes=3, n_samples=90):
@@ -36,6 +39,21 @@ def test_equals_scikit_learn_in_any_units(ours, theirs, n_features, n_classes):
         ours.decision_function(1e-6 * test + 3), theirs.fit(train, y).decision_function(test), atol=0.01
     )
     assert_array_equal(ours.predict(1e-6 * test + 3), theirs.predict(test))
+
+
+@given(st.integers(0, 999), st.sampled_from([1e-3, 1, 1e3, 1e6]), st.integers(1, 40), st.sampled_from([0, 5]))
+def test_the_linear_solver_ends_where_the_gradient_is_zero(seed, C, n_features, start):
+    rng = np.random.default_rng(seed)
+    rows = np.repeat(rng.normal(0.3, 1, size=(30, n_features)), rng.integers(1, 3, 30), axis=0)
+    w = solve_squared_hinge(rows, C, np.full(n_features, float(start)))
+    assert_allclose(w, 2 * C * np.maximum(1 - rows @ w, 0) @ rows, atol=1e-7 * max(1, C))
+
+
+def test_the_solver_for_large_problems_agrees(monkeypatch):
+    train, y, test = problem(200)
+    exact = SVM(C=10).fit(train, y).decision_function(test)
+    monkeypatch.setattr(machines, "LARGEST_FACTORISATION", 10)
+    assert_allclose(SVM(C=10).fit(train, y).decision_function(test), exact, atol=0.01)
 
 
 def test_the_choice_is_that_of_a_grid_search_on_the_same_folds():
