@@ -71,7 +71,9 @@ def test_the_digits_are_downloaded_once(server):
     assert first.digest == second.digest
 
 
-@pytest.mark.parametrize(("fault", "message"), [({"body": b"PK"}, "checksum"), ({"status": 404}, "404")])
+@pytest.mark.parametrize(
+    ("fault", "message"), [({"body": b"PK"}, "checksum"), ({"status": 404, "body": b""}, "404")]
+)
 def test_a_failed_download_keeps_nothing(server, tmp_path, fault, message):
     vars(server).update(fault)
     with pytest.raises(ValueError, match=f"{message}.*unpack it into"):
