@@ -20,6 +20,8 @@ from owbench.sequences import check_feature_count, check_sequence
 # Links leave at most this many of the first sequence's frames, and carry at least this share of a frame.
 MOST_LINKED = 80
 FAINTEST_LINK = 0.05
+# A larger plan is drawn by the heaviest cell of each block, or a path one cell wide would vanish.
+MOST_CELLS = 150
 
 
 @styled
@@ -96,6 +98,9 @@ def _draw_links(ax: Axes, query: np.ndarray, reference: np.ndarray, plan: np.nda
 
 def _draw_plan(ax: Axes, plan: np.ndarray) -> None:
     extent = (0.5, plan.shape[1] + 0.5, 0.5, plan.shape[0] + 0.5)
+    for side, length in enumerate(plan.shape):
+        starts = np.linspace(0, length, min(length, MOST_CELLS), endpoint=False).astype(int)
+        plan = np.maximum.reduceat(plan, starts, axis=side)
     # The square root lets faint mass show beside the heaviest cells.
     norm = PowerNorm(0.5, vmin=0)
     ax.imshow(plan, cmap="Blues", norm=norm, origin="lower", extent=extent, aspect="auto")

@@ -41,6 +41,6 @@ def plot_barycenters(
             line = draw_bold_path(ax, path, colour)
             ax.plot(*path.T, "o", color=colour, markersize=3, zorder=4)
         handles.append(line)
-    ax.set_title("Class barycenters: a dot per support, from the large dot on.", loc="left", size=8)
+    ax.set_title("Class barycenters: a dot per support, from the large dot on.", size=8, y=1)
     finish(figure, ax, shown, handles, classes)
     return figure

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from owbench.plots.style import INK, new_figure, shorten, styled
+from owbench.plots.style import INK, fix_margins, new_figure, shorten, styled, text_width
 
 # Beyond these many classes, counts and then names no longer fit.
 MOST_COUNTED = 30
@@ -33,10 +33,14 @@ def plot_confusion(matrix: ArrayLike, labels: Iterable[Any]) -> Figure:
     percents = 100 * counts / np.where(totals > 0, totals, 1)
 
     longest = max(map(len, names))
-    side = np.clip(1.2 + 0.26 * size, 2.6, 8.5) + 0.05 * longest
-    figure, (ax,) = new_figure(side + 0.8, side)
+    side = np.clip(0.8 + 0.26 * size, 1.8, 7.5)
+    name_width = text_width(names)
+    left, bottom, right, top = 0.45 + name_width, 0.5 + 0.71 * name_width, 0.85, 0.15
+    figure, (ax,) = new_figure(left + side + right, bottom + side + top)
+    fix_margins(figure, left, bottom, right, top)
     image = ax.imshow(percents, cmap="Blues", vmin=0, vmax=100, interpolation="nearest")
-    bar = figure.colorbar(image, ax=ax, shrink=0.7, aspect=30, label="Share of the true class (%)")
+    scale = ax.inset_axes((1 + 0.12 / side, 0, 0.1 / side, 1))
+    bar = figure.colorbar(image, cax=scale, ticks=[0, 50, 100], label="Share of the true class (%)")
     bar.ax.tick_params(labelsize=8, width=0.6, length=3)
 
     step = -(-size // MOST_NAMED)
@@ -51,5 +55,5 @@ def plot_confusion(matrix: ArrayLike, labels: Iterable[Any]) -> Figure:
             count = counts[row, column]
             text = f"{count:.0f}" if count.is_integer() else f"{count:.2f}"
             colour = "white" if percents[row, column] > 55 else INK
-            ax.text(column, row, text, ha="center", va="center", size=7, color=colour, in_layout=False)
+            ax.text(column, row, text, ha="center", va="center", size=7, color=colour)
     return figure

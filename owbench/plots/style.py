@@ -8,6 +8,9 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.legend import Legend
+from matplotlib.textpath import text_to_path
 
 # Inches: the text width of a two-column paper.
 PAGE_WIDTH = 6.9
@@ -25,6 +28,8 @@ styled = mpl.rc_context(
         "text.parse_math": False,
         "text.usetex": False,
         "axes.formatter.use_mathtext": False,
+        "figure.autolayout": False,
+        "figure.constrained_layout.use": False,
         "font.size": 9,
         "axes.titlesize": 9.5,
         "axes.spines.top": False,
@@ -51,6 +56,19 @@ def new_figure(
     return figure, axes
 
 
+def fix_margins(figure: Figure, left: float, bottom: float, right: float, top: float) -> None:
+    """Place the only axes by margins in inches. Automatic layout would double the time to draw."""
+    width, height = figure.get_size_inches()
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height)
+
+
+def text_width(texts: Sequence[str]) -> float:
+    """The widest of some tick or legend labels, in inches."""
+    font = FontProperties(size=8)
+    return max(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] for text in texts) / 72
+
+
 def colours(count: int) -> list[Any]:
     if count <= len(PALETTE):
         return list(PALETTE[:count])
@@ -68,8 +86,10 @@ def shorten(label: Any, longest: int = LONGEST_LABEL) -> str:
     return f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"
 
 
-def add_legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[Any]) -> None:
+def add_legend(
+    figure: Figure, handles: Sequence[Artist], labels: Sequence[Any], rows: int = LEGEND_ROWS
+) -> Legend:
     """A legend to the right of the axes. Named outright, since Matplotlib skips labels like `_a`."""
-    columns = -(-len(labels) // LEGEND_ROWS)
-    texts = [shorten(label, LONGEST_LABEL // columns) for label in labels]
-    figure.legend(handles, texts, loc="outside right center", ncols=columns, labelspacing=0.35)
+    columns = -(-len(labels) // rows)
+    texts = [shorten(label, max(LONGEST_LABEL // columns, 8)) for label in labels]
+    return figure.legend(handles, texts, loc="outside right center", ncols=columns, labelspacing=0.35)

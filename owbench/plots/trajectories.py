@@ -12,7 +12,7 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
 from owbench.parameters import check_count
-from owbench.plots.style import LEGEND_ROWS, PAGE_WIDTH, add_legend, colours, new_figure, styled
+from owbench.plots.style import LEGEND_ROWS, PAGE_WIDTH, add_legend, colours, fix_margins, new_figure, styled
 from owbench.sequences import SequencesLike, check_sequences
 
 MOST_POINTS = 200
@@ -49,7 +49,7 @@ def plot_trajectories(
         # A path of one frame has no length to draw.
         ax.plot(*np.transpose([path[0] for path in sample]), ".", color=colour, markersize=2, alpha=0.5)
         handles.append(draw_bold_path(ax, _mean_path(paths), colour))
-    ax.set_title("Thin: single sequences. Bold: class means, from the dot on.", loc="left", size=8)
+    ax.set_title("Thin: single sequences. Bold: class means, from the dot on.", size=8, y=1)
     finish(figure, ax, shown, handles, classes)
     return figure
 
@@ -91,8 +91,10 @@ def finish(figure: Figure, ax: Axes, shown: list[int], handles: list[Line2D], cl
     """Name the axes and, where a legend can hold them, the classes."""
     names = ["Relative time", *(f"Dimension {index + 1}" for index in shown)]
     ax.set(xlabel=names[-2], ylabel=names[-1])
+    legend_width = 0.0
     if len(classes) <= MOST_IN_LEGEND:
-        add_legend(figure, handles, classes)
+        legend_width = add_legend(figure, handles, classes).get_window_extent().width / figure.dpi
+    fix_margins(figure, left=0.8, bottom=0.5, right=legend_width + 0.2, top=0.3)
 
 
 def _spread(count: int, most: int) -> np.ndarray:

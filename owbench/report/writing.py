@@ -49,6 +49,6 @@ def _save(picture: Picture, folder: Path) -> bytes:
     # Publishers refuse Matplotlib's default Type 3 fonts.
     with mpl.rc_context({"pdf.fonttype": 42}):
         figure.savefig(png, dpi=PNG_DPI)
-        figure.set_layout_engine("none")
+        figure.set_layout_engine(None)  # laid out already
         figure.savefig(png.with_suffix(".pdf"), metadata={"CreationDate": None})
     return png.read_bytes()

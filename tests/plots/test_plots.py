@@ -43,7 +43,7 @@ def test_thousands_of_sequences_are_thinned_and_every_class_keeps_a_colour():
 
 
 def test_confusion_is_shaded_by_row_and_shows_the_counts():
-    (ax, _) = plot_confusion([[3, 1, 0], [0, 0, 0], [0, 1, 1]], ["a", "b", "c"]).axes
+    (ax,) = plot_confusion([[3, 1, 0], [0, 0, 0], [0, 1, 1]], ["a", "b", "c"]).axes
     np.testing.assert_array_equal(ax.images[0].get_array(), [[75, 25, 0], [0, 0, 0], [0, 50, 50]])
     assert {text.get_position(): text.get_text() for text in ax.texts} == {
         (0, 0): "3",

@@ -45,7 +45,7 @@ def plot_dimensions(runs: Sequence[Run], title: str, looks: Looks) -> Figure:
         else:
             ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     figure.suptitle(shorten(title, 90), size=9.5)
-    add_legend(figure, handles, list(lines))
+    add_legend(figure, handles, list(lines), rows=14)
     return figure
 
 

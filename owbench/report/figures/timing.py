@@ -47,7 +47,7 @@ def plot_time(study: Study, looks: Looks) -> Figure:
         *(Patch(color=looks.reducers[name].colour) for name in reducers),
         *(Line2D([], [], color=MUTED, marker=shape, linestyle="") for shape in shapes),
     ]
-    add_legend(figure, handles, [*reducers, *classifiers])
+    add_legend(figure, handles, [*reducers, *classifiers], rows=16)
     return figure
 
 
