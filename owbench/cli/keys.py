@@ -22,7 +22,7 @@ def documented_keys() -> dict[str, tuple[str, str]]:
 
 
 def check_keys(config: Config) -> None:
-    if not isinstance(config["tuning"], dict) or not isinstance(config["tuning"]["grid"], dict):
+    if "name" in config["tuning"] or "name" in config["tuning"]["grid"]:  # given a bare value
         raise ValueError(
             "Give tuning's values by key, as in tuning.grid.distance.sigma=[1,2]; tune=true starts it."
         )

@@ -28,8 +28,7 @@ def read_axis(parser: OverridesParser, argument: str) -> Axis:
     if key in TEXT_KEYS and "," in text and Path(text).exists():
         return Axis(key, [text])
     try:
-        override = parser.parse_override(f"{key}={text}")
-        values = _values(override)
+        values = _values(parser.parse_overrides([f"{key}={text}"])[0])
     except HydraException as error:
         if is_text and not text.startswith(("[", "{", "'", '"')):
             return Axis(key, list(text.split(",")))
@@ -47,7 +46,7 @@ def read_axis(parser: OverridesParser, argument: str) -> Axis:
 def _values(override: Override) -> list[Any]:
     if not override.is_sweep_override():
         return [override.value()]
-    if not override.is_discrete_sweep() and not override.is_choice_sweep():
+    if override.is_interval_sweep():
         raise HydraException("a sweep takes a list of values, or range(start, stop, step)")
     parser = OverridesParser.create()
     texts = override.sweep_iterator(transformer=Transformer.str)

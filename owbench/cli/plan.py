@@ -41,6 +41,11 @@ def resolve(given: Config, recipe: Recipe | None = None) -> tuple[Config, dict[s
 
 def plan(request: Request, runner: Runner) -> list[Planned]:
     """The distinct jobs, by data set. A wrong name or key raises, as does a mistake that spoils every job."""
+    if any(key.startswith("tuning.") for key in request.typed_keys) and not any(
+        j["tune"] for j in request.jobs
+    ):
+        resolve(request.jobs[0])  # a misspelt key is the better message
+        raise ValueError("The tuning keys have no effect without tune=true.")
     by_data: dict[str, list[tuple[Config, Config]]] = {}
     for given in request.jobs:
         config = resolve(given)[0]

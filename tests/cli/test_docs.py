@@ -1,0 +1,83 @@
+"""Runs every snippet of README.md and docs/, page by page, in a folder that holds the example plugins.
+
+A block whose first line is `# some/file.py` or `# some/file.yaml` is written to that file. After
+`<!-- not run: REASON -->`, Python is only compiled, and commands are only checked for wrong names and keys.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from owbench.cli import COMMANDS
+from owbench.discovery import discover
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# These two never end, and test_ui.py runs the first.
+ENDLESS = re.compile(r"owbench ui\b|pytest\b")
+
+
+def blocks(page):
+    pattern = r"^(<!-- not run: [^\n]+ -->\n+)?```(\w*)\n(.*?)^```$"
+    found = re.findall(pattern, page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    return [(not marker, language, code) for marker, language, code in found]
+
+
+def commands(code):
+    lines = [line.strip().removeprefix("uv run ") for line in code.replace("\\\n", " ").splitlines()]
+    return [line for line in lines if line and not line.startswith("#") and not ENDLESS.match(line)]
+
+
+def arguments(line):
+    """An `owbench` line's arguments, or None if it takes a shell to tell."""
+    words = shlex.split(line, comments=True)
+    if words[0] != "owbench" or re.search(r"[$|<>;&]", " ".join(words)):
+        return None
+    return [
+        str(match)
+        for word in words[1:]
+        for match in ("=" not in word and sorted(Path().glob(word))) or [word]
+    ]
+
+
+def run_commands(bench, lines):
+    if all(arguments(line) is not None for line in lines):
+        for line in lines:
+            bench.run(shlex.join(arguments(line)))
+    else:
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+        subprocess.run(["bash", "-ec", "\n".join(lines)], env=os.environ | {"PATH": path}, check=True)
+
+
+def check_commands(bench, lines):
+    for line in lines:
+        words = arguments(line) if line.startswith("owbench") else None
+        if words is not None and not (words and words[0] in COMMANDS):
+            bench.run(shlex.join(["--cfg", "job", *words]))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_every_snippet_works(bench, page):
+    shutil.copytree(ROOT / "plugins", "plugins", ignore=shutil.ignore_patterns("__pycache__"))
+    namespace = {"__name__": "__main__"}
+    for is_run, language, code in blocks(page):
+        if file := re.match(r"# ([\w/]+\.(?:py|yaml))\n", code):
+            bench.write(file[1], code[file.end() :])
+            assert discover() == []
+        elif language == "python":
+            compiled = compile(code, page.name, "exec")
+            if is_run:
+                exec(compiled, namespace)
+        elif language in ("sh", "bash"):
+            (run_commands if is_run else check_commands)(bench, commands(code))
+
+
+def test_the_reference_is_current(bench):
+    written = (ROOT / "docs/reference.md").read_text("utf-8")
+    assert bench.run("list --markdown").out == written, "Run: owbench list --markdown > docs/reference.md"

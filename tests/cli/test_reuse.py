@@ -1,0 +1,86 @@
+"""No work twice: what makes a run the same run, and which stages jobs share."""
+
+import shutil
+
+from tests.cli.bench import PROBES, QUICK, TINY, tiny_table
+
+NOTED = f"{TINY} reducer=noted distance=dtw dim=2"
+
+
+def computed(ended):
+    return [line.partition("] ")[2] for line in ended.out.splitlines() if line.startswith("[")]
+
+
+def test_a_finished_run_is_shown_but_not_repeated_unless_forced(bench):
+    bench.add_probes()
+    bench.run(NOTED)
+    (first,), (run,) = bench.results(), bench.runs()
+    shutil.copy("tiny.csv", "renamed.csv")
+    again = bench.run(f"{NOTED} distance.n_jobs=1 encoder=log_cov dataset.path=renamed.csv")
+    assert f"{100 * first.metrics['map']:.2f}" in again.out
+    assert (bench.results(), bench.fits()) == ([first], 1)
+    assert [same.info.run_id for same in bench.runs()] == [run.info.run_id]
+
+    bench.run(f"{NOTED} force=true")
+    (second,), (new_run,) = bench.results(), bench.runs()
+    assert (second.metrics, bench.fits()) == (first.metrics, 2)
+    assert new_run.info.run_id != run.info.run_id
+
+
+def test_another_experiment_shows_a_finished_run_without_computing_it(bench):
+    bench.run(QUICK)
+    assert computed(bench.run(f"{QUICK} name=007")) == []
+    assert bench.results()[0].experiments == ["owbench", "007"]
+    assert len({run.info.experiment_id for run in bench.runs()}) == len(bench.runs()) == 2
+
+
+def test_an_edit_recomputes_just_what_depends_on_it(bench):
+    reducer, _, distance = PROBES.partition('@register("distance"')
+    header = reducer.partition("@register")[0] + "from plugins._power import POWER\n"
+    bench.write("plugins/noted.py", reducer)
+    bench.write(
+        "plugins/gap.py", header + '@register("distance"' + distance.replace("** self.power", "** POWER")
+    )
+    bench.write("plugins/_power.py", "POWER = 2")
+    line = f"-m {NOTED} distance=dtw,gap"
+    assert len(computed(bench.run(line))) == 2
+    before = bench.results()[1].metrics["map"]
+
+    bench.write("plugins/_power.py", "POWER = 0")
+    assert (computed(bench.run(line)), bench.fits()) == (["noted 2 / gap / knn on tiny"], 1)
+    assert [result.method.distance for result in bench.results()] == ["dtw", "gap"]
+    assert bench.results()[1].metrics["map"] != before
+
+    bench.write_table("tiny.csv", tiny_table(seed=1))
+    assert (len(computed(bench.run(line))), bench.fits()) == (2, 2)
+
+
+def test_sweeps_over_dim_and_classifier_fit_the_reducer_once(bench):
+    bench.add_probes()
+    bench.run(f"-m {NOTED} dim=1,2 classifier=knn,nearest_mean")
+    bench.run(f"{NOTED} dim=3")
+    results = bench.results()
+    assert bench.fits() == 1
+    assert [result.n_features for result in results] == [1, 1, 2, 2, 3]
+    assert [result.seconds["reducer_fit"] > 0 for result in results] == [True, False, False, False, False]
+    assert len({result.uncached_seconds["reducer_fit"] for result in results}) == 1
+
+
+def test_damaged_records_and_cache_entries_are_recomputed(bench):
+    bench.add_probes()
+    bench.run(NOTED)
+    metrics = bench.results()[0].metrics
+    for file in [
+        *bench.outputs.glob("runs/*/result.json"),
+        *filter(lambda f: f.is_file(), bench.outputs.glob("cache/*")),
+    ]:
+        file.write_bytes(file.read_bytes()[:-40])
+    bench.run(NOTED)
+    assert (bench.results()[0].metrics, bench.fits(), len(bench.runs())) == (metrics, 2, 1)
+
+    assert "Cached stages: 2," in bench.run("cache").out
+    bench.run("cache clear")
+    assert "Cached stages: 0," in bench.run("cache output_dir=outputs").out
+    bench.run(f"{NOTED} dim=3 cache_gb=0")
+    assert "Cached stages: 0," in bench.run("cache").out
+    assert (bench.fits(), len(bench.results())) == (3, 2)

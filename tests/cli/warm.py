@@ -1,0 +1,15 @@
+"""Imported by the server that forks test processes, to do once what each of them would do first."""
+
+import sqlalchemy.orm
+from hydra.core.plugins import Plugins
+from mlflow.store.tracking import sqlalchemy_store  # noqa: F401
+
+from owbench import plots
+from owbench.datasets.formats import dispatch  # noqa: F401
+from owbench.discovery import import_built_ins
+from tests.cli.bench import Blank
+
+import_built_ins()
+Plugins.instance()
+sqlalchemy.orm.configure_mappers()
+plots.plot_confusion = plots.plot_trajectories = Blank

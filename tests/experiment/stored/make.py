@@ -1,0 +1,74 @@
+"""Writes samples of what this release stores: `python tests/experiment/stored/make.py`.
+
+Run it once for each new format version, and keep the earlier samples: every later release must open them.
+"""
+
+import json
+import shutil
+import sqlite3
+import tempfile
+import zipfile
+from contextlib import chdir, closing
+from pathlib import Path
+
+import numpy as np
+
+from owbench import registry
+from owbench.cli import main
+from owbench.cli.plugins import load_components
+from owbench.experiment import load_model, model, read_results, result
+
+HERE = Path(__file__).resolve().parent
+PLAIN = "dataset=file dataset.path=tiny.npz reducer=none distance=dtw dim=2"
+ELSEWHERE = "/elsewhere"
+
+
+def variants():
+    """Settings that between them use every built-in estimator."""
+    load_components()
+    for component in registry.components():
+        if component.kind in ("features", "reducer", "distance", "encoder", "classifier"):
+            extra = " classifier=svm" if component.kind == "encoder" else ""
+            yield f"{component.kind}-{component.name}", f"{component.kind}={component.name}{extra}"
+    yield "classifier-barycenter", "classifier=nearest_mean classifier.prototype=barycenter"
+    yield "reducer-framewise", "reducer=sklearn.decomposition.PCA"
+
+
+def run(settings):
+    assert main(f"{PLAIN} {settings}".split()) == 0
+
+
+def make_models(X, target):
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_LZMA) as archive:
+        expected = {"X": X.tolist()}
+        for name, settings in variants():
+            run(f"{settings} save_model=true output_dir=models")
+            (path,) = Path("models").glob("runs/*/model.skops")
+            loaded = load_model(path)
+            first = loaded.transform(X)[0]
+            expected[name] = {"labels": loaded.predict(X).tolist(), "first": first.tolist()}
+            archive.write(path, f"{name}.skops")
+            shutil.rmtree("models/runs")
+        archive.writestr("expected.json", json.dumps(expected))
+
+
+def make_outputs(target):
+    run("reducer=pca tune=true split=kfold split.n_folds=2")
+    run("classifier=svm")
+    assert len(read_results("outputs")) == 2
+    with closing(sqlite3.connect("outputs/mlflow.db")) as database:
+        dump = "\n".join(database.iterdump()).replace(str(Path.cwd()), ELSEWHERE)
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_LZMA) as archive:
+        archive.writestr("mlflow.sql", dump)
+        for pattern in ("runs/*/result.json", "runs/*/.logged-*", "mlflow-artifacts/*/*/predictions.csv"):
+            for path in Path("outputs").glob(pattern):
+                archive.write(path, path.relative_to("outputs"))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        y = np.arange(24) % 3
+        X = (np.random.default_rng(0).normal(size=(24, 8, 6)) + 2 * np.eye(6)[y, None]).round(2)
+        np.savez("tiny.npz", X=X[:18], y=np.array(["run", "sit", "walk"])[y[:18]])
+        make_models(X[18:], HERE / f"models-{model.FORMAT_VERSION}.zip")
+        make_outputs(HERE / f"outputs-{result.FORMAT_VERSION}.zip")

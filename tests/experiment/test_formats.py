@@ -1,0 +1,72 @@
+"""What earlier releases stored must open. stored/make.py wrote the samples."""
+
+import json
+import sqlite3
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from owbench.experiment import Result, load_model, read_results
+from tests.cli.bench import client_of, stored_runs
+
+STORED = Path(__file__).parent / "stored"
+
+
+def unpacked(name, folder):
+    with zipfile.ZipFile(STORED / name) as archive:
+        archive.extractall(folder)
+    return folder
+
+
+def test_models_of_format_1_predict_what_they_did(tmp_path):
+    expected = json.loads((unpacked("models-1.zip", tmp_path) / "expected.json").read_text())
+    X = np.array(expected.pop("X"))
+    assert len(expected) > 30
+    for name, outputs in expected.items():
+        model = load_model(tmp_path / f"{name}.skops")
+        assert model.predict(X).tolist() == outputs["labels"], name
+        np.testing.assert_allclose(model.transform(X)[0], outputs["first"], atol=1e-9, err_msg=name)
+
+
+def test_results_of_format_1_are_read_whole(tmp_path):
+    tuned, plain = read_results(unpacked("outputs-1.zip", tmp_path))
+    assert (tuned.method.reducer, len(tuned.folds), tuned.tuned) == ("pca", 2, True)
+    assert tuned.folds[0].choice in [trial["changes"] for trial in tuned.folds[0].trials]
+    assert np.shape(plain.predictions.class_scores) == (6, 3)
+    for path in tmp_path.glob("runs/*/result.json"):
+        stored = json.loads(path.read_text())
+        assert stored.pop("format_version") == 1
+        assert stored.items() <= json.loads(Result.read(path).to_json()).items()
+
+
+def test_a_store_of_format_1_from_another_machine_keeps_its_runs(bench):
+    folder = unpacked("outputs-1.zip", bench.folder / "old")
+    with closing(sqlite3.connect(folder / "mlflow.db")) as database:
+        database.executescript((folder / "mlflow.sql").read_text())
+    bench.run("sync output_dir=old")
+    runs = stored_runs(folder)
+    assert {run.info.run_id for run in runs} == {path.name for path in folder.glob("mlflow-artifacts/*")}
+    assert {run.data.metrics["map"] for run in runs} == {
+        result.metrics["map"] for result in read_results(folder)
+    }
+    assert [file.path for file in client_of(folder).list_artifacts(runs[0].info.run_id)] == [
+        "predictions.csv"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{"format_version": 2}', "Upgrade"),
+        ('{"format_version": 1}', "not a complete"),
+        ('{"for', "damaged"),
+        ("[]", "damaged"),
+    ],
+)
+def test_a_record_that_cannot_be_read_is_left_out_with_the_reason(tmp_path, text, words):
+    (tmp_path / "result.json").write_text(text)
+    with pytest.warns(UserWarning, match=words):
+        assert read_results(tmp_path) == []
