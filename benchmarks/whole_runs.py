@@ -1,0 +1,44 @@
+"""Wall time and peak memory of whole commands, each in a new process and a new output folder."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+
+SWEEP = ["-m", "owbench", "-m", "reducer=none,lda,owda", "dim=2,5,8", "classifier=knn,svm"]
+DIGITS = ["-m", "owbench", "dataset=spoken_arabic_digits", "reducer=none"]
+TENFOLD = """
+import numpy as np
+from owbench.classifiers import KNN
+from owbench.datasets import load
+from owbench.distances import DTW
+from owbench.metrics import evaluate
+
+data = load("spoken_arabic_digits")
+evaluate(KNN(DTW()).fit(data.X_train, data.y_train), data.X_test * 10, np.tile(data.y_test, 10))
+"""
+
+
+def measure(title: str, arguments: list[str], compile_again: bool = False) -> str:
+    environment = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    with tempfile.TemporaryDirectory() as folder:
+        environment |= {"NUMBA_CACHE_DIR": folder} if compile_again else {}
+        start = time.perf_counter()
+        child = subprocess.Popen(
+            [sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            raise RuntimeError(f"{title} failed.")
+        return f"| {title} | {time.perf_counter() - start:.0f} | {usage.ru_maxrss / 1024:.0f} |"
+
+
+def runs() -> Iterator[str]:
+    yield "| Command | Seconds | Peak MiB |\n|---|---|---|"
+    yield measure("The README's sweep, compiling the kernels", SWEEP, compile_again=True)
+    yield measure("The README's sweep, kernels cached", SWEEP)
+    yield measure("Digits, DTW 1-NN", [*DIGITS, "distance=dtw"])
+    yield measure("Digits, OPW 1-NN", [*DIGITS, "distance=opw"])
+    yield measure("Digits, DTW 1-NN and MAP, ten times the queries", ["-c", TENFOLD])
