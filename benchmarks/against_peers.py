@@ -48,7 +48,8 @@ def compare(title: str, distance: Any, peers: list[str], queries: list, referenc
         )
         yield (
             f"| {title} | {len(queries)} × {len(references)} | {1e6 * ours / values.size:,.1f} | {peer} | "
-            f"{1e6 * seconds / values.size:,.0f} | {seconds / ours:,.1f}× | {np.abs(values / expected - 1).max():.0e} |"
+            f"{1e6 * seconds / values.size:,.0f} | {seconds / ours:,.1f}× | "
+            f"{np.abs(values / expected - 1).max():.0e} |"
         )
 
 

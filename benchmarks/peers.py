@@ -106,6 +106,7 @@ PEERS = {peer.__name__: peer for peer in (dtaidistance, aeon, tslearn, solve_bat
 if __name__ == "__main__":
     name, source, target = sys.argv[1:]
     given = dict(np.load(source))
-    work, results = PEERS[name](unpacked("queries", given), unpacked("references", given), given), []
+    work = PEERS[name](unpacked("queries", given), unpacked("references", given), given)
+    results: Arrays = []
     seconds = best_seconds(lambda: results.append(work()))
     np.savez(target, seconds=seconds, values=results[-1])

@@ -14,10 +14,10 @@ from numba import njit
 from benchmarks import workloads
 from benchmarks.timing import best_seconds
 from owbench.distances import DTW, OPW
-from owbench.kernels.simd import LANES, fma, lane_sum, splat
+from owbench.kernels.simd import EIGHT_VECTORS_FIT, LANES, fma, lane_sum, splat
 
 # For each cell of OPW: the prior, the exponential, 20 sweeps of two multiply-adds, and the value.
-OPW_OPERATIONS = 9 + 20 + 40 + 4
+OPW_OPERATIONS = 9 + 16 + 40 + 4
 DTW_OPERATIONS = 3
 
 
@@ -61,27 +61,22 @@ def generic() -> Iterator[str]:
 
 @njit
 def _multiply_adds(rounds: int, x: float) -> float:
-    """Ten independent chains keep every vector unit busy."""
+    """As many independent chains as the registers hold keep every vector unit busy."""
     a, b, c, d, e = splat(0.0), splat(1.0), splat(2.0), splat(3.0), splat(4.0)
     f, g, h, i, j = splat(5.0), splat(6.0), splat(7.0), splat(8.0), splat(9.0)
     for _ in range(rounds):
         a, b, c, d, e = fma(a, x, x), fma(b, x, x), fma(c, x, x), fma(d, x, x), fma(e, x, x)
-        f, g, h, i, j = fma(f, x, x), fma(g, x, x), fma(h, x, x), fma(i, x, x), fma(j, x, x)
+        if EIGHT_VECTORS_FIT:
+            f, g, h, i, j = fma(f, x, x), fma(g, x, x), fma(h, x, x), fma(i, x, x), fma(j, x, x)
     return lane_sum(a + b + c + d + e + f + g + h + i + j)
 
 
 def limit() -> Iterator[str]:
-    peak = 10 * LANES * 10**7 / best_seconds(lambda: _multiply_adds(10**7, 0.5))
+    peak = (10 if EIGHT_VECTORS_FIT else 5) * LANES * 10**7 / best_seconds(lambda: _multiply_adds(10**7, 0.5))
     yield f"One core's limit: {peak / 1e9:.1f} billion float64 multiply-adds a second"
-    # Narrow frames take a subtraction and a multiply-add for each feature, wide ones only the latter.
-    for title, workload, per_feature in (
-        ("digits", workloads.digits, 2),
-        ("315 features", workloads.wide, 1),
-    ):
+    for title, workload in (("digits", workloads.digits), ("315 features", workloads.wide)):
         queries, references = workload(50, 280)
         cells = sum(map(len, queries)) * sum(map(len, references))
         for kind, operations in ((DTW, DTW_OPERATIONS), (OPW, OPW_OPERATIONS)):
-            rate = (
-                cells * (per_feature * queries[0].shape[1] + operations) / _seconds(kind, workload, 50, 280)
-            )
+            rate = cells * (queries[0].shape[1] + operations) / _seconds(kind, workload, 50, 280)
             yield f"{kind.__name__}, {title}: {rate / peak:.0%} of it, counting every cell of every pair"

@@ -28,7 +28,7 @@ def with_recipe(name: str) -> tuple[Arrays, np.ndarray, Arrays]:
     for step_name, parameters in data.recipe:
         step = registry.get("features", step_name).build(**parameters).fit(train)
         train, test = step.transform(train), step.transform(test)
-    return train, data.y_train, test
+    return train, np.asarray(data.y_train), test
 
 
 def digits(n_queries: int, n_references: int) -> tuple[Arrays, Arrays]:

@@ -126,7 +126,7 @@ def check_labels(y: ArrayLike | None, n_sequences: int) -> tuple[np.ndarray, np.
 
 
 def _unstack(X: Any) -> list[Any]:
-    if isinstance(X, str | bytes | Mapping) or not np.iterable(X):
+    if isinstance(X, str | bytes | Mapping) or not hasattr(X, "__iter__") or getattr(X, "ndim", 1) == 0:
         raise ValueError(f"Expected a list of (frames, features) arrays; got {type(X).__name__}.")
     dimensions = getattr(X, "ndim", None)
     if dimensions == 2:

@@ -26,6 +26,7 @@ def cylinder_bell_funnel(n_per_class: int = 30, noise: float = 1.0, random_state
         start, length = rng.integers(16, 33), rng.integers(32, 97)
         rise = np.linspace(0, 1, length)
         x = rng.normal(0, noise, 128)
-        x[start : start + length] += rng.normal(6) * {"cylinder": 1, "bell": rise, "funnel": 1 - rise}[label]
+        shapes = {"cylinder": np.ones(length), "bell": rise, "funnel": 1 - rise}
+        x[start : start + length] += rng.normal(6) * shapes[label]
         X.append(x)
     return Dataset(X, labels, name="cylinder_bell_funnel")

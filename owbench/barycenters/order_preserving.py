@@ -75,7 +75,7 @@ def barycenter(X: SequencesLike, distance: TransportDistance, n_supports: int = 
 
 
 def slice_means(X: Sequences, n_slices: int) -> np.ndarray:
-    """`(sequences, slices, features)`: the mean frames of equal slices of time. Short sequences repeat frames."""
+    """`(sequences, slices, features)`: the means of equal slices of time. Short sequences repeat frames."""
     means = np.empty((len(X), n_slices, X.n_features))
     for x, out in zip(X, means, strict=True):
         edges = np.arange(n_slices + 1) * len(x) // n_slices

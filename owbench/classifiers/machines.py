@@ -60,7 +60,7 @@ def train_machines(
 
 
 def narrow(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """Rows with the same inner products and fewer columns, if that pays: `vectors @ vectors.T @ expansion`."""
+    """Rows with the same inner products in fewer columns, if that pays: `vectors @ vectors.T @ expansion`."""
     if len(vectors) >= min(vectors.shape[1], LARGEST_FACTORISATION) or not vectors.any():
         return vectors, None
     values, axes = np.linalg.eigh(vectors @ vectors.T)

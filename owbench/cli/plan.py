@@ -1,6 +1,7 @@
 """Before anything runs: check every job, say what data it has, and merge the jobs that are one run."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from owbench import registry
@@ -95,7 +96,7 @@ def check_unused(unused: list[dict[str, str]], typed_keys: list[str]) -> None:
 def _announce(job: Job, said: set[str]) -> None:
     data, split = job.data, job.config["split"]["name"]
     is_standardised = "standardise" in step_names(job.config["features"])
-    lines = [(say, data.describe())]
+    lines: list[tuple[Callable[[str], None], str]] = [(say, data.describe())]
     if data.is_test is None or split not in ("auto", "given"):
         lines.append((say, f"  {_describe_split(job)}"))
     lines += [(warn, text) for text in data.warnings if not (is_standardised and "=standardise" in text)]

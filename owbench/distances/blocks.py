@@ -6,7 +6,6 @@ from collections.abc import Callable
 import numpy as np
 
 from owbench.distances.base import Distance
-from owbench.kernels.costs import squared_norms
 from owbench.progress import progress
 from owbench.sequences import Sequences
 from owbench.threads import map_threads, thread_count
@@ -66,10 +65,3 @@ def _runs(sequences: Sequences, size: int) -> list[np.ndarray]:
     """Indices in runs of similar length. The longest come first: what is too large is refused at once."""
     order = np.argsort(-sequences.lengths, kind="stable")
     return [order[start : start + size] for start in range(0, len(order), size)]
-
-
-def kernel_input(sequences: Sequences) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(frames, squared norms, offsets). Always read-only: writable arrays would compile a second time."""
-    frames, offsets = sequences.frames.view(), sequences.offsets.view()
-    frames.flags.writeable = offsets.flags.writeable = False
-    return frames, squared_norms(frames), offsets

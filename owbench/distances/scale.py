@@ -15,7 +15,7 @@ _AUTO = re.compile(r"auto(?:([*/])(\d*\.?\d+))?")
 
 
 class ScaledDistance(BlockDistance):
-    """A distance with a `cost_scale`: a number, "auto", or a multiple of that such as "auto*4" or "auto/4"."""
+    """A distance with a `cost_scale`: a number, "auto", or a multiple such as "auto*4" or "auto/4"."""
 
     cost_scale: float | str
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from owbench.distances.blocks import Block, BlockDistance, kernel_input
+from owbench.distances.blocks import Block, BlockDistance
 from owbench.distances.limits import check_workspace
-from owbench.kernels.costs import aligned_empty
+from owbench.kernels.costs import aligned_empty, to_panels
 from owbench.kernels.simd import LANES
 from owbench.kernels.warping import warp_group, workspace_size
 from owbench.sequences import Sequences
@@ -25,7 +25,7 @@ def warping_block(
     gamma: float | None = None,
 ) -> Block:
     """The block function of DTW, or with `gamma` of soft-DTW. It takes the longest references first."""
-    sides = kernel_input(queries), kernel_input(references)
+    sides = [to_panels(side.frames, side.lengths) for side in (queries, references)]
     n, m = int(queries.lengths.max()), int(references.lengths.max())
     room = workspace_size(n, m, queries.n_features)
     check_workspace(room, n, m, "Reduce the features, or resample the sequences to fewer frames.")

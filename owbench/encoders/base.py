@@ -17,10 +17,10 @@ class Encoder(SequenceTransformer):
                 vector = np.ravel(self.transform_one(x))
                 if index == 0:
                     vectors = np.empty((len(X), len(vector)))
-                if len(vector) != vectors.shape[1]:
+                if len(vector) != len(vectors[0]):
                     raise ValueError(
                         f"{type(self).__name__} gave {len(vector)} values for sequence {index} and "
-                        f"{vectors.shape[1]} for sequence 0. An encoder's size must not depend on the length."
+                        f"{len(vectors[0])} for sequence 0. An encoder's size must not depend on the length."
                     )
                 vectors[index] = vector
                 advance(1)

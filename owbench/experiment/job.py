@@ -81,4 +81,4 @@ def _check_parameters(config: Config) -> None:
     built += [build_classifier(config)]
     for estimator in built + [getattr(estimator, "distance", None) for estimator in built]:
         if hasattr(estimator, "check_parameters"):
-            estimator.check_parameters()  # type: ignore[union-attr]
+            estimator.check_parameters()

@@ -40,7 +40,7 @@ class Validation:
         self, config: Config, data: Dataset, train: np.ndarray, cache: StageCache, code: Code
     ) -> None:
         columns = {name: getattr(data, name) for name in PER_SEQUENCE}
-        kept = {name: values[train] for name, values in columns.items() if values is not None}
+        kept: dict[str, Any] = {name: values[train] for name, values in columns.items() if values is not None}
         self.data = replace(data, X=[data.X[index] for index in train], **kept | {"is_test": None})
         self.config = config
         self.folds = validation_folds(self.data, config["tuning"]["folds"], config["seed"])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from owbench.kernels.compile import inlined, routine
-from owbench.kernels.costs import TILE, Frames, cost_tile
+from owbench.kernels.costs import TILE, Frames, cost_tile, panel_at
 from owbench.kernels.simd import (
     LANES,
     Pointer,
@@ -61,7 +61,8 @@ class Margin(NamedTuple):
     weights: Pointer
     scaling: Pointer
     absorbed: Pointer  # the log-scaling that has been moved into the log-kernel
-    peak: Pointer  # a bound on the whole log-scaling, over all sweeps
+    highest: Pointer  # the largest scaling since `absorbed` last changed
+    peak: Pointer  # a bound on the whole log-scaling before that
     shift: Pointer  # a log-scaling on its way into the log-kernel
 
 
@@ -123,7 +124,7 @@ def lay_out(n: int, m: int, width: float, indices: Pointer) -> Band:
 
 
 @routine
-def fill(problem: Problem, shape: LogKernel, panels: Pointer, y: Frames) -> None:
+def fill(problem: Problem, shape: LogKernel, x: Frames, y: Frames) -> None:
     """Write the costs and the log-kernel, with nothing absorbed. Padding gets log K = -inf."""
     band = problem.band
     n, m = band.n, band.m
@@ -131,12 +132,12 @@ def fill(problem: Problem, shape: LogKernel, panels: Pointer, y: Frames) -> None
     for strip in range(band.strips):
         if problem.stop[0]:
             return
-        panel = ahead(panels, strip * (y.features + 1) * LANES)
         rows = lane_numbers(strip * LANES + 1)
         padding = if_less(n, rows, -np.inf, 0.0)
         origin = band.origin[strip]
         for block in range(band.first[strip], band.end[strip]):
-            cost_tile(panel, y, block * LANES, ahead(problem.cost, origin + block * TILE))
+            tile = ahead(problem.cost, origin + block * TILE)
+            cost_tile(panel_at(x, strip), panel_at(y, block), x.features, tile)
             for column in range(block * LANES, block * LANES + LANES):
                 cell = origin + column * LANES
                 # From whole numbers, so that cells equally far from the diagonal tie exactly.

@@ -93,7 +93,7 @@ def project(
     scratch: tuple,
     weights: np.ndarray,
 ) -> None:
-    """Turn the `(supports, all frames)` log-kernels, in place, into plans whose rows sum to 1 in each sequence.
+    """Turn the `(supports, all frames)` log-kernels, in place, into plans: a row sums to 1 a sequence.
 
     `weights` gets the shared row sums, by which those rows are to be multiplied.
     """

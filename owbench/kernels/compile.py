@@ -5,7 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+import numba
+
+njit: Any = numba.njit  # its annotations lack some of its options
 
 # numba watches only a function's own file, so an edit to a routine that it calls would leave stale code.
 _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))

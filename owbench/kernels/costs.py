@@ -1,6 +1,7 @@
 """Squared distances between frames, eight by eight.
 
-A *panel* holds eight frames side by side: one vector per feature, then one of their squared norms.
+A *panel* holds eight frames side by side: one vector per feature, then one of half their squared norms.
+A sequence is a run of panels, the last of which repeats its last frame.
 """
 
 from typing import NamedTuple
@@ -8,21 +9,45 @@ from typing import NamedTuple
 import numpy as np
 
 from owbench.kernels.compile import inlined, kernel, routine
-from owbench.kernels.simd import LANES, Pointer, ahead, fma, if_less, lane_max, load, maximum, splat, store
+from owbench.kernels.simd import (
+    EIGHT_VECTORS_FIT,
+    LANES,
+    Pointer,
+    Vector,
+    address,
+    ahead,
+    any_less,
+    fma,
+    if_less,
+    keep_apart,
+    load,
+    minimum,
+    minus_product,
+    splat,
+    store,
+)
 
 TILE = LANES * LANES
 
 # From this many features on, |x|² + |y|² - 2 x·y is worth its guard: it takes half the arithmetic.
-WIDE = 24
+WIDE = 6
 # It loses digits where the result is a small share of the norms, and differences then take over.
-SAFE_SHARE = 1e-4
+SAFE_SHARE = 4e-4
+
+
+class Panels(NamedTuple):
+    """Many sequences: sequence k has `lengths[k]` frames, in the panels from `values[starts[k]]` on."""
+
+    values: np.ndarray
+    starts: np.ndarray
+    lengths: np.ndarray
+    features: int
 
 
 class Frames(NamedTuple):
     """One sequence."""
 
-    values: Pointer
-    norms: Pointer
+    panels: Pointer
     length: int
     features: int
 
@@ -34,100 +59,111 @@ def aligned_empty(size: int) -> np.ndarray:
     return spare[start : start + size]
 
 
+def to_panels(frames: np.ndarray, lengths: np.ndarray) -> Panels:
+    """The sequences that lie end to end in `frames`."""
+    sizes = -(-lengths // LANES) * LANES * (frames.shape[1] + 1)
+    panels = Panels(aligned_empty(sizes.sum()), np.cumsum(sizes) - sizes, lengths.copy(), frames.shape[1])
+    frames = frames.view()
+    frames.flags.writeable = False  # or writable frames would compile a second time
+    _transpose(frames, panels)
+    return panels
+
+
 @kernel
-def squared_norms(frames: np.ndarray) -> np.ndarray:
-    """Unlike BLAS, this gives a frame the same bits wherever it stands. Narrow frames need none."""
-    norms = np.zeros(len(frames))
-    if frames.shape[1] >= WIDE:
-        for frame in range(len(frames)):
-            total = 0.0
-            for feature in range(frames.shape[1]):
-                total += frames[frame, feature] * frames[frame, feature]
-            norms[frame] = total
-    return norms
+def _transpose(frames: np.ndarray, panels: Panels) -> None:
+    first = 0
+    for index in range(len(panels.lengths)):
+        x = sequence_at(panels, index)
+        for start in range(0, x.length, LANES):
+            panel, norms = panel_at(x, start // LANES), splat(0.0)
+            for lane in range(LANES):
+                frame = first + min(start + lane, x.length - 1)
+                for feature in range(x.features):
+                    panel[feature * LANES + lane] = frames[frame, feature]
+            for feature in range(x.features):
+                norms = fma(load(panel, feature * LANES), load(panel, feature * LANES), norms)
+            store(panel, x.features * LANES, norms * 0.5)
+        first += x.length
 
 
 @inlined
-def sequence_at(frames: Pointer, norms: Pointer, offsets: Pointer, index: int, features: int) -> Frames:
-    start = offsets[index]
-    return Frames(ahead(frames, start * features), ahead(norms, start), offsets[index + 1] - start, features)
+def sequence_at(panels: Panels, index: int) -> Frames:
+    return Frames(ahead(address(panels.values), panels.starts[index]), panels.lengths[index], panels.features)
 
 
 @inlined
-def put_in_lane(panel: Pointer, lane: int, x: Frames, frame: int) -> None:
-    """Frames past the end repeat the last."""
-    frame = min(frame, x.length - 1)
-    for feature in range(x.features):
-        panel[feature * LANES + lane] = x.values[frame * x.features + feature]
-    panel[x.features * LANES + lane] = x.norms[frame]
+def panel_at(x: Frames, index: int) -> Pointer:
+    return ahead(x.panels, index * (x.features + 1) * LANES)
 
 
 @inlined
-def _eight_frames(y: Frames, first: int) -> tuple[Pointer, ...]:
-    last, values, size = y.length - 1, y.values, y.features
+def _four_by_differences(panel: Pointer, y: Pointer, features: int) -> tuple:
+    s0 = s1 = s2 = s3 = splat(0.0)
+    for k in range(0, features * LANES, LANES):
+        x = load(panel, k)
+        d0, d1, d2, d3 = x - y[k], x - y[k + 1], x - y[k + 2], x - y[k + 3]
+        s0, s1, s2, s3 = fma(d0, d0, s0), fma(d1, d1, s1), fma(d2, d2, s2), fma(d3, d3, s3)
+    return s0, s1, s2, s3
+
+
+@inlined
+def _four_norms(panel: Pointer, y: Pointer, k: int) -> tuple:
+    x = load(panel, k)
+    return x + y[k], x + y[k + 1], x + y[k + 2], x + y[k + 3]
+
+
+@inlined
+def _four_less_products(panel: Pointer, y: Pointer, k: int, sums: tuple) -> tuple:
+    x = load(panel, k)
     return (
-        ahead(values, first * size),
-        ahead(values, min(first + 1, last) * size),
-        ahead(values, min(first + 2, last) * size),
-        ahead(values, min(first + 3, last) * size),
-        ahead(values, min(first + 4, last) * size),
-        ahead(values, min(first + 5, last) * size),
-        ahead(values, min(first + 6, last) * size),
-        ahead(values, min(first + 7, last) * size),
+        minus_product(sums[0], x, y[k]),
+        minus_product(sums[1], x, y[k + 1]),
+        minus_product(sums[2], x, y[k + 2]),
+        minus_product(sums[3], x, y[k + 3]),
     )
 
 
 @inlined
-def _by_differences(panel: Pointer, y: Frames, first: int) -> tuple:
-    y0, y1, y2, y3, y4, y5, y6, y7 = _eight_frames(y, first)
-    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0)
-    for k in range(y.features):
-        x = load(panel, k * LANES)
-        d0, d1, d2, d3 = x - y0[k], x - y1[k], x - y2[k], x - y3[k]
-        s0, s1, s2, s3 = fma(d0, d0, s0), fma(d1, d1, s1), fma(d2, d2, s2), fma(d3, d3, s3)
-        d4, d5, d6, d7 = x - y4[k], x - y5[k], x - y6[k], x - y7[k]
-        s4, s5, s6, s7 = fma(d4, d4, s4), fma(d5, d5, s5), fma(d6, d6, s6), fma(d7, d7, s7)
-    return s0, s1, s2, s3, s4, s5, s6, s7
+def _store_four(tile: Pointer, first: int, vectors: tuple, factor: float) -> Vector:
+    """Returns each lane's least."""
+    a, b, c, d = vectors[0] * factor, vectors[1] * factor, vectors[2] * factor, vectors[3] * factor
+    for index, vector in enumerate((a, b, c, d)):
+        store(tile, (first + index) * LANES, vector)
+    return minimum(minimum(a, b), minimum(c, d))
 
 
 @inlined
-def _products(panel: Pointer, y: Frames, first: int) -> tuple:
-    y0, y1, y2, y3, y4, y5, y6, y7 = _eight_frames(y, first)
-    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0)
-    for k in range(y.features):
-        x = load(panel, k * LANES)
-        s0, s1, s2, s3 = fma(x, y0[k], s0), fma(x, y1[k], s1), fma(x, y2[k], s2), fma(x, y3[k], s3)
-        s4, s5, s6, s7 = fma(x, y4[k], s4), fma(x, y5[k], s5), fma(x, y6[k], s6), fma(x, y7[k], s7)
-    return s0, s1, s2, s3, s4, s5, s6, s7
-
-
-@inlined
-def store_tile(tile: Pointer, vectors: tuple) -> None:
-    for index in range(LANES):
-        store(tile, index * LANES, vectors[index])
+def _by_expansion(panel: Pointer, other: Pointer, features: int, tile: Pointer) -> Vector:
+    """Fill the tile, and return each lane's least cost. It keeps as many sums as the registers hold."""
+    end, least = features * LANES, splat(np.inf)
+    for half in range(0, LANES, LANES if EIGHT_VECTORS_FIT else 4):
+        y, further = ahead(other, half), ahead(other, 4)
+        low, high = _four_norms(panel, y, end), _four_norms(panel, further, end)
+        for k in range(0, end, LANES):
+            low = _four_less_products(panel, y, k, low)
+            if EIGHT_VECTORS_FIT:
+                high = _four_less_products(panel, further, k, high)
+        least = minimum(least, _store_four(tile, half, low, 2.0))
+        if EIGHT_VECTORS_FIT:
+            least = minimum(least, _store_four(tile, 4, high, 2.0))
+    return least
 
 
 @routine
-def _wide_tile(panel: Pointer, y: Frames, first: int, tile: Pointer) -> None:
-    store_tile(tile, _products(panel, y, first))
-    x_norms, unsafe = load(panel, y.features * LANES), splat(0.0)
-    for index in range(LANES):
-        norms = x_norms + y.norms[min(first + index, y.length - 1)]
-        cost = fma(load(tile, index * LANES), -2.0, norms)
-        store(tile, index * LANES, if_less(cost, norms * SAFE_SHARE, -1.0, cost))
-        unsafe = maximum(unsafe, norms * SAFE_SHARE - cost)
-    if lane_max(unsafe) > 0:
+def cost_tile(panel: Pointer, other: Pointer, features: int, tile: Pointer) -> None:
+    """Vector k of `tile` gets the distances from the frames of `panel` to frame k of `other`."""
+    keep_apart()
+    safe = splat(np.inf)
+    if features >= WIDE:
+        safe = load(panel, features * LANES) * SAFE_SHARE
+        if not any_less(_by_expansion(panel, other, features, tile), safe):
+            return
+    for half in range(0, LANES, 4):
+        exact = _four_by_differences(panel, ahead(other, half), features)
+        if features < WIDE:
+            _store_four(tile, half, exact, 1.0)
+            continue
         # Cell by cell, so that no lane's value depends on its neighbours.
-        exact = _by_differences(panel, y, first)
-        for index in range(LANES):
-            cost = load(tile, index * LANES)
-            store(tile, index * LANES, if_less(cost, 0.0, exact[index], cost))
-
-
-@inlined
-def cost_tile(panel: Pointer, y: Frames, first: int, tile: Pointer) -> None:
-    """Vector k of `tile` gets the panel's distances to frame `first + k` of `y`."""
-    if y.features >= WIDE:
-        _wide_tile(panel, y, first, tile)
-    else:
-        store_tile(tile, _by_differences(panel, y, first))
+        for index in range(4):
+            cost = load(tile, (half + index) * LANES)
+            store(tile, (half + index) * LANES, if_less(cost, safe, exact[index], cost))

@@ -2,24 +2,27 @@
 
 import math
 
+import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
+
 from owbench.kernels.compile import inlined
 from owbench.kernels.simd import Vector, add_to_exponent, exponent_carrier, fma, if_less, maximum, splat
 
 _LN2 = math.log(2)
-_LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the lowest bits
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
+_EXP_FIT = Chebyshev.interpolate(np.exp, 8, domain=[-_LN2 / 2, _LN2 / 2])
+_EXP_SERIES = tuple(_EXP_FIT.convert(kind=Polynomial).coef[::-1].tolist())
 _ATANH_SERIES = tuple(2 / power for power in range(25, 0, -2))
 _ROOT3 = math.sqrt(3)
 
 
 @inlined
 def exp(x: Vector, floor: float) -> Vector:
-    """e**x to 1e-14, and 0 below `floor`, which keeps slow subnormal numbers out of later products."""
+    """e**x to 2e-12, and 0 below `floor`, which keeps slow subnormal numbers out of later products."""
     clamped = maximum(x, floor)
     carrier = fma(clamped, 1 / _LN2, _ROUNDER)
     halvings = carrier - _ROUNDER
-    rest = fma(halvings, -_LN2_LOW, fma(halvings, -_LN2_HIGH, clamped))
+    rest = fma(halvings, -_LN2, clamped)
     series = splat(_EXP_SERIES[0])
     for index in range(1, len(_EXP_SERIES)):
         series = fma(series, rest, _EXP_SERIES[index])

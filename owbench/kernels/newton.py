@@ -10,9 +10,11 @@ import math
 from owbench.kernels.band import Band, LogKernel, Problem, fill
 from owbench.kernels.compile import inlined, routine
 from owbench.kernels.costs import Frames
+from owbench.kernels.elementary import exp
 from owbench.kernels.simd import (
     LANES,
     Pointer,
+    absolute,
     ahead,
     fma,
     if_less,
@@ -41,6 +43,8 @@ STAGE_STEPS = 200
 EASY_RANGE = 50.0
 # Plans are normalised here, so entries below e**-70 carry no mass.
 PLAN_FLOOR = -70.0
+# Within this much of the shift that it was built at, a kernel is rescaled without new exponentials.
+LARGEST_DRIFT = 15.0
 DAMPING = 0.01
 
 
@@ -54,14 +58,35 @@ def _hessian_stride(band: Band) -> int:
 
 @routine
 def spare_size(band: Band) -> int:
-    return band.strips * LANES * (_hessian_stride(band) + 3)
+    return band.strips * LANES * (_hessian_stride(band) + 5)
 
 
 @routine
-def _evaluate(problem: Problem, sums: Pointer) -> tuple[float, float]:
+def _follow_shift(problem: Problem, built: Pointer, applied: Pointer) -> None:
+    """Bring the kernel, which was `built` at one shift and has had another `applied`, to the rows' shift."""
+    band, shift = problem.band, problem.rows.shift
+    drift = splat(0.0)
+    for at in range(0, band.n, LANES):
+        drift = maximum(drift, absolute(load(shift, at) - load(built, at)))
+    if lane_max(drift) < LARGEST_DRIFT:
+        for strip in range(band.strips):
+            factor = exp(load(shift, strip * LANES) - load(applied, strip * LANES), PLAN_FLOOR)
+            for column in range(band.first[strip] * LANES, band.end[strip] * LANES):
+                cell = band.origin[strip] + column * LANES
+                store(problem.kernel, cell, load(problem.kernel, cell) * factor)
+    else:
+        kernel_by_columns(problem, PLAN_FLOOR)
+        for at in range(0, band.n, LANES):
+            store(built, at, load(shift, at))
+    for at in range(0, band.n, LANES):
+        store(applied, at, load(shift, at))
+
+
+@routine
+def _evaluate(problem: Problem, sums: Pointer, built: Pointer, applied: Pointer) -> tuple[float, float]:
     """Build the plan at the rows' shift, and its row sums. Returns the semi-dual and the L1 error."""
     band, rows, columns = problem.band, problem.rows, problem.columns
-    kernel_by_columns(problem, PLAN_FLOOR)
+    _follow_shift(problem, built, applied)
     for block in range(band.blocks):
         rescale(columns, block, column_sums(problem, block))
     for strip in range(band.strips):
@@ -129,8 +154,10 @@ def _newton(problem: Problem, goal: float, most_steps: int) -> float:
     band, rows = problem.band, problem.rows
     padded, stride = band.strips * LANES, _hessian_stride(band)
     sums, step, start = problem.spare, ahead(problem.spare, padded), ahead(problem.spare, 2 * padded)
-    hessian = ahead(problem.spare, 3 * padded)
-    objective, error = _evaluate(problem, sums)
+    built, applied, hessian = ahead(start, padded), ahead(start, 2 * padded), ahead(start, 3 * padded)
+    for at in range(0, padded, LANES):
+        store(built, at, splat(math.inf))
+    objective, error = _evaluate(problem, sums, built, applied)
     damping = DAMPING
     for _ in range(most_steps):
         if error <= goal or problem.stop[0]:
@@ -146,7 +173,7 @@ def _newton(problem: Problem, goal: float, most_steps: int) -> float:
         while True:
             for i in range(band.n):
                 rows.shift[i] = start[i] + length * step[i]
-            new_objective, new_error = _evaluate(problem, sums)
+            new_objective, new_error = _evaluate(problem, sums, built, applied)
             # Near the optimum, the gain is lost in the objective's rounding.
             level = new_objective >= objective - 1e-13 * (1 + abs(objective))
             if new_objective > objective or (level and new_error < error) or length < 1e-9 or problem.stop[0]:
@@ -177,14 +204,14 @@ def _depth(problem: Problem) -> float:
 
 
 @routine
-def find_optimum(problem: Problem, shape: LogKernel, panels: Pointer, y: Frames, tol: float) -> None:
+def find_optimum(problem: Problem, shape: LogKernel, x: Frames, y: Frames, tol: float) -> None:
     band = problem.band
     # A further step is cheap, and makes the value as exact as the marginals.
     goal = max(tol / 100, min(tol, 1e-13))
     run_sweeps(problem, WARM_UP_SWEEPS)
     scaling_to_shift(problem.rows, band.n)
     if not _newton(problem, goal, DIRECT_STEPS) <= goal:
-        fill(problem, shape, panels, y)
+        fill(problem, shape, x, y)
         stages = max(0, math.ceil(math.log(_depth(problem) / EASY_RANGE + 1e-9) / math.log(4)))
         _scale_log(problem, 0.25**stages)
         for _ in range(stages):

@@ -12,13 +12,19 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
+# Whether the registers hold eight running sums and their operands. It affects the time, not the value.
+EIGHT_VECTORS_FIT = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
 
 # For annotations; these values exist only in compiled code.
 Vector = Any
 Pointer = Any
+
+# Callers leave out the typing context, which numba's own annotations don't know.
+_intrinsic: Any = intrinsic
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(64), LANES)
@@ -61,7 +67,7 @@ def _lanewise(emit: Callable[..., Any], result: Any = _vector) -> Any:
     def declare(typing_context: Any, *arguments: Any) -> Any:
         return result(types.StarArgTuple.from_types(arguments)), generate
 
-    return intrinsic(declare)
+    return _intrinsic(declare)
 
 
 def _call(name: str) -> Callable[..., Any]:
@@ -91,23 +97,29 @@ def _fold(combine: Callable[..., Any]) -> Callable[..., Any]:
     return emit
 
 
-def _fold_eight(combine: Callable[..., Any]) -> Callable[..., Any]:
-    """Lane k of the result folds vector k: a transposition that halves the data at each step."""
+def _transposed_sums(*stages: tuple[list[int], int]) -> Callable[..., Any]:
+    """Each stage halves the vectors: of each two, it adds the lanes picked to those `step` further on."""
 
     def emit(builder: Any, *vectors: Any) -> Any:
-        for picks, step in (
-            ([0, 8, 2, 10, 4, 12, 6, 14], 1),
-            ([0, 1, 4, 5, 8, 9, 12, 13], 2),
-            ([0, 1, 4, 5, 8, 9, 12, 13], 2),
-        ):
+        for picks, step in stages:
             partners = [pick + step for pick in picks]
             vectors = tuple(
-                combine(builder, _shuffle(builder, a, b, picks), _shuffle(builder, a, b, partners))
+                builder.fadd(_shuffle(builder, a, b, picks), _shuffle(builder, a, b, partners))
                 for a, b in zip(vectors[::2], vectors[1::2], strict=True)
             )
         return vectors[0]
 
     return emit
+
+
+_NEIGHBOURS = [0, 8, 2, 10, 4, 12, 6, 14], 1
+_PAIRS = [0, 1, 4, 5, 8, 9, 12, 13], 2
+_PAIRS_BY_HALF = [0, 1, 8, 9, 4, 5, 12, 13], 2
+
+
+def _any_less(builder: Any, a: Any, b: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
 def _add_to_exponent(builder: Any, value: Any, carrier: Any) -> Any:
@@ -125,13 +137,18 @@ lane_numbers = _lanewise(
     lambda builder, first: builder.fadd(first, ir.Constant(_DOUBLES, list(range(LANES))))
 )
 fma = _lanewise(_call("fmuladd"))  # a * b + c
+minus_product = _lanewise(lambda builder, c, a, b: _call("fmuladd")(builder, builder.fneg(a), b, c))
 absolute = _lanewise(_call("fabs"))
 if_less = _lanewise(_if_less)  # if_less(a, b, then, otherwise)
 maximum = _lanewise(_maximum)
 minimum = _lanewise(lambda builder, a, b: _if_less(builder, a, b, a, b))
 lane_sum = _lanewise(_fold(ir.IRBuilder.fadd), types.float64)
 lane_max = _lanewise(_fold(_maximum), types.float64)
-sums_of_eight = _lanewise(_fold_eight(ir.IRBuilder.fadd))
+any_less = _lanewise(_any_less, types.boolean)
+low_halves = _lanewise(lambda builder, a, b: _shuffle(builder, a, b, [0, 1, 2, 3, 8, 9, 10, 11]))
+high_halves = _lanewise(lambda builder, a, b: _shuffle(builder, a, b, [4, 5, 6, 7, 12, 13, 14, 15]))
+sums_of_eight = _lanewise(_transposed_sums(_NEIGHBOURS, _PAIRS, _PAIRS))  # lane k sums vector k
+sums_of_halves = _lanewise(_transposed_sums(_NEIGHBOURS, _PAIRS_BY_HALF))  # lanes k and k + 4: vector k's
 add_to_exponent = _lanewise(_add_to_exponent)  # value * 2**n, for n in the carrier's lowest bits
 exponent_carrier = _lanewise(_exponent_carrier)  # 2**52 + the value's biased exponent
 
@@ -154,7 +171,7 @@ def _vector_address(builder: Any, pointer: Any, offset: Any) -> Any:
     return builder.bitcast(builder.gep(pointer, [offset]), _DOUBLES.as_pointer())
 
 
-@intrinsic
+@_intrinsic
 def load(typing_context: Any, pointer: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_vector_address(builder, *arguments), align=8, typ=_DOUBLES)
@@ -162,7 +179,7 @@ def load(typing_context: Any, pointer: Any, offset: Any) -> Any:
     return _vector(pointer, types.int64), generate
 
 
-@intrinsic
+@_intrinsic
 def store(typing_context: Any, pointer: Any, offset: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _vector_address(builder, *arguments[:2]), align=8)
@@ -171,7 +188,7 @@ def store(typing_context: Any, pointer: Any, offset: Any, vector: Any) -> Any:
     return types.none(pointer, types.int64, _vector), generate
 
 
-@intrinsic
+@_intrinsic
 def address(typing_context: Any, array: Any) -> Any:
     """A pointer to a C-contiguous array's first element."""
 
@@ -181,7 +198,18 @@ def address(typing_context: Any, array: Any) -> Any:
     return (types.CPointer(array.dtype)(array), generate) if array.layout == "C" else None
 
 
-@intrinsic
+@_intrinsic
+def keep_apart(typing_context: Any) -> Any:
+    """Stops the routine that calls this from being merged into its callers: it needs every register."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.function.attributes.add("noinline")
+        return context.get_dummy_value()
+
+    return types.none(), generate
+
+
+@_intrinsic
 def ahead(typing_context: Any, pointer: Any, count: Any) -> Any:
     """The pointer, `count` elements further on."""
 

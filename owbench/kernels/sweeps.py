@@ -14,19 +14,25 @@ from owbench.kernels.compile import inlined, routine
 from owbench.kernels.costs import TILE
 from owbench.kernels.elementary import exp, log_ceiling
 from owbench.kernels.simd import (
+    EIGHT_VECTORS_FIT,
     LANES,
+    Pointer,
     Vector,
     absolute,
     ahead,
+    any_less,
     fma,
+    high_halves,
     lane_max,
     lane_sum,
     load,
+    low_halves,
     maximum,
     minimum,
     splat,
     store,
     sums_of_eight,
+    sums_of_halves,
 )
 
 # An entry dropped at LOG_FLOOR, between two scalings at this limit, carries a mass of 1e-20.
@@ -53,8 +59,29 @@ def row_sums(problem: Problem, strip: int) -> Vector:
 
 
 @inlined
+def _add_two_columns(tile: Pointer, column: int, u: Vector, sums: Vector) -> Vector:
+    """The low half of `sums` serves this column, and the high half the fourth after it."""
+    a, b = load(tile, column * LANES), load(tile, (column + 4) * LANES)
+    return fma(high_halves(a, b), high_halves(u, u), fma(low_halves(a, b), low_halves(u, u), sums))
+
+
+@inlined
+def _column_sums_in_halves(problem: Problem, block: int) -> Vector:
+    band = problem.band
+    s0 = s1 = s2 = s3 = splat(0.0)
+    for strip in range(band.top[block], band.bottom[block]):
+        tile = ahead(problem.kernel, band.origin[strip] + block * TILE)
+        u = load(problem.rows.scaling, strip * LANES)
+        s0, s1 = _add_two_columns(tile, 0, u, s0), _add_two_columns(tile, 1, u, s1)
+        s2, s3 = _add_two_columns(tile, 2, u, s2), _add_two_columns(tile, 3, u, s3)
+    return sums_of_halves(s0, s1, s2, s3)
+
+
+@inlined
 def column_sums(problem: Problem, block: int) -> Vector:
     """One block of Kᵀ u."""
+    if not EIGHT_VECTORS_FIT:
+        return _column_sums_in_halves(problem, block)
     band = problem.band
     s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0)
     for strip in range(band.top[block], band.bottom[block]):
@@ -72,9 +99,17 @@ def rescale(margin: Margin, vector: int, sums: Vector) -> Vector:
     at = vector * LANES
     scaling = load(margin.weights, at) / maximum(sums, TINY_SUM)
     store(margin.scaling, at, scaling)
-    whole_log = load(margin.absorbed, at) + log_ceiling(minimum(scaling, LARGEST_SCALING))
-    store(margin.peak, at, maximum(load(margin.peak, at), whole_log))
+    store(margin.highest, at, maximum(load(margin.highest, at), scaling))
     return scaling
+
+
+@routine
+def _note_peaks(problem: Problem) -> None:
+    for margin, length in ((problem.rows, problem.band.n), (problem.columns, problem.band.m)):
+        for at in range(0, length, LANES):
+            log = log_ceiling(minimum(load(margin.highest, at), LARGEST_SCALING))
+            store(margin.peak, at, maximum(load(margin.peak, at), load(margin.absorbed, at) + log))
+            store(margin.highest, at, splat(0.0))
 
 
 @routine
@@ -151,8 +186,9 @@ def run_sweeps(problem: Problem, count: int) -> None:
             largest = splat(0.0)
             for strip in range(band.strips):
                 largest = maximum(largest, rescale(rows, strip, row_sums(problem, strip)))
-            if second_try or lane_max(largest) < LARGEST_SCALING:
+            if second_try or not any_less(LARGEST_SCALING, largest):
                 break
+            _note_peaks(problem)
             scaling_to_shift(columns, band.m)
             absorb(problem)
             _kernel_by_rows(problem)
@@ -160,11 +196,13 @@ def run_sweeps(problem: Problem, count: int) -> None:
             largest = splat(0.0)
             for block in range(band.blocks):
                 largest = maximum(largest, rescale(columns, block, column_sums(problem, block)))
-            if second_try or lane_max(largest) < LARGEST_SCALING:
+            if second_try or not any_less(LARGEST_SCALING, largest):
                 break
+            _note_peaks(problem)
             scaling_to_shift(rows, band.n)
             kernel_by_columns(problem, LOG_FLOOR)
             absorb(problem)
+    _note_peaks(problem)
 
 
 @routine

@@ -14,7 +14,7 @@ from owbench.kernels.band import (
     width_needed,
 )
 from owbench.kernels.compile import inlined, kernel, routine
-from owbench.kernels.costs import put_in_lane, sequence_at
+from owbench.kernels.costs import Panels, sequence_at
 from owbench.kernels.newton import find_optimum, spare_size
 from owbench.kernels.simd import LANES, Pointer, address, ahead, if_less, lane_numbers, splat, store
 from owbench.kernels.sweeps import run_sweeps, value_and_error
@@ -32,11 +32,17 @@ def index_size(longest: int) -> int:
 def _margin(memory: Pointer, length: int, weights: Pointer, weighted: bool) -> Margin:
     size = vectors_for(length) * LANES
     margin = Margin(
-        memory, ahead(memory, size), ahead(memory, 2 * size), ahead(memory, 3 * size), ahead(memory, 4 * size)
+        memory,
+        ahead(memory, size),
+        ahead(memory, 2 * size),
+        ahead(memory, 3 * size),
+        ahead(memory, 4 * size),
+        ahead(memory, 5 * size),
     )
     for at in range(0, size, LANES):
         store(margin.weights, at, if_less(lane_numbers(at), length, 1 / length, 0.0))
         store(margin.scaling, at, splat(1.0))
+        store(margin.highest, at, splat(0.0))
         store(margin.shift, at, splat(0.0))
     if weighted:
         for index in range(length):
@@ -74,8 +80,8 @@ def _write_plan(problem: Problem, plan: Pointer, row_step: int, column_step: int
 
 @kernel
 def solve_pairs(
-    queries: tuple,
-    references: tuple,
+    queries: Panels,
+    references: Panels,
     pairs: np.ndarray,
     shape: LogKernel,
     n_sweeps: int,
@@ -90,51 +96,38 @@ def solve_pairs(
 ) -> tuple[int, int, float]:
     """`out[k]` gets the value and the marginal error for the query and the reference in `pairs[k]`.
 
-    Both sides are (frames, squared norms, offsets). With `tol`, the optimum replaces `n_sweeps` sweeps.
+    With `tol`, the optimum replaces `n_sweeps` sweeps.
     For a single pair, `weights` may hold both marginals and `plan` may take the plan; else they are empty.
 
     Returns the number of pairs done. If the next does not fit in `workspace`, the floats that it needs
     follow, and its band's `width`, from which another call can go on.
     """
-    features, weighted = queries[0].shape[1], len(weights[0]) > 0
-    panels, panel_size, packed = address(workspace), (features + 1) * LANES, -1
+    weighted = len(weights[0]) > 0
     for pair in range(len(pairs)):
-        query, reference = pairs[pair, 0], pairs[pair, 1]
-        x = sequence_at(address(queries[0]), address(queries[1]), address(queries[2]), query, features)
-        y = sequence_at(
-            address(references[0]), address(references[1]), address(references[2]), reference, features
-        )
+        x, y = sequence_at(queries, pairs[pair, 0]), sequence_at(references, pairs[pair, 1])
         a, b, row_step, column_step = address(weights[0]), address(weights[1]), y.length, 1
         if tol is not None and x.length > y.length:
             # The optimum is symmetric, and Newton's system is as large as the rows are many.
-            x, y, a, b, row_step, column_step, query = y, x, b, a, 1, y.length, -2 - reference
+            x, y, a, b, row_step, column_step = y, x, b, a, 1, y.length
         if width == 0:
             # Uneven weights can move the plan anywhere.
             width = 1.0 if weighted else width_for(shape, x.length, y.length, EXPECTED_SCALING)
 
         while True:
             band = lay_out(x.length, y.length, width, address(indices))
-            room = (
-                band.strips * panel_size
-                + 3 * band.cells
-                + MARGIN_ARRAYS * LANES * (band.strips + band.blocks)
-            )
+            room = 3 * band.cells + MARGIN_ARRAYS * LANES * (band.strips + band.blocks)
             if tol is not None:
                 room += spare_size(band)
             if room > len(workspace):
                 return pair, room, width
-            if packed != query:
-                packed = query
-                for frame in range(band.strips * LANES):
-                    put_in_lane(ahead(panels, frame // LANES * panel_size), frame % LANES, x, frame)
-            problem = _problem(band, ahead(panels, band.strips * panel_size), a, b, weighted, address(stop))
-            fill(problem, shape, panels, y)
+            problem = _problem(band, address(workspace), a, b, weighted, address(stop))
+            fill(problem, shape, x, y)
             if stop[0]:
                 return len(pairs), 0, 0.0
             if tol is None:
                 run_sweeps(problem, n_sweeps)
             else:
-                find_optimum(problem, shape, panels, y, tol)
+                find_optimum(problem, shape, x, y, tol)
             needed = width_needed(problem, shape)
             if needed == 0:
                 break

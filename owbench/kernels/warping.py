@@ -7,7 +7,7 @@ share a group instead; a shorter one is padded, and read off at its own last fra
 import numpy as np
 
 from owbench.kernels.compile import inlined, kernel, routine
-from owbench.kernels.costs import TILE, cost_tile, put_in_lane, sequence_at
+from owbench.kernels.costs import TILE, Frames, Panels, cost_tile, panel_at, sequence_at
 from owbench.kernels.elementary import exp, log_from_1_to_3
 from owbench.kernels.simd import (
     LANES,
@@ -76,15 +76,25 @@ def _advance_counting(tile: Pointer, totals: Pointer, steps: Pointer, state: tup
     return diagonal, above, diagonal_steps, above_steps
 
 
+@inlined
+def _put_in_lane(columns: Frames, lane: int, y: Frames) -> None:
+    """Frames past the end repeat the last."""
+    for column in range(columns.length):
+        frame = min(column, y.length - 1)
+        source, target = ahead(panel_at(y, frame // LANES), frame % LANES), panel_at(columns, column)
+        for at in range(0, (y.features + 1) * LANES, LANES):
+            target[at + lane] = source[at]
+
+
 def workspace_size(query_length: int, reference_length: int, features: int) -> int:
     return TILE + LANES * (2 + 2 * (query_length + LANES) + reference_length * (features + 1))
 
 
 @kernel
 def warp_group(
-    queries: tuple,
+    queries: Panels,
     rows: np.ndarray,
-    references: tuple,
+    references: Panels,
     group: np.ndarray,
     window: float,
     per_step: bool,
@@ -95,28 +105,23 @@ def warp_group(
 ) -> None:
     """`out[k, lane]` gets the DTW of query `rows[k]` and reference `group[lane]`.
 
-    Both sides are (frames, squared norms, offsets). `group` ends with its longest reference.
+    `group` ends with its longest reference.
     With `gamma`, the minimum is soft. A non-zero `stop[0]` ends the work early.
     """
-    features, offsets = queries[0].shape[1], references[2]
-    longest = offsets[group[-1] + 1] - offsets[group[-1]]
-    panel_size = (features + 1) * LANES
+    features, longest = queries.features, references.lengths[group[-1]]
     tile = address(workspace)
-    lengths, reaches, panels = ahead(tile, TILE), ahead(tile, TILE + LANES), ahead(tile, TILE + 2 * LANES)
-    totals = ahead(panels, longest * panel_size)
+    lengths, reaches = ahead(tile, TILE), ahead(tile, TILE + LANES)
+    columns = Frames(ahead(tile, TILE + 2 * LANES), longest, features)  # a panel for each column
+    totals = panel_at(columns, longest)
     for lane in range(LANES):
-        index = group[min(lane, len(group) - 1)]
-        y = sequence_at(address(references[0]), address(references[1]), address(offsets), index, features)
+        y = sequence_at(references, group[min(lane, len(group) - 1)])
         lengths[lane] = y.length
-        for frame in range(longest):
-            put_in_lane(ahead(panels, frame * panel_size), lane, y, frame)
+        _put_in_lane(columns, lane, y)
     last_frames = load(lengths, 0) - 1.0
     infinity = splat(np.inf)
 
     for position in range(len(rows)):
-        x = sequence_at(
-            address(queries[0]), address(queries[1]), address(queries[2]), rows[position], features
-        )
+        x = sequence_at(queries, rows[position])
         n = x.length
         steps = ahead(totals, (n + LANES) * LANES)
         for row in range(n + LANES):
@@ -131,16 +136,16 @@ def warp_group(
                 return
             diagonal, diagonal_steps = splat(0.0) if column == 0 else infinity, splat(0.0)
             if window < 1:
-                # The rows that any lane's window holds; half a row of slack covers the rounding.
+                # The panels of rows that any lane's window holds; half a row of slack covers the rounding.
                 centre, span = float(column * (n - 1)), maximum(last_frames, 1e-9)
                 previous_top = top
-                top = int(max(-lane_max((reach - centre) / span) - 0.5, 0.0))
+                top = int(max(-lane_max((reach - centre) / span) - 0.5, 0.0)) // LANES * LANES
                 bottom = int(min(lane_max((reach + centre + 1e-3) / span) + 1.5, n))
                 if top > previous_top:
                     diagonal, diagonal_steps = load(totals, (top - 1) * LANES), load(steps, (top - 1) * LANES)
             state = diagonal, infinity, diagonal_steps, splat(0.0)
             for row in range(top, bottom, LANES):
-                cost_tile(ahead(panels, column * panel_size), x, row, tile)
+                cost_tile(panel_at(columns, column), panel_at(x, row // LANES), features, tile)
                 if window < 1:
                     for k in range(LANES):
                         offset = absolute(last_frames * (row + k) - column * (n - 1))

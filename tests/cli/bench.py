@@ -48,7 +48,8 @@ class Gap(Distance):
             sys.exit(3)
         if self.fault == "crash":
             os._exit(9)
-        return np.nan if self.fault == "undefined" else float(np.sum(np.abs(x.mean(0) - y.mean(0)) ** self.power))
+        gap = float(np.sum(np.abs(x.mean(0) - y.mean(0)) ** self.power))
+        return np.nan if self.fault == "undefined" else gap
 '''
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from owbench.distances import DTW, OPW, Sinkhorn, SoftDTW
+from owbench.kernels.simd import EIGHT_VECTORS_FIT
 
 
 def test_memory_is_linear_in_length():
@@ -100,9 +101,10 @@ for features in (3, 30):
 """
 
 
-def test_a_generic_cpu_gives_the_same_values(capsys):
-    environment = os.environ | {"NUMBA_CPU_NAME": "generic"}
-    generic = subprocess.check_output([sys.executable, "-c", VALUES], env=environment, text=True)
+def test_a_generic_cpu_with_the_other_register_layout_gives_the_same_values(capsys, tmp_path):
+    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    layout = f"from owbench.kernels import simd; simd.EIGHT_VECTORS_FIT = {not EIGHT_VECTORS_FIT}"
+    generic = subprocess.check_output([sys.executable, "-c", layout + VALUES], env=environment, text=True)
     exec(VALUES)
     native = capsys.readouterr().out
     np.testing.assert_allclose(np.array(generic.split(), float), np.array(native.split(), float), rtol=1e-10)

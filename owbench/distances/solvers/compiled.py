@@ -5,10 +5,9 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from owbench.distances.blocks import kernel_input
 from owbench.distances.limits import check_workspace
 from owbench.distances.solvers.base import Solver, Weights
-from owbench.kernels.costs import aligned_empty
+from owbench.kernels.costs import aligned_empty, to_panels
 from owbench.kernels.transport import index_size, solve_pairs
 
 FIRST_WORKSPACE = 2**15
@@ -25,7 +24,7 @@ _REMEDY = (
 class CompiledSolver(Solver):
     def __init__(self, *arguments: object) -> None:
         super().__init__(*arguments)  # type: ignore[arg-type]
-        self._sides = kernel_input(self.queries), kernel_input(self.references)
+        self._sides = [to_panels(side.frames, side.lengths) for side in (self.queries, self.references)]
         self._longest = int(max(self.queries.lengths.max(), self.references.lengths.max()))
 
     def _solve(
