@@ -40,8 +40,9 @@ class Validation:
         self, config: Config, data: Dataset, train: np.ndarray, cache: StageCache, code: Code
     ) -> None:
         columns = {name: getattr(data, name) for name in PER_SEQUENCE}
-        kept: dict[str, Any] = {name: values[train] for name, values in columns.items() if values is not None}
-        self.data = replace(data, X=[data.X[index] for index in train], **kept | {"is_test": None})
+        kept = {name: values[train] for name, values in columns.items() if values is not None}
+        kept["is_test"] = None
+        self.data = replace(data, X=[data.X[index] for index in train], **kept)
         self.config = config
         self.folds = validation_folds(self.data, config["tuning"]["folds"], config["seed"])
         self.trials: list[Trial] = []

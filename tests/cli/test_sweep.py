@@ -79,7 +79,7 @@ def test_failing_jobs_stop_no_others_and_are_never_reused(bench):
     line = f"-m {TINY} reducer=none distance=gap distance.fault=raise,exit,null,undefined"
     for _ in range(2):
         failures = bench.run(line, status=1).out.partition("Failed (3):")[2]
-        assert "RuntimeError: a loose wire (probes.py, line 29)" in failures
+        assert "RuntimeError: a loose wire (probes.py, line 28)" in failures
         assert "SystemExit: 3" in failures
         assert "nan" in failures.partition("fault=undefined: ")[2].lower()
         assert sorted(run.info.status for run in bench.runs()) == ["FAILED"] * 3 + ["FINISHED"]
