@@ -5,6 +5,8 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 __all__: list[str] = []
 
 
@@ -24,6 +26,11 @@ def check_count(name: str, value: Any, *, low: int = 1) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < low:
         raise ValueError(f"{name} must be a whole number of at least {low}; got {value!r}.")
     return int(value)
+
+
+def check_flag(name: str, value: Any) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be true or false; got {value!r}.")
 
 
 def check_choice(name: str, value: Any, choices: Collection[str | None]) -> None:

@@ -1,4 +1,4 @@
-"""Folds for a classifier's own search. Unlike scikit-learn's splitters, they take classes of any size."""
+"""Folds and samples of a training set. Unlike scikit-learn's splitters, they take classes of any size."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,3 +26,14 @@ def deal_folds(
     fold_of = (np.argsort(dealt) % N_FOLDS)[unit_of]
     folds = [(drawn[fold_of != fold], drawn[fold_of == fold]) for fold in np.unique(fold_of)]
     return [(train, held_out) for train, held_out in folds if len(np.unique(codes[train])) > 1]
+
+
+def class_sample(codes: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Sorted indices of at most `size` sequences: one of every class first, then in the classes' shares."""
+    if len(codes) <= size:
+        return np.arange(len(codes))
+    turns = np.empty(len(codes))
+    for code in np.unique(codes):
+        members = np.flatnonzero(codes == code)
+        turns[members] = rng.permutation(len(members)) / len(members)
+    return np.sort(np.argsort(turns, kind="stable")[:size])

@@ -10,7 +10,7 @@ from omegaconf.errors import OmegaConfBaseException
 from owbench.cli.compose import CONF
 from owbench.experiment.options import Config, suggest
 from owbench.experiment.tuning import SEARCHES
-from owbench.parameters import check_count, check_number
+from owbench.parameters import check_count, check_flag, check_number
 from owbench.registry import KINDS
 
 
@@ -37,10 +37,9 @@ def check_keys(config: Config) -> None:
     check_count("tuning.folds", config["tuning"]["folds"], low=2)
     check_number("cache_gb", config["cache_gb"])
     for key in ("force", "save_model"):
-        if not isinstance(config[key], bool):
-            raise ValueError(f"{key} must be true or false; got {config[key]!r}.")
+        check_flag(key, config[key])
     if not isinstance(config["tune"], bool) and str(config["tune"]) not in SEARCHES:
-        raise ValueError(f"tune must be true, false, {' or '.join(SEARCHES)}; got {config['tune']!r}.")
+        raise ValueError(f"tune must be true, false or one of {', '.join(SEARCHES)}; got {config['tune']!r}.")
     for key in ("name", "output_dir"):
         if not isinstance(config[key], str) or not config[key].strip():
             raise ValueError(f"{key} must be some text; got {config[key]!r}.")

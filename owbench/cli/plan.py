@@ -15,7 +15,7 @@ from owbench.experiment.naming import describe_method
 from owbench.experiment.options import Config, parameters, step_names
 from owbench.experiment.result import Method
 from owbench.experiment.runner import Runner, describe_error
-from owbench.experiment.settings import complete
+from owbench.experiment.settings import GRID, complete
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,7 @@ def resolve(given: Config, recipe: Recipe | None = None) -> tuple[Config, dict[s
 
 def plan(request: Request, runner: Runner) -> list[Planned]:
     """The distinct jobs, by data set. A wrong name or key raises, as does a mistake that spoils every job."""
-    if any(key.startswith("tuning.") for key in request.typed_keys) and not any(
-        j["tune"] for j in request.jobs
-    ):
-        resolve(request.jobs[0])  # a misspelt key is the better message
-        raise ValueError("The tuning keys have no effect without tune=true.")
+    _check_tuning(request)
     by_data: dict[str, list[tuple[Config, Config]]] = {}
     for given in request.jobs:
         config = resolve(given)[0]
@@ -78,6 +74,19 @@ def plan(request: Request, runner: Runner) -> list[Planned]:
     if len(mistakes) == len(request.jobs):
         raise ValueError("\n".join(dict.fromkeys(map(describe_error, mistakes))))
     return list(planned.values())
+
+
+def _check_tuning(request: Request) -> None:
+    """Refuse typed keys that the way of tuning would silently ignore."""
+    resolve(request.jobs[0])  # a misspelt key is the better message
+    searches = {str(job["tune"]) for job in request.jobs}
+    for key in request.typed_keys:
+        if searches == {"False"} and key.startswith("tuning."):
+            raise ValueError("The tuning keys have no effect without tune=true.")
+        if searches == {"best"} and key.startswith(("reducer", "distance", "encoder", "classifier", GRID)):
+            raise ValueError(
+                f"experiment=best picks the method itself: drop {key}, or tune yours with tune=true."
+            )
 
 
 def check_unused(unused: list[dict[str, str]], typed_keys: list[str]) -> None:

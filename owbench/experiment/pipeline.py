@@ -97,7 +97,9 @@ class Fitter:
         part = {key: config[key] for key in (*keys, "seed")}
         return self.cache.get(digest(self._key, part, self.code.of(part)), compute)
 
-    def _featured(self, config: Config) -> Stage:
+    def featured(self, config: Config) -> Stage:
+        """Both sides after the feature steps."""
+
         def compute() -> Stage:
             train, test = ([self.data.X[index] for index in side] for side in (self.train, self.test))
             stage = Stage((), Sequences.pack(train), Sequences.pack(test) if test else None)
@@ -110,11 +112,11 @@ class Fitter:
     def _reduced(self, config: Config) -> Stage:
         node, dim, seed = config["reducer"], config["dim"], config["seed"]
         if node["name"] == "none":
-            return self._featured(config)
+            return self.featured(config)
         size = {} if dim is None else {"n_components": dim}
 
         def fit_in_full() -> Stage:
-            featured = self._featured(config)
+            featured = self.featured(config)
             return self._fitted(featured, "reducer", build("reducer", node, seed, n_components=None), seed)
 
         def compute() -> Stage:
@@ -125,8 +127,8 @@ class Fitter:
                 _check_size(node, dim, reducer.n_components_)
                 fitted = replace(full, steps=(*full.steps[:-1], ("reducer", reducer.truncated(dim))))
             else:
-                fitted = self._fitted(self._featured(config), "reducer", reducer, seed)
-            stage = self._transformed(fitted, self._featured(config), "reducer", seed)
+                fitted = self._fitted(self.featured(config), "reducer", reducer, seed)
+            stage = self._transformed(fitted, self.featured(config), "reducer", seed)
             _check_size(node, dim or 0, stage.train.n_features)
             return stage
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from itertools import groupby, product
 
+from owbench.experiment.best import best
 from owbench.experiment.grid import Grid
 from owbench.experiment.options import flatten
 from owbench.experiment.validation import Changes, Validation
@@ -32,7 +33,7 @@ def _best_of(validation: Validation, grid: Grid, chosen: Changes) -> Changes:
     return validation.best(validation.score(candidates)).changes
 
 
-SEARCHES: dict[str, Search] = {"stagewise": stagewise, "exhaustive": exhaustive}
+SEARCHES: dict[str, Search] = {"stagewise": stagewise, "exhaustive": exhaustive, "best": best}
 
 
 def search_for(tune: bool | str) -> Search:

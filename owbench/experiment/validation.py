@@ -67,6 +67,11 @@ class Validation:
         self.trials += trials
         return trials
 
+    def n_features(self, changes: Changes) -> int:
+        """A frame's size after a candidate's feature steps."""
+        fitter = Fitter(self.data, *self.folds[0], self._cache, self._code)
+        return fitter.featured(changed(self.config, changes, self.data.recipe)[0]).train.n_features
+
     def best(self, trials: Sequence[Trial]) -> Trial:
         """The highest in `tuning.metric`. Ties go to the higher MAP, then to the earlier trial."""
         scored = [trial for trial in trials if not trial.skipped]

@@ -77,5 +77,10 @@ class Resample(SequenceTransformer):
         return x[before] + (positions - before)[:, None] * (x[after] - x[before])
 
 
+def slope_width(mean_length: float) -> int:
+    """A width for `Deltas` that spans about a tenth of a sequence, and at most 21 frames."""
+    return int(np.clip(round(mean_length / 20), 1, 10))
+
+
 def _shifted(x: np.ndarray, lag: int) -> np.ndarray:
     return x.take(np.arange(len(x)) + lag, axis=0, mode="clip")

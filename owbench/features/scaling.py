@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from owbench.base import SequenceTransformer
+from owbench.parameters import check_flag
 from owbench.registry import register
 from owbench.sequences import Sequences
 
@@ -44,8 +45,7 @@ class Centre(SequenceTransformer):
         self.scale = scale
 
     def check_parameters(self) -> None:
-        if not isinstance(self.scale, bool | np.bool_):
-            raise ValueError(f"scale must be true or false; got {self.scale!r}.")
+        check_flag("scale", self.scale)
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
         mean, scale = _mean_and_scale(x)

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from owbench.barycenters.modes import split_into_modes
 from owbench.barycenters.order_preserving import barycenter, check_transport
 from owbench.distances import TransportDistance
-from owbench.parameters import check_count, check_number
+from owbench.parameters import check_count, check_flag, check_number
 from owbench.reducers.base import LinearReducer
 from owbench.reducers.scatter import discriminant_directions, frame_mean, plan_scatter
 from owbench.registry import register
@@ -41,7 +41,7 @@ class OWDA(LinearReducer):
 
     and the directions solve `between w = λ (within + shrinkage · e · I) w`, e being the mean of within's
     non-zero eigenvalues. Su, Zhou and Wu, "Order-preserving Wasserstein Discriminant Analysis", ICCV 2019.
-    The last three parameters are ours; their defaults leave the method as published.
+    The last four parameters are ours; their defaults leave the method as published.
 
     Parameters
     ----------
@@ -60,6 +60,8 @@ class OWDA(LinearReducer):
         pairs count alike; above that, close ones count most.
     n_realignments : int
         Times to align again in the learned subspace, and solve again.
+    whiten : bool
+        Scale each direction to a within-class variance of 1, instead of to unit length.
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"n_supports": [8, 4, 16], "shrinkage": [0.1, 0.01, 1.0]}
@@ -73,6 +75,7 @@ class OWDA(LinearReducer):
         n_barycenters: int = 1,
         pair_focus: float = 0.0,
         n_realignments: int = 0,
+        whiten: bool = False,
     ) -> None:
         self.n_components = n_components
         self.n_supports = n_supports
@@ -81,6 +84,7 @@ class OWDA(LinearReducer):
         self.n_barycenters = n_barycenters
         self.pair_focus = pair_focus
         self.n_realignments = n_realignments
+        self.whiten = whiten
 
     @property
     def is_nested(self) -> bool:
@@ -94,6 +98,7 @@ class OWDA(LinearReducer):
         check_count("n_barycenters", self.n_barycenters)
         check_number("pair_focus", self.pair_focus, high=10)
         check_count("n_realignments", self.n_realignments, low=0)
+        check_flag("whiten", self.whiten)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
         self.classes_, codes = check_labels(y, len(X))
@@ -142,11 +147,12 @@ class OWDA(LinearReducer):
         directions, eigenvalues = discriminant_directions(between, within, self.shrinkage, limit)
         if self.pair_focus and len(directions):
             # Separations count in units of the within-class spread, as the criterion's do.
-            spreads = np.sqrt(np.maximum(np.sum(directions @ within * directions, axis=1), 0))
-            whitener = directions.T / np.maximum(spreads, 1e-6 * spreads.max() or 1.0)
+            whitener = _whitened(directions, within).T
             weights *= _focus([points @ whitener for points in supports], links, self.pair_focus)
             between = _between_scatter(supports, links, weights)
             directions, eigenvalues = discriminant_directions(between, within, self.shrinkage, limit)
+        if self.whiten and len(directions):
+            directions = _whitened(directions, within)
 
         reason = "one less than all the supports" if len(directions) == limit else "the rank of the frames"
         self.set_projection(mean, directions, eigenvalues, reason)
@@ -163,6 +169,11 @@ def _between_scatter(supports: list[np.ndarray], links: Links, weights: np.ndarr
         plan[a, :, b] = weight * links[a, b]
     points = np.vstack(supports)
     return plan_scatter(points, points, plan.reshape(len(points), len(points)))
+
+
+def _whitened(directions: np.ndarray, within: np.ndarray) -> np.ndarray:
+    spreads = np.sqrt(np.maximum(np.sum(directions @ within * directions, axis=1), 0))
+    return directions / np.maximum(spreads, 1e-6 * spreads.max() or 1.0)[:, None]
 
 
 def _focus(supports: list[np.ndarray], links: Links, power: float) -> np.ndarray:

@@ -1,0 +1,160 @@
+"""Kernel ridge regression on several views of a sequence at once."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.linear_model import RidgeCV
+from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.utils import gen_batches
+
+from owbench.barycenters.order_preserving import slice_means
+from owbench.classifiers.by_distance import DistanceClassifier
+from owbench.classifiers.folds import class_sample
+from owbench.classifiers.landmarks import LandmarkMap
+from owbench.distances import Distance
+from owbench.encoders import MotionCovariance, RandomConvolutions
+from owbench.parameters import check_choice, check_count
+from owbench.registry import register
+from owbench.sequences import Sequences, SequencesLike, check_sequences
+
+VIEWS = ("distance", "convolutions", "covariance")
+# For each view, whose vectors have a mean squared length of 1.
+PENALTIES = np.array([0.003, 0.01, 0.03, 0.1, 0.3, 1.0])
+# With all views, these many sequences take about 2 GB.
+MOST_SEQUENCES = 8000
+BLOCK_ROWS = 2000
+
+
+@register(
+    "classifier",
+    "kernel_ridge",
+    views=("distance",),
+    summary="Kernel ridge regression on the distance alone.",
+)
+@register("classifier", "blend")
+class KernelBlend(DistanceClassifier):
+    """Ridge regression on a sum of kernels: the distance's, random convolutions' and motion covariances'.
+
+    The views count alike. The penalty is chosen by leave-one-out on the training set.
+
+    Parameters
+    ----------
+    distance : Distance or None
+        Called as `distance(new, landmark)`. None is OPW().
+    views : list of "distance", "convolutions" and "covariance"
+        The kernels to add.
+    n_landmarks : int
+        The training sequences, drawn class by class, with which every sequence is compared.
+    n_filters : int or None
+        For the convolutions. None is 4,000, falling to 1,000 between 1,500 and 6,000 training sequences.
+    n_frames : int
+        For the distance, a longer sequence is averaged down to this many frames.
+    random_state : int
+        Seeds the landmarks and the convolutions.
+    """
+
+    def __init__(
+        self,
+        distance: Distance | None = None,
+        views: tuple[str, ...] = VIEWS,
+        n_landmarks: int = 1000,
+        n_filters: int | None = None,
+        n_frames: int = 64,
+        random_state: int = 0,
+    ) -> None:
+        self.distance = distance
+        self.views = views
+        self.n_landmarks = n_landmarks
+        self.n_filters = n_filters
+        self.n_frames = n_frames
+        self.random_state = random_state
+
+    def check_parameters(self) -> None:
+        if not isinstance(self.views, list | tuple) or not self.views:
+            raise ValueError(
+                f"views must be a list of one or more of {', '.join(VIEWS)}; got {self.views!r}."
+            )
+        for view in self.views:
+            check_choice("A view", view, VIEWS)
+        check_count("n_landmarks", self.n_landmarks, low=2)
+        if self.n_filters is not None:
+            check_count("n_filters", self.n_filters)
+        check_count("n_frames", self.n_frames)
+        check_count("random_state", self.random_state, low=0)
+
+    def fit(self, X: SequencesLike, y: ArrayLike) -> Self:
+        self.check_parameters()
+        sequences, rng = check_sequences(X), np.random.default_rng(self.random_state)
+        short, codes = self._fit_distance(self._shortened(sequences), y)
+        if len(codes) > MOST_SEQUENCES:
+            warnings.warn(
+                f"KernelBlend learns from {MOST_SEQUENCES:,} of {len(codes):,} sequences.", stacklevel=2
+            )
+        used = class_sample(codes, MOST_SEQUENCES, rng)
+        sequences, codes = sequences.take(used), codes[used]
+        landmarks = class_sample(codes, self.n_landmarks, rng)
+        references = short.take(used[landmarks])
+        self.frames_, self.offsets_ = references.frames, references.offsets
+        if "convolutions" in self.views:
+            n_filters = self.n_filters or int(np.clip(6e6 / len(codes), 1000, 4000))
+            self.convolutions_ = RandomConvolutions(n_filters, random_state=self.random_state).fit(sequences)
+        if "covariance" in self.views:
+            self.covariance_ = MotionCovariance().fit(sequences)
+            self.covariances_ = self.covariance_.transform(sequences.take(landmarks))
+
+        self.maps_: dict[str, LandmarkMap] = {}
+        vectors = list(self._vectors(sequences, landmarks))
+        # The floor keeps a view that sees only rounding error from being blown up.
+        spreads = [max(np.sqrt(view.var(axis=0).sum()), 1e-6) for view in vectors]
+        scales = np.repeat(spreads, [view.shape[1] for view in vectors])
+        joined = np.hstack(vectors)
+        del vectors
+        joined /= scales
+        ridge = RidgeCV(len(spreads) * PENALTIES).fit(joined, np.eye(len(self.classes_))[codes])
+        self.coef_, self.intercept_, self.penalty_ = (
+            ridge.coef_ / scales,
+            ridge.intercept_,
+            float(ridge.alpha_),
+        )
+        return self
+
+    def decision_function(self, X: SequencesLike) -> np.ndarray:
+        """A score per sequence and class; of two classes, the second's lead, as in scikit-learn."""
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict(self, X: SequencesLike) -> np.ndarray:
+        winners = self._scores(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    def _scores(self, X: SequencesLike) -> np.ndarray:
+        sequences = self._check_new(X)
+        blocks = (sequences[rows] for rows in gen_batches(len(sequences), BLOCK_ROWS))
+        return (
+            np.vstack([np.hstack([*self._vectors(block)]) @ self.coef_.T for block in blocks])
+            + self.intercept_
+        )
+
+    def _vectors(self, X: Sequences, landmarks: np.ndarray | None = None) -> Iterator[np.ndarray]:
+        """Each view's vectors. Given the `landmarks` among `X`, it first learns their maps."""
+
+        def mapped(view: str, distances: np.ndarray) -> np.ndarray:
+            if landmarks is not None:
+                self.maps_[view] = LandmarkMap().fit(distances[landmarks])
+            return self.maps_[view].transform(distances)
+
+        if "distance" in self.views:
+            blocks = self._map_distances(lambda block, rows: block, self._shortened(X), self._references())
+            yield mapped("distance", np.vstack(blocks))
+        if "convolutions" in self.views:
+            yield self.convolutions_.transform(X)
+        if "covariance" in self.views:
+            gaps = euclidean_distances(self.covariance_.transform(X), self.covariances_, squared=True)
+            yield mapped("covariance", gaps)
+
+    def _shortened(self, X: Sequences) -> Sequences:
+        size = self.n_frames
+        return Sequences.pack([x if len(x) <= size else slice_means(Sequences.pack([x]), size)[0] for x in X])

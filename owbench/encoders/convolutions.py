@@ -1,0 +1,103 @@
+"""Random convolutions, pooled over time."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from owbench.encoders.base import Encoder
+from owbench.encoders.harmonics import harmonics
+from owbench.parameters import check_count
+from owbench.reducers.scatter import frame_mean
+from owbench.registry import register
+from owbench.sequences import Sequences
+
+TAPS = np.arange(-4, 5)
+MOST_DILATIONS = 5
+# The training frames from which each filter's threshold and spread are taken.
+SAMPLE_FRAMES = 2000
+# A filter turns on over this share of its spread. A hard step would let rounding flip it.
+RAMP = 0.1
+# Each value is divided by its spread over this many training sequences, plus a share of the typical spread.
+SAMPLE_SEQUENCES, SPREAD_FLOOR = 200, 0.1
+# Values that say when a filter is on are noisier than the one that says how much, and count less.
+TIMING_WEIGHT = 0.5
+
+
+@register("encoder", "convolutions")
+class RandomConvolutions(Encoder):
+    """How much of the time, and when, each of many random filters is above its threshold.
+
+    A filter has nine taps, on a random subset of the features. Its threshold is its response at a random
+    training frame. The idea is that of ROCKET (Dempster, Petitjean and Webb, 2020).
+
+    Parameters
+    ----------
+    n_filters : int
+        They are shared out among up to five spacings of the taps, the widest spanning the mean length.
+    n_harmonics : int
+        Values for each filter: its mean over time, then its means weighted by ever faster cosines.
+    random_state : int
+        Seeds the filters and the thresholds.
+    """
+
+    tuning_grid: ClassVar[dict[str, list[Any]]] = {"n_harmonics": [3, 1]}
+
+    def __init__(self, n_filters: int = 1000, n_harmonics: int = 3, random_state: int = 0) -> None:
+        self.n_filters = n_filters
+        self.n_harmonics = n_harmonics
+        self.random_state = random_state
+
+    def check_parameters(self) -> None:
+        check_count("n_filters", self.n_filters)
+        check_count("n_harmonics", self.n_harmonics)
+        check_count("random_state", self.random_state, low=0)
+
+    def learn(self, X: Sequences, y: ArrayLike | None) -> None:
+        rng = np.random.default_rng(self.random_state)
+        widest = max(1, X.lengths.mean() / (len(TAPS) - 1))
+        self.dilations_ = np.unique(np.geomspace(1, widest, MOST_DILATIONS).astype(int))[: self.n_filters]
+        self.mean_ = frame_mean(X.frames)
+        owners = rng.integers(len(X), size=SAMPLE_FRAMES)
+        times = rng.integers(X.lengths[owners])
+
+        self.filters_, self.thresholds_ = [], []
+        shares = np.array_split(range(self.n_filters), len(self.dilations_))
+        for dilation, count in zip(self.dilations_, map(len, shares), strict=True):
+            filters = _draw_filters(rng, X.n_features, count)
+            taps = np.clip(times[:, None] + dilation * TAPS, 0, X.lengths[owners, None] - 1)
+            windows = X.frames[X.offsets[owners, None] + taps] - self.mean_
+            responses = windows.reshape(SAMPLE_FRAMES, -1) @ filters
+            # A response that varies only by rounding, as on constant sequences, is silenced.
+            spreads = responses.std(axis=0)
+            scales = 1 / (RAMP * np.where(spreads > 1e-10 * windows.std(), spreads, np.inf))
+            self.filters_.append(filters * scales)
+            self.thresholds_.append(responses[rng.integers(SAMPLE_FRAMES, size=count), range(count)] * scales)
+
+        sample = np.array([self._pooled(X[index]) for index in rng.permutation(len(X))[:SAMPLE_SEQUENCES]])
+        spreads = sample.std(axis=0)
+        self.scales_ = 1 / (spreads + max(SPREAD_FLOOR * spreads.mean(), 1e-3))
+        self.scales_[1:] *= TIMING_WEIGHT
+
+    def transform_one(self, x: np.ndarray) -> np.ndarray:
+        return np.ravel(self._pooled(x) * self.scales_)
+
+    def _pooled(self, x: np.ndarray) -> np.ndarray:
+        x, times = x - self.mean_, np.arange(len(x))[:, None]
+        weights, pooled = harmonics(len(x), self.n_harmonics) / len(x), []
+        for dilation, filters, thresholds in zip(
+            self.dilations_, self.filters_, self.thresholds_, strict=True
+        ):
+            responses = x.take(times + dilation * TAPS, axis=0, mode="clip").reshape(len(x), -1) @ filters
+            responses -= thresholds
+            pooled.append(weights @ responses.clip(-1, 1, out=responses))
+        return np.hstack(pooled)
+
+
+def _draw_filters(rng: np.random.Generator, n_features: int, count: int) -> np.ndarray:
+    """`(taps · features, count)`. Half of them sum to 0 over time, and so see shape but not level."""
+    filters = rng.normal(size=(len(TAPS), n_features, count))
+    filters -= filters.mean(axis=0) * (rng.random(count) < 0.5)
+    sizes = np.floor((n_features + 1) ** rng.random(count))
+    filters *= rng.random((n_features, count)).argsort(axis=0) < sizes
+    return filters.reshape(-1, count)
