@@ -121,3 +121,12 @@ def test_realigning_takes_the_plans_from_the_subspace(vowels):
     )
     np.testing.assert_allclose(again.barycenters_[0], pulled, atol=1e-9)
     assert not again.is_nested
+
+
+def test_whitening_keeps_the_directions_and_gives_each_unit_within_class_variance():
+    rng, y = np.random.default_rng(0), np.arange(18) % 3
+    X = [(rng.normal(size=(9, 4)) + label) * [1, 10, 100, 3] for label in y]
+    plain, white = (OWDA(3, whiten=whiten).fit(X, y) for whiten in (False, True))
+    directions = white.components_
+    np.testing.assert_allclose(np.diag(directions @ white.within_scatter_ @ directions.T), 1)
+    np.testing.assert_allclose(directions / np.linalg.norm(directions, axis=1)[:, None], plain.components_)

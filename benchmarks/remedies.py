@@ -1,0 +1,72 @@
+"""What each option beyond the papers gains: `python -m benchmarks.remedies`. No test split is read."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+
+from benchmarks import workloads
+from owbench.classifiers import KNN, KernelBlend
+from owbench.datasets import Dataset, load
+from owbench.experiment.splits import validation_folds
+from owbench.metrics import evaluate
+from owbench.reducers import LTLDA, OWDA, PCA, RVSML
+
+DIMS = {"japanese_vowels": 8, "spoken_arabic_digits": 8, "msr_action3d": 10, "msr_daily_activity3d": 25}
+MOST_GROUPS = 20
+WHITENED = OWDA(whiten=True)
+METHODS = {
+    "OWDA as published": (OWDA(), KNN()),
+    "`n_barycenters=2`": (OWDA(n_barycenters=2), KNN()),
+    "`pair_focus=1`": (OWDA(pair_focus=1), KNN()),
+    "`n_realignments=1`": (OWDA(n_realignments=1), KNN()),
+    "`whiten=true`": (WHITENED, KNN()),
+    "PCA": (PCA(), KNN()),
+    "LT-LDA": (LTLDA(), KNN()),
+    "RVSML, at its own size": (RVSML(), KNN()),
+    **{
+        f"Whitened OWDA, {view} alone": (WHITENED, KernelBlend(views=(view,)))
+        for view in ("distance", "convolutions", "covariance")
+    },
+    "Whitened OWDA, blend": (WHITENED, KernelBlend()),
+}
+
+
+def training_part(name: str) -> Dataset:
+    data, (X, y, _) = load(name), workloads.with_recipe(name)
+    if data.groups is None:
+        return Dataset(X, y)
+    groups = data.groups[~np.asarray(data.is_test)]
+    spread = np.unique(groups)[:: max(1, len(np.unique(groups)) // MOST_GROUPS)]
+    kept = np.flatnonzero(np.isin(groups, spread))
+    return replace(Dataset([X[index] for index in kept], y[kept]), groups=groups[kept])
+
+
+def cross_validate(data: Dataset, dim: int, reducer: Any, classifier: Any) -> str:
+    size = {"n_components": dim} if "n_components" in reducer.get_params() else {}
+    model, labels, scores = (
+        make_pipeline(clone(reducer).set_params(**size), classifier),
+        np.asarray(data.y),
+        [],
+    )
+    for train, test in validation_folds(data, n_folds=5, seed=0):
+        fitted = clone(model).fit([data.X[index] for index in train], labels[train])
+        metrics = evaluate(fitted, [data.X[index] for index in test], labels[test]).metrics
+        scores.append([metrics["accuracy"], metrics["map"]])
+    accuracy, mean_precision = 100 * np.mean(scores, axis=0)
+    return f"{accuracy:.1f} / {mean_precision:.1f}"
+
+
+if __name__ == "__main__":
+    parts = {name: training_part(name) for name in DIMS}
+    print(
+        "| Method",
+        *(f"{name}, {len(part.X)} sequences" for name, part in parts.items()),
+        sep=" | ",
+        end=" |\n",
+    )
+    for title, method in METHODS.items():
+        cells = [cross_validate(parts[name], dim, *method) for name, dim in DIMS.items()]
+        print(f"| {title}", *cells, sep=" | ", end=" |\n", flush=True)

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.preprocessing import KernelCenterer
+
+from owbench.classifiers import KernelBlend, blend
+from owbench.classifiers.folds import class_sample
+from owbench.distances import DTW
+
+rng = np.random.default_rng(0)
+y = np.arange(45) % 3
+X = [rng.normal(size=(1, 4)) + np.eye(4)[label] for label in y]
+
+
+def test_on_one_frame_sequences_the_distance_view_is_rbf_kernel_ridge(monkeypatch):
+    monkeypatch.setattr("owbench.classifiers.landmarks.EIGENVALUE_FLOOR", 0.0)
+    model = KernelBlend(DTW(), views=["distance"]).fit(X[:30], y[:30])
+    points = np.vstack(X)
+    gaps = np.sum((points[:, None] - points[:30]) ** 2, axis=2)
+    kernel = np.exp(-gaps / gaps[:30].mean())
+    kernel = KernelCenterer().fit(kernel[:30]).transform(kernel)
+    kernel /= np.trace(kernel[:30]) / 30
+    ridge = KernelRidge(alpha=model.penalty_, kernel="precomputed").fit(
+        kernel[:30], np.eye(3)[y[:30]] - 1 / 3
+    )
+    np.testing.assert_allclose(model.decision_function(X[30:]), ridge.predict(kernel[30:]) + 1 / 3, atol=1e-7)
+
+
+@pytest.mark.parametrize("view", blend.VIEWS)
+def test_each_view_tells_rising_from_falling_in_long_sequences(view):
+    labels = np.arange(24) % 2
+    ramps = [
+        np.linspace(-1, 1, 200 + k) * (2 * label - 1) + rng.normal(0, 0.3, 200 + k)
+        for k, label in enumerate(labels)
+    ]
+    model = KernelBlend(views=[view], n_filters=100, n_landmarks=8).fit(ramps[:16], labels[:16])
+    assert model.score(ramps[16:], labels[16:]) == 1
+    assert np.diff(model.offsets_).tolist() == [64] * 8
+
+
+def test_too_many_sequences_are_sampled_with_a_warning(monkeypatch):
+    monkeypatch.setattr(blend, "MOST_SEQUENCES", 12)
+    with pytest.warns(UserWarning, match="12 of 45"):
+        model = KernelBlend(DTW(), n_filters=20).fit(X, y)
+    assert len(model.offsets_) == 13
+
+
+def test_a_sample_keeps_rare_classes_and_the_others_shares():
+    codes = np.repeat([0, 1, 2], [600, 300, 1])
+    np.testing.assert_allclose(np.bincount(codes[class_sample(codes, 91, rng)]), [60, 30, 1], atol=0.5)
+
+
+@pytest.mark.parametrize("views", ["distance", [], ["colour"]])
+def test_wrong_views_list_the_known_ones(views):
+    with pytest.raises(ValueError, match="covariance"):
+        KernelBlend(views=views).fit(X, y)
