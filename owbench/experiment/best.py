@@ -20,8 +20,10 @@ MOST_SEQUENCES, MOST_FRAMES, MOST_VALUES = 900, 50_000, 15_000_000
 ENOUGH_SEQUENCES, ENOUGH_FRAMES = 2500, 100_000
 # Slopes double the features, and a reducer's time grows with the cube of their number.
 MOST_FEATURES_FOR_SLOPES = 500
-# For k-NN and DTW, which compare whole sequences: pairs of frames in all.
+# For k-NN, which compares all sequences whole: pairs of frames in all.
 MOST_CELLS = 2e11
+# The feature chains with which further reducers are tried.
+FINALISTS = 2
 
 BLEND = {"classifier": "blend", "distance": "opw"}
 QUICKER = {"classifier.n_landmarks": 200, "classifier.n_filters": 1000}
@@ -29,16 +31,21 @@ OWDA = {"reducer": "owda", "reducer.whiten": True}
 
 
 def best(validation: Validation) -> Changes:
-    """Features and reducer together, under the blend; then the distance and the classifier."""
+    """Under the blend, features and then the reducer; last, the distance and the classifier."""
     _thin_folds(validation)
     dim = validation.config["dim"] or DEFAULT_DIM
-    trials = []
-    for features in _features(validation):
-        reducers = [OWDA, OWDA | {"reducer.shrinkage": 1.0}, {"reducer": "pca"}]
-        candidates = [features | reducer | {"dim": dim} for reducer in reducers]
-        if validation.n_features(features) <= dim:
-            candidates[1:] = [features | {"reducer": "none"}]
-        trials += _score_within_limits(validation, [changes | BLEND | QUICKER for changes in candidates])
+
+    def score(features: Changes, reducers: list[Changes]) -> list[Trial]:
+        return _score_within_limits(validation, [features | r | BLEND | QUICKER for r in reducers])
+
+    firsts = [(features, score(features, [OWDA | {"dim": dim}])) for features in _features(validation)]
+    trials = [trial for _, found in firsts for trial in found]
+    # The last trial of each is the one within OWDA's limit.
+    for features, _ in sorted(firsts, key=lambda first: validation.merit(first[1][-1]), reverse=True)[
+        :FINALISTS
+    ]:
+        others = [OWDA | {"reducer.shrinkage": 1.0, "dim": dim}, {"reducer": "pca", "dim": dim}]
+        trials += score(features, [{"reducer": "none"}] if validation.n_features(features) <= dim else others)
     leader = validation.best(trials)
 
     front = {key: value for key, value in leader.changes.items() if key not in BLEND | QUICKER}

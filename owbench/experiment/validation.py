@@ -1,5 +1,6 @@
 """Cross-validation inside a training set. A search sees nothing else, so it cannot see the test data."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -77,8 +78,13 @@ class Validation:
         scored = [trial for trial in trials if not trial.skipped]
         if not scored:
             raise DimensionError(str(trials[0].skipped), max(trial.limit or 0 for trial in trials))
+        return max(scored, key=self.merit)
+
+    def merit(self, trial: Trial) -> tuple[float, float]:
+        """A key that sorts better trials later."""
+        if trial.skipped:
+            return -math.inf, -math.inf
         metric = self.config["tuning"]["metric"]
-        for trial in scored:
-            if metric not in trial.metrics:
-                raise ValueError(f"Unknown tuning.metric {metric!r}. {suggest(metric, trial.folds[0])}")
-        return max(scored, key=lambda trial: (round(trial.metrics[metric], 12), trial.metrics.get("map", 0)))
+        if metric not in trial.metrics:
+            raise ValueError(f"Unknown tuning.metric {metric!r}. {suggest(metric, trial.folds[0])}")
+        return round(trial.metrics[metric], 12), trial.metrics.get("map", 0)

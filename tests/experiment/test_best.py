@@ -35,7 +35,7 @@ def test_best_keeps_the_users_steps_and_lowers_a_dim_that_is_too_large(bench):
     assert result.n_features <= 6
     assert result.config["features"]["resample"] == {"n_frames": 3}
     scored = [trial["changes"] for trial in result.folds[0].trials if not trial["skipped"]]
-    assert {(c["reducer"], c.get("dim")) for c in scored if c["features"] == "resample"} == {
+    assert {(c["reducer"], c.get("dim")) for c in scored if "deltas" not in c["features"]} == {
         ("owda", 4),
         ("none", None),
     }
