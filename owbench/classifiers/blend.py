@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.linear_model import RidgeCV
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import gen_batches
 
@@ -14,6 +13,7 @@ from owbench.barycenters.order_preserving import slice_means
 from owbench.classifiers.by_distance import DistanceClassifier
 from owbench.classifiers.folds import class_sample
 from owbench.classifiers.landmarks import LandmarkMap
+from owbench.classifiers.ridge import fit_ridge
 from owbench.distances import Distance
 from owbench.encoders import MotionCovariance, RandomConvolutions
 from owbench.parameters import check_choice, check_count
@@ -23,7 +23,7 @@ from owbench.sequences import Sequences, SequencesLike, check_sequences
 VIEWS = ("distance", "convolutions", "covariance")
 # For each view, whose vectors have a mean squared length of 1.
 PENALTIES = np.array([0.003, 0.01, 0.03, 0.1, 0.3, 1.0])
-# With all views, these many sequences take about 2 GB.
+# With all views, these many sequences take about 1 GB.
 MOST_SEQUENCES = 8000
 BLOCK_ROWS = 2000
 
@@ -113,12 +113,9 @@ class KernelBlend(DistanceClassifier):
         joined = np.hstack(vectors)
         del vectors
         joined /= scales
-        ridge = RidgeCV(len(spreads) * PENALTIES).fit(joined, np.eye(len(self.classes_))[codes])
-        self.coef_, self.intercept_, self.penalty_ = (
-            ridge.coef_ / scales,
-            ridge.intercept_,
-            float(ridge.alpha_),
-        )
+        targets = np.eye(len(self.classes_))[codes]
+        coefficients, self.intercept_, self.penalty_ = fit_ridge(joined, targets, len(spreads) * PENALTIES)
+        self.coef_ = coefficients / scales
         return self
 
     def decision_function(self, X: SequencesLike) -> np.ndarray:

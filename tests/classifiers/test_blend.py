@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import RidgeCV
 from sklearn.preprocessing import KernelCenterer
 
 from owbench.classifiers import KernelBlend, blend
 from owbench.classifiers.folds import class_sample
+from owbench.classifiers.ridge import fit_ridge
 from owbench.distances import DTW
 
 rng = np.random.default_rng(0)
@@ -43,6 +45,19 @@ def test_too_many_sequences_are_sampled_with_a_warning(monkeypatch):
     with pytest.warns(UserWarning, match="12 of 45"):
         model = KernelBlend(DTW(), n_filters=20).fit(X, y)
     assert len(model.offsets_) == 13
+
+
+@pytest.mark.parametrize("n_features", [12, 40, 90])
+@pytest.mark.parametrize("noise", [0.3, 10])
+def test_the_ridge_is_scikit_learns(n_features, noise):
+    rng, penalties = np.random.default_rng(0), np.geomspace(0.1, 1000, 15)
+    vectors = rng.normal(size=(40, n_features)) + 3
+    targets = vectors @ rng.normal(size=(n_features, 3)) + noise * rng.normal(size=(40, 3))
+    expected = RidgeCV(penalties).fit(vectors, targets)
+    coefficients, intercepts, penalty = fit_ridge(vectors, targets, penalties)
+    assert penalty == expected.alpha_
+    np.testing.assert_allclose(coefficients, expected.coef_, atol=1e-9)
+    np.testing.assert_allclose(intercepts, expected.intercept_, atol=1e-9)
 
 
 def test_a_sample_keeps_rare_classes_and_the_others_shares():
