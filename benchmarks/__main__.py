@@ -11,9 +11,11 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 
 from benchmarks.against_peers import owda, peers
 from benchmarks.scaling import generic, length, limit, threads
-from benchmarks.whole_runs import runs
+from benchmarks.whole_runs import runs, sharing
 
-SECTIONS = {section.__name__: section for section in (peers, owda, length, threads, generic, limit, runs)}
+SECTIONS = {
+    section.__name__: section for section in (peers, owda, length, threads, generic, limit, runs, sharing)
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(

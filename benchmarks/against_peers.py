@@ -32,7 +32,16 @@ def run_peer(name: str, queries: list, references: list, **given: Any) -> tuple[
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "input.npz"), Path(folder, "output.npz")
         np.savez(source, **packed("queries", queries), **packed("references", references), **given)
-        command = [*PEER_PYTHON, "python", "-m", "benchmarks.peers", name, str(source), str(target)]
+        command = [
+            *PEER_PYTHON,
+            "python",
+            "-Wignore",
+            "-m",
+            "benchmarks.peers",
+            name,
+            str(source),
+            str(target),
+        ]
         subprocess.run(command, cwd=ROOT, check=True)
         with np.load(target) as answer:
             return float(answer["seconds"]), answer["values"]

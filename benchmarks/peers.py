@@ -13,9 +13,6 @@ from benchmarks.timing import best_seconds, unpacked
 Work = Callable[[], np.ndarray]
 Arrays = list[np.ndarray]
 
-# Batches of this many cells stay in the cache; larger and smaller ones were slower.
-POT_BATCH_CELLS = 2**16
-
 
 def dtaidistance(queries: Arrays, references: Arrays, given: Any) -> Work:
     from dtaidistance.dtw_ndim import distance_matrix_fast
@@ -68,12 +65,10 @@ def solve_batch(queries: Arrays, references: Arrays, given: Any) -> Work:
         for indices, stack in stacks:
             norms = np.einsum("bjf,bjf->bj", stack, stack)[:, None]
             for row, x in zip(values, queries, strict=True):
-                size = max(1, POT_BATCH_CELLS // (len(x) * stack.shape[1]))
-                for batch in (slice(start, start + size) for start in range(0, len(stack), size)):
-                    costs = np.sum(x**2, axis=1)[:, None] + norms[batch] - 2 * x @ stack[batch].mT
-                    options = {"max_iter": 20, "tol": 0, "method": "sinkhorn"}
-                    plans = ot.solve_batch(_losses(costs, cost_scale), reg=1, **options).plan
-                    row[indices[batch]] = np.einsum("bij,bij->b", plans, costs)
+                costs = np.sum(x**2, axis=1)[:, None] + norms - 2 * x @ stack.mT
+                options = {"max_iter": 20, "tol": 0, "method": "sinkhorn"}
+                plans = ot.solve_batch(_losses(costs, cost_scale), reg=1, **options).plan
+                row[indices] = np.einsum("bij,bij->b", plans, costs)
         return values
 
     return work

@@ -7,6 +7,8 @@ import tempfile
 import time
 from collections.abc import Iterator
 
+from owbench.experiment import read_results
+
 SWEEP = ["-m", "owbench", "-m", "reducer=none,lda,owda", "dim=2,5,8", "classifier=knn,svm"]
 DIGITS = ["-m", "owbench", "dataset=spoken_arabic_digits", "reducer=none"]
 TENFOLD = """
@@ -33,6 +35,17 @@ def measure(title: str, arguments: list[str], compile_again: bool = False) -> st
         if status:
             raise RuntimeError(f"{title} failed.")
         return f"| {title} | {time.perf_counter() - start:.0f} | {usage.ru_maxrss / 1024:.0f} |"
+
+
+def sharing() -> Iterator[str]:
+    """How much fitting a sweep over `dim` does, by the runs' own records."""
+    spent = []
+    for dims in ("25", "range(1,21)"):
+        with tempfile.TemporaryDirectory() as folder:
+            sweep = ["-m", "dataset=msr_daily_activity3d", f"dim={dims}", f"output_dir={folder}"]
+            subprocess.run([sys.executable, "-m", "owbench", *sweep], check=True, capture_output=True)
+            spent.append(sum(result.seconds["reducer_fit"] for result in read_results(folder)))
+    yield f"Fitting OWDA on Daily Activity: {spent[0]:.2f} s for one dim, {spent[1]:.2f} s for twenty"
 
 
 def runs() -> Iterator[str]:
