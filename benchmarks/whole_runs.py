@@ -21,6 +21,13 @@ from owbench.metrics import evaluate
 data = load("spoken_arabic_digits")
 evaluate(KNN(DTW()).fit(data.X_train, data.y_train), data.X_test * 10, np.tile(data.y_test, 10))
 """
+# A child inherits its parent's peak memory, so a small process stands between us and the command.
+PEAK_KIB = """
+import resource, subprocess, sys
+
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def measure(title: str, arguments: list[str], compile_again: bool = False) -> str:
@@ -28,13 +35,9 @@ def measure(title: str, arguments: list[str], compile_again: bool = False) -> st
     with tempfile.TemporaryDirectory() as folder:
         environment |= {"NUMBA_CACHE_DIR": folder} if compile_again else {}
         start = time.perf_counter()
-        child = subprocess.Popen(
-            [sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise RuntimeError(f"{title} failed.")
-        return f"| {title} | {time.perf_counter() - start:.0f} | {usage.ru_maxrss / 1024:.0f} |"
+        command = [sys.executable, "-c", PEAK_KIB, sys.executable, *arguments]
+        peak = int(subprocess.check_output(command, cwd=folder, env=environment))
+        return f"| {title} | {time.perf_counter() - start:.0f} | {peak / 1024:.0f} |"
 
 
 def sharing() -> Iterator[str]:
