@@ -58,7 +58,7 @@ def _features(validation: Validation) -> list[Changes]:
     """The run's own feature steps, and those with others after them."""
     method = describe_method(validation.config, validation.data.recipe)
     own = {key: value for key, value in method.settings.items() if key.startswith("features.")}
-    width = slope_width(np.mean([len(x) for x in validation.data.X]))
+    width = slope_width(float(np.mean([len(x) for x in validation.data.X])))
     additions = [[], ["standardise"]]
     if validation.n_features({}) <= MOST_FEATURES_FOR_SLOPES:
         additions.append(["deltas", "standardise"])
