@@ -63,7 +63,7 @@ def check_commands(bench, lines):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
-def test_every_snippet_works(bench, page):
+def test_every_snippet_works(bench, real_figures, page):
     shutil.copytree(ROOT / "plugins", "plugins", ignore=shutil.ignore_patterns("__pycache__"))
     namespace = {"__name__": "__main__"}
     for is_run, language, code in blocks(page):
