@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from benchmarks import workloads
 from owbench.classifiers import KNN, KernelBlend
 from owbench.datasets import Dataset, load
-from owbench.experiment.splits import validation_folds
+from owbench.datasets.splits import validation_folds
 from owbench.metrics import evaluate
 from owbench.reducers import LTLDA, OWDA, PCA, RVSML
 
@@ -52,7 +52,9 @@ def cross_validate(data: Dataset, dim: int, reducer: Any, classifier: Any) -> st
         [],
     )
     for train, test in validation_folds(data, n_folds=5, seed=0):
-        fitted = clone(model).fit([data.X[index] for index in train], labels[train])
+        takes_groups = data.groups is not None and isinstance(classifier, KernelBlend)
+        grouping = {"kernelblend__groups": np.asarray(data.groups)[train]} if takes_groups else {}
+        fitted = clone(model).fit([data.X[index] for index in train], labels[train], **grouping)
         metrics = evaluate(fitted, [data.X[index] for index in test], labels[test]).metrics
         scores.append([metrics["accuracy"], metrics["map"]])
     accuracy, mean_precision = 100 * np.mean(scores, axis=0)

@@ -77,6 +77,10 @@ def is_built_in(factory: object) -> bool:
     return getattr(factory, "__module__", "").startswith("owbench.")
 
 
+def is_scikit_learns(factory: object) -> bool:
+    return getattr(factory, "__module__", "").startswith("sklearn.")
+
+
 def _load_folder(folder: Path) -> None:
     for name in [name for name in sys.modules if name.partition(".")[0] == FOLDER_PACKAGE]:
         del sys.modules[name]

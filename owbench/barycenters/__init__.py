@@ -1,5 +1,5 @@
 """Mean sequences."""
 
-from owbench.barycenters.order_preserving import Barycenter, barycenter
+from owbench.barycenters.order_preserving import Barycenter
 
-__all__ = ["Barycenter", "barycenter"]
+__all__ = ["Barycenter"]

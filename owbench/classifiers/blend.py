@@ -11,7 +11,7 @@ from sklearn.utils import gen_batches
 
 from owbench.barycenters.order_preserving import slice_means
 from owbench.classifiers.by_distance import DistanceClassifier
-from owbench.classifiers.folds import class_sample
+from owbench.classifiers.folds import check_groups, class_sample
 from owbench.classifiers.landmarks import LandmarkMap
 from owbench.classifiers.ridge import fit_ridge
 from owbench.distances import Distance
@@ -85,10 +85,12 @@ class KernelBlend(DistanceClassifier):
         check_count("n_frames", self.n_frames)
         check_count("random_state", self.random_state, low=0)
 
-    def fit(self, X: SequencesLike, y: ArrayLike) -> Self:
+    def fit(self, X: SequencesLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """The search for the penalty leaves each of `groups` out whole."""
         self.check_parameters()
         sequences, rng = check_sequences(X), np.random.default_rng(self.random_state)
         short, codes = self._fit_distance(self._shortened(sequences), y)
+        check_groups(groups, len(codes))
         if len(codes) > MOST_SEQUENCES:
             warnings.warn(
                 f"KernelBlend learns from {MOST_SEQUENCES:,} of {len(codes):,} sequences.", stacklevel=2
@@ -114,7 +116,8 @@ class KernelBlend(DistanceClassifier):
         del vectors
         joined /= scales
         targets = np.eye(len(self.classes_))[codes]
-        coefficients, self.intercept_, self.penalty_ = fit_ridge(joined, targets, len(spreads) * PENALTIES)
+        penalties, units = len(spreads) * PENALTIES, None if groups is None else np.asarray(groups)[used]
+        coefficients, self.intercept_, self.penalty_ = fit_ridge(joined, targets, penalties, units)
         self.coef_ = coefficients / scales
         return self
 

@@ -6,6 +6,11 @@ from numpy.typing import ArrayLike
 N_FOLDS = 5
 
 
+def check_groups(groups: ArrayLike | None, n_sequences: int) -> None:
+    if groups is not None and np.shape(groups) != (n_sequences,):
+        raise ValueError(f"Expected one group for each of {n_sequences} sequences; got {np.shape(groups)}.")
+
+
 def deal_folds(
     codes: np.ndarray, groups: ArrayLike | None, size: int, seed: int
 ) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -14,8 +19,7 @@ def deal_folds(
     Groups, or else sequences, are dealt round the folds class by class. A fold that would train on one
     class is left out.
     """
-    if groups is not None and np.shape(groups) != codes.shape:
-        raise ValueError(f"Expected one group for each of {len(codes)} sequences; got {np.shape(groups)}.")
+    check_groups(groups, len(codes))
     rng = np.random.default_rng(seed)
     drawn = np.sort(rng.permutation(len(codes))[:size])
     units = drawn if groups is None else np.asarray(groups)[drawn]

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from owbench.barycenters import barycenter
+from owbench.barycenters.order_preserving import barycenter
 from owbench.classifiers.by_distance import DistanceClassifier
 from owbench.distances import OPW, Alignment, Distance, TransportDistance
 from owbench.parameters import check_choice, check_count

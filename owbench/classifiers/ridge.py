@@ -1,11 +1,16 @@
-"""Ridge regression with its penalty by leave-one-out. It equals `RidgeCV`, without its copies of X."""
+"""Ridge regression with its penalty by leave-one-out. Without groups, it equals `RidgeCV`."""
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import eigh, solve
 
 
-def fit_ridge(X: np.ndarray, Y: np.ndarray, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """The `(targets, features)` coefficients, the intercepts and the penalty. `X` is centred in place."""
+def fit_ridge(
+    X: np.ndarray, Y: np.ndarray, penalties: np.ndarray, groups: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The `(targets, features)` coefficients, the intercepts and the penalty. `X` is centred in place.
+
+    Given two or more `groups`, each is left out whole.
+    """
     x_mean, y_mean, is_wide = X.mean(axis=0), Y.mean(axis=0), len(X) <= X.shape[1]
     X -= x_mean
     Y = Y - y_mean
@@ -16,12 +21,27 @@ def fit_ridge(X: np.ndarray, Y: np.ndarray, penalties: np.ndarray) -> tuple[np.n
     scores = axes * np.sqrt(variances) if is_wide else X @ axes
     projected = scores.T @ Y
 
+    members = [] if groups is None else [np.flatnonzero(groups == group) for group in np.unique(groups)]
+
     def error(penalty: float) -> float:
         shrink = 1 / (variances + penalty)
+        residuals = Y - scores @ (shrink[:, None] * projected)
+        if len(members) > 1:
+            return sum(_left_out_error(scores, shrink, residuals, rows) for rows in members)
         leverages = np.einsum("ij,ij,j->i", scores, scores, shrink) + 1 / len(X)
-        return float(np.sum(((Y - scores @ (shrink[:, None] * projected)) / (1 - leverages[:, None])) ** 2))
+        return float(np.sum((residuals / (1 - leverages[:, None])) ** 2))
 
     penalty = float(min(penalties, key=error))
     shrink = 1 / (variances + penalty)[:, None]
     coefficients = X.T @ (axes @ (shrink * (axes.T @ Y))) if is_wide else axes @ (shrink * projected)
     return coefficients.T, y_mean - x_mean @ coefficients, penalty
+
+
+def _left_out_error(scores: np.ndarray, shrink: np.ndarray, residuals: np.ndarray, rows: np.ndarray) -> float:
+    """Left out of the fit, rows have the residuals (I - H)⁻¹ e, H being their block of the hat matrix."""
+    part = scores[rows]
+    part *= np.sqrt(shrink)
+    block = part @ part.T
+    block += 1 / len(scores)
+    block.flat[:: len(rows) + 1] -= 1
+    return float(np.sum(solve(block.T, residuals[rows], overwrite_a=True, assume_a="general") ** 2))

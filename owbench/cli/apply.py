@@ -14,11 +14,9 @@ from owbench.cli.overrides import read_axis
 from owbench.cli.plugins import load_components
 from owbench.datasets import Dataset, load
 from owbench.datasets.dataset import count, listed
-from owbench.experiment.files import csv_bytes, write_whole
-from owbench.experiment.model import Model, load_model
-
-# The run's other reading options, such as its window, serve for the new data too.
-OF_THE_RUN_ONLY = ("name", "path", "test_path", "split")
+from owbench.experiment.csv_text import csv_bytes
+from owbench.experiment.files import write_whole
+from owbench.experiment.model import Model, load_model, reading_options
 
 
 def main(argv: list[str]) -> int:
@@ -59,11 +57,7 @@ def main(argv: list[str]) -> int:
 def _read(source: str, model: Model, settings: list[str]) -> Dataset:
     options: dict[str, Any] = {}
     if not any(component.name == source for component in registry.components("dataset")):
-        if model.config["dataset"]["name"] == "file":
-            options = {
-                key: value for key, value in model.config["dataset"].items() if key not in OF_THE_RUN_ONLY
-            }
-        options["labelled"] = False
+        options = reading_options(model.config) | {"labelled": False}
     for axis in (read_axis(OverridesParser.create(), setting) for setting in settings):
         if not axis.key.startswith("dataset.") or len(axis.values) > 1:
             raise ValueError(

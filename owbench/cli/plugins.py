@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-import owbench.experiment.splits  # noqa: F401 (registers the splits)
 from owbench import registry
 from owbench.cli.console import warn
 from owbench.discovery import discover

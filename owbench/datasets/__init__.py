@@ -1,6 +1,6 @@
-"""Named data sets, and readers for the user's own files."""
+"""Named data sets, readers for the user's own files, and splits."""
 
-from owbench.datasets import file, named  # noqa: F401
+from owbench.datasets import file, named, splits  # noqa: F401
 from owbench.datasets.dataset import Dataset
 from owbench.datasets.loading import load
 

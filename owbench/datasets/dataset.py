@@ -66,6 +66,13 @@ class Dataset:
             if not np.isin(self.is_test, (0, 1)).all():
                 raise ValueError("is_test must hold only True and False.")
             object.__setattr__(self, "is_test", self.is_test.astype(bool))
+        for sides in (self.groups, self.is_test):
+            if self.bundles is not None and sides is not None:
+                pairs = set(zip(self.bundles.tolist(), sides.tolist(), strict=True))
+                if len(pairs) > len(np.unique(self.bundles)):
+                    raise ValueError(
+                        "A bundle must lie within one group, and on one side of the given split."
+                    )
         if self.feature_names is not None and len(self.feature_names) != self.n_features:
             raise ValueError(f"Got {len(self.feature_names)} feature names for {self.n_features} features.")
 

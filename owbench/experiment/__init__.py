@@ -1,13 +1,13 @@
-"""From a config to a `Result`: splits, tuning, the stage cache and saved models."""
+"""From a config to a `Result`: tuning, the stage cache and saved models."""
 
 from typing import TYPE_CHECKING, Any
 
-from owbench.experiment.result import Result, read_results
+from owbench.experiment.result import Fold, Method, Predictions, Result, read_results
 
 if TYPE_CHECKING:
     from owbench.experiment.model import Model, load_model
 
-__all__ = ["Model", "Result", "load_model", "read_results"]
+__all__ = ["Fold", "Method", "Model", "Predictions", "Result", "load_model", "read_results"]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from omegaconf import OmegaConf
 
 from owbench.datasets import Dataset
-from owbench.experiment.files import csv_bytes
+from owbench.experiment.csv_text import csv_bytes
 from owbench.experiment.pipeline import Fit
 from owbench.experiment.result import Result
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from owbench.base import SequenceEstimator
-from owbench.discovery import find, is_built_in
+from owbench.discovery import find, is_built_in, is_scikit_learns
 from owbench.experiment.framewise import FrameWise
 from owbench.experiment.options import Config, Node, default_node, holds_distance
 from owbench.experiment.settings import takes_sequences
@@ -14,7 +14,7 @@ from owbench.sequences import Sequences
 def build(kind: str, node: Node, seed: int, **extra: Any) -> Any:
     component = find(kind, node["name"])
     built = component.build(**arguments(component, node, seed) | extra)
-    is_for_rows = component.name.startswith("sklearn.") or (
+    is_for_rows = is_scikit_learns(component.factory) or (
         "." in component.name and not isinstance(built, SequenceEstimator)
     )
     if is_for_rows and kind == "encoder":

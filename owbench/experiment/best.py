@@ -79,7 +79,8 @@ def _endings(validation: Validation) -> list[Changes]:
         BLEND | QUICKER | {"classifier.views": ["convolutions"]},
         BLEND | QUICKER | {"classifier.views": ["distance"]},
     ]
-    if sum(map(len, validation.data.X)) ** 2 <= MOST_CELLS:
+    is_comparable = validation.config["tuning"]["metric"] != "map"  # k-NN's is another quantity
+    if is_comparable and sum(map(len, validation.data.X)) ** 2 <= MOST_CELLS:
         endings += [{"classifier": "knn", "distance": name} for name in ("opw", "dtw")]
     return endings
 

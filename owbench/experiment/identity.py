@@ -11,14 +11,14 @@ from typing import Any
 
 import owbench
 from owbench import registry
-from owbench.discovery import FOLDER_PACKAGE, is_built_in
+from owbench.discovery import FOLDER_PACKAGE, is_built_in, is_scikit_learns
 from owbench.experiment.options import Config
 from owbench.experiment.settings import nodes
 from owbench.registry import Component
 
 PACKAGE = Path(owbench.__file__).parent
 # Nothing in these can change a run's figures.
-PRESENTATION = {"cli", "tracking", "report", "plots", "checks", "checks.py"}
+PRESENTATION = {"cli", "tracking", "report", "plots", "checks"}
 
 
 def digest(*parts: Any) -> str:
@@ -51,10 +51,11 @@ class Code:
 def _outside_digest(component: Component) -> str:
     """A plugin's file with the files of its own that it imports; a library's class goes by its version."""
     file = Path(component.file)
-    if "." in component.name and "site-packages" in file.parts:
-        package = component.factory.__module__.partition(".")[0]
-        own = getattr(sys.modules[package], "__version__", None)
-        return str(own or [version(name) for name in packages_distributions().get(package, [])])
+    package = component.factory.__module__.partition(".")[0]
+    is_installed = "site-packages" in Path(getattr(sys.modules.get(package), "__file__", None) or "").parts
+    release = _version(package) if is_installed else ""
+    if is_installed and "." in component.name:
+        return release
     found: set[Path] = set()
     waiting = [file]
     while waiting:
@@ -62,7 +63,12 @@ def _outside_digest(component: Component) -> str:
         if file not in found and file.is_file():
             found.add(file)
             waiting += _own_imports(file)
-    return _files_digest(list(found))
+    return _files_digest(list(found)) + release
+
+
+def _version(package: str) -> str:
+    own = getattr(sys.modules[package], "__version__", None)
+    return str(own or [version(name) for name in packages_distributions().get(package, [])])
 
 
 def _own_imports(file: Path) -> Iterator[Path]:
@@ -93,10 +99,17 @@ def _files_digest(files: list[Path]) -> str:
     return digest(sorted(hashlib.sha256(file.read_bytes()).hexdigest() for file in files))
 
 
-def _canonical(value: Any) -> Any:
-    """Without `n_jobs`, which never affects results, and with 50.0 as 50."""
+def _canonical(value: Any, exact: bool = False) -> Any:
+    """Without `n_jobs`, which never affects results, and with 50.0 as 50 unless `exact`."""
     if isinstance(value, dict):
-        return {str(key): _canonical(item) for key, item in value.items() if key != "n_jobs"}
+        exact = exact or "grid" in value or _is_a_librarys(str(value.get("name", "")))
+        return {str(key): _canonical(item, exact) for key, item in value.items() if key != "n_jobs"}
     if isinstance(value, list | tuple):
-        return [_canonical(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+        return [_canonical(item, exact) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() and not exact else value
+
+
+def _is_a_librarys(name: str) -> bool:
+    """To scikit-learn and its kin, 1 may be a count where 1.0 is a share."""
+    renamed = {component.name for component in registry.components() if is_scikit_learns(component.factory)}
+    return "." in name or not renamed.isdisjoint(name.split("+"))

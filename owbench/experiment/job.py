@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from owbench.datasets import Dataset
+from owbench.datasets.splits import Folds
 from owbench.experiment.assembly import build, build_classifier
 from owbench.experiment.grid import TUNABLE
 from owbench.experiment.identity import Code, digest
@@ -10,7 +11,6 @@ from owbench.experiment.naming import describe_method
 from owbench.experiment.options import Config, step_key, steps
 from owbench.experiment.result import Method
 from owbench.experiment.settings import changed, effective
-from owbench.experiment.splits import Folds
 from owbench.experiment.tuning import exhaustive, search_for, stagewise
 from owbench.sequences import check_labels
 

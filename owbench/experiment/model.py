@@ -25,6 +25,7 @@ from owbench.sequences import SequencesLike, check_sequences
 FORMAT_VERSION = 1
 MODEL_FILE = "model.skops"
 HEADER = "owbench.json"
+OF_THE_RUN_ONLY = ("name", "path", "test_path", "split")
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,23 @@ def load_model(path: str | Path, trusted: Iterable[str] = ()) -> Model:
         return Model(pipeline, header["config"], header["n_features"], header["feature_names"])
     except Exception as error:
         raise _damaged(path, error) from None
+
+
+def reading_options(config: Config) -> dict[str, Any]:
+    """Those of a run's options for reading files, such as its window, that serve for new data too."""
+    node = config["dataset"] if config["dataset"]["name"] == "file" else {}
+    return {key: value for key, value in node.items() if key not in OF_THE_RUN_ONLY}
+
+
+def reads_as(path: Path, config: Config, data: Dataset) -> bool:
+    """Whether there is a model that reads new data as this run would. A run's identity ignores that."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            header = json.loads(archive.read(HEADER))
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile):
+        return False
+    same_names = (header["feature_names"] or []) == list(data.feature_names or ())
+    return same_names and reading_options(header["config"]) == reading_options(config)
 
 
 def _damaged(path: str | Path, error: Exception) -> ValueError:

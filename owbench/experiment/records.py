@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +11,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 
 from owbench.experiment.files import write_whole
-from owbench.experiment.result import Failure, Result
+from owbench.experiment.result import REUSED, Failure, Result
 
 RUNS, FAILURES = "runs", "failures"
 RECORD_FILES = {RUNS: "result.json", FAILURES: "failure.json"}
@@ -56,8 +57,9 @@ class Records:
         write_whole(_record_file(folder), record.to_json().encode())
         return folder
 
-    def add_experiment(self, key: str, result: Result, experiment: str) -> None:
-        """Have a finished run shown in another MLflow experiment too."""
+    def reuse(self, key: str, result: Result, experiment: str) -> None:
+        """Note that a finished run was asked for again, perhaps for another MLflow experiment."""
+        write_whole(self.folder(key) / REUSED, repr(time.time()).encode(), durable=False)
         if experiment not in result.experiments:
             for receipt in self.folder(key).glob(f"{RECEIPT}*"):
                 receipt.unlink()

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 FORMAT_VERSION = 1
+# Beside a record: the Unix time at which a command last reused it.
+REUSED = ".reused"
 
 
 @dataclass(frozen=True)
@@ -126,17 +128,24 @@ class Failure:
 def read_results(output_dir: str | Path) -> list[Result]:
     """The finished runs under a folder, oldest first. A damaged record is left out with a warning.
 
-    Where a run was repeated after its code changed, only the newest is given.
+    Where a run was repeated after its code changed, only the one last computed or reused is given.
     """
-    results = []
+    found = []
     for path in Path(output_dir).rglob("result.json"):
         try:
-            results.append(Result.read(path))
+            result = Result.read(path)
+            found.append((max(result.finished, _reused_at(path)), result))
         except ValueError as error:
             warnings.warn(f"Left out: {error}", stacklevel=2)
-    results.sort(key=lambda result: result.finished)
-    newest = {result.question: result for result in results}
-    return [result for result in results if newest[result.question] is result]
+    current = {result.question: result for _, result in sorted(found, key=lambda pair: pair[0])}
+    return sorted(current.values(), key=lambda result: result.finished)
+
+
+def _reused_at(record: Path) -> float:
+    try:
+        return float(record.with_name(REUSED).read_bytes())
+    except (OSError, ValueError):
+        return 0.0
 
 
 def _to_json(record: Result | Failure) -> str:

@@ -15,7 +15,7 @@ from owbench.experiment.assembly import arguments
 from owbench.experiment.cache import StageCache
 from owbench.experiment.identity import Code, digest
 from owbench.experiment.job import Job, folder_name
-from owbench.experiment.model import MODEL_FILE
+from owbench.experiment.model import MODEL_FILE, reads_as
 from owbench.experiment.naming import describe_method, run_name
 from owbench.experiment.options import Config
 from owbench.experiment.records import Records
@@ -74,8 +74,10 @@ class Runner:
             job = self.prepare(config)
             with self.records.lock(job.key):
                 if earlier := self._earlier(job):
-                    self.records.add_experiment(job.key, earlier, config["name"])
+                    self.records.reuse(job.key, earlier, config["name"])
                     return Outcome("reused", str(self.records.folder(job.key)))
+                if (self.records.folder(job.key) / MODEL_FILE).exists():  # or saving the run would lose it
+                    job = replace(job, config=job.config | {"save_model": True})
                 result, files = run(job, self.stages, self._code)
                 result = replace(result, dim_lowered=dim_lowered)
                 return Outcome("finished", str(self.records.save(job.key, result, files)))
@@ -91,7 +93,7 @@ class Runner:
 
     def _earlier(self, job: Job) -> Result | None:
         folder, config = self.records.folder(job.key), job.config
-        if config["force"] or (config["save_model"] and not (folder / MODEL_FILE).exists()):
+        if config["force"] or (config["save_model"] and not reads_as(folder / MODEL_FILE, config, job.data)):
             return None
         result = self.records.read(folder)
         return result if isinstance(result, Result) and result.identity == job.identity else None

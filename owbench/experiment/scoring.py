@@ -18,6 +18,8 @@ def score(fitter: Fitter, fit: Fit, config: Config) -> tuple[Evaluation, dict[st
     metrics = {name: float(value) for name, value in evaluation.metrics.items()}
     for node in steps(config["metric"]):
         metric = find("metric", node["name"])
+        if metric.name in metrics or metric.name.endswith("_std"):
+            raise ValueError(f"The metric name {metric.name} is taken by a built-in figure. Rename it.")
         options = {**metric.variant, **arguments(metric, node, config["seed"])}
         metrics[metric.name] = float(metric.factory(labels.copy(), evaluation.predictions.copy(), **options))
     for name, value in metrics.items():

@@ -1,6 +1,7 @@
 """Cross-validation inside a training set. A search sees nothing else, so it cannot see the test data."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,13 +10,13 @@ import numpy as np
 
 from owbench.datasets import Dataset
 from owbench.datasets.dataset import PER_SEQUENCE
+from owbench.datasets.splits import validation_folds
 from owbench.experiment.cache import StageCache
 from owbench.experiment.identity import Code
 from owbench.experiment.options import Config, suggest
 from owbench.experiment.pipeline import Fitter
 from owbench.experiment.scoring import score, summarise
 from owbench.experiment.settings import changed
-from owbench.experiment.splits import validation_folds
 from owbench.progress import progress
 from owbench.reducers.base import DimensionError
 
@@ -32,6 +33,11 @@ class Trial:
     folds: list[dict[str, float]] = field(default_factory=list)
     skipped: str | None = None
     limit: int | None = None  # the most dimensions that its reducer gives, if skipped for that
+
+    @property
+    def ranks_neighbours(self) -> bool:
+        """Whether its MAP is k-NN's, which cannot be compared with another classifier's."""
+        return "accuracy_k1" in self.metrics
 
 
 class Validation:
@@ -62,6 +68,9 @@ class Validation:
                             trial.folds.append(score(fitter, fitter.fit(config), config)[1])
                     except DimensionError as error:
                         trial.skipped, trial.limit = str(error), error.limit
+                    except ValueError as error:  # a fold is smaller than the training set, for one
+                        trial.skipped = str(error)
+                        warnings.warn(f"Tuning left out {trial.changes}: {error}", stacklevel=2)
                     advance(1)
         for trial in trials:
             trial.metrics = {} if trial.skipped else summarise(trial.folds)
@@ -74,11 +83,15 @@ class Validation:
         return fitter.featured(changed(self.config, changes, self.data.recipe)[0]).train.n_features
 
     def best(self, trials: Sequence[Trial]) -> Trial:
-        """The highest in `tuning.metric`. Ties go to the higher MAP, then to the earlier trial."""
+        """The highest in `tuning.metric`. Ties go to the higher comparable MAP, then to the earlier one."""
         scored = [trial for trial in trials if not trial.skipped]
         if not scored:
             raise DimensionError(str(trials[0].skipped), max(trial.limit or 0 for trial in trials))
-        return max(scored, key=self.merit)
+        if len({trial.ranks_neighbours for trial in scored}) == 1:
+            return max(scored, key=self.merit)
+        if self.config["tuning"]["metric"] == "map":
+            raise ValueError("k-NN's MAP cannot be compared with another classifier's. Change tuning.metric.")
+        return max(scored, key=lambda trial: self.merit(trial)[0])
 
     def merit(self, trial: Trial) -> tuple[float, float]:
         """A key that sorts better trials later."""

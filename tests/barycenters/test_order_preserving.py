@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from owbench.barycenters import Barycenter, barycenter
+from owbench.barycenters.order_preserving import Barycenter, barycenter
 from owbench.distances import DTW, OPW, Sinkhorn
 from tests.distances import oracles
 

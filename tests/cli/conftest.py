@@ -23,8 +23,6 @@ def empty_store(tmp_path_factory):
 @pytest.fixture
 def own_registry(monkeypatch):
     """Plugins that a test loads are gone after it."""
-    import owbench.experiment.splits  # noqa: F401
-
     discovery.import_built_ins()
     built_in = {
         name: {origin: c for origin, c in claims.items() if discovery.is_built_in(c.factory)}

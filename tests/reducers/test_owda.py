@@ -8,7 +8,7 @@ from scipy.linalg import eigh, subspace_angles
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
 
-from owbench.barycenters import barycenter
+from owbench.barycenters.order_preserving import barycenter
 from owbench.classifiers import KNN
 from owbench.datasets import load
 from owbench.distances import DTW, OPW, Sinkhorn

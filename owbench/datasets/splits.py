@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from owbench.datasets import Dataset
+from owbench.datasets.dataset import Dataset
 from owbench.parameters import check_count, check_number
 from owbench.registry import register
 
