@@ -66,7 +66,9 @@ def find(kind: str, name: str) -> Component:
     try:
         component = registry.get(kind, name)
     except ValueError as error:
-        raise ValueError("\n".join(map(str, [error, *_broken]))) from None
+        is_path = kind == "dataset" and ("." in name or Path(name).exists())
+        hints = [f"For your own data, write: dataset=file dataset.path={name}"] if is_path else []
+        raise ValueError("\n".join(map(str, [error, *hints, *_broken]))) from None
     for plugin in _broken:
         if plugin.file == component.file:
             raise ValueError(f"The {kind} {name!r} cannot be used. {plugin}")

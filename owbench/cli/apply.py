@@ -29,6 +29,14 @@ def main(argv: list[str]) -> int:
     parser.add_key("trusted", default="", metavar="TYPES", help="full names of further types that may load")
     arguments = parser.parse(argv)
 
+    if arguments.data.endswith(".skops"):
+        models = [
+            shown(arguments.model),
+            *(x for x in [arguments.data, *arguments.reading] if x.endswith(".skops")),
+        ]
+        raise ValueError(
+            f"apply takes one model, then the data; got {len(models)} models: {listed(models, 3)}."
+        )
     load_components()
     model = load_model(arguments.model, arguments.trusted.split(","))
     data = _read(arguments.data, model, arguments.reading)

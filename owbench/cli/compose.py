@@ -109,9 +109,9 @@ def read_request(arguments: list[str], multirun: bool) -> Request:
     is_sweep = multirun or base.hydra.mode == RunMode.MULTIRUN or bool(swept)
     for axis in axes.values():
         if len(axis.values) > 1 and not is_sweep:
+            as_list = f", or write {axis.key}=[a,b] for a list" if "." in axis.key else ""
             raise ValueError(
-                f"{axis.key} has several values. Add -m (--multirun) to sweep over them, "
-                f"or write {axis.key}=[a,b] for a list."
+                f"{axis.key} has several values. Add -m (--multirun) to sweep over them{as_list}."
             )
     jobs = list(_expand(list(axes.values()), base, for_hydra))
     return Request(jobs, list(typed), is_sweep, for_hydra, base.hydra.runtime.choices["hydra/launcher"])

@@ -17,6 +17,8 @@ from owbench.experiment.result import Method
 from owbench.experiment.runner import Runner, describe_error
 from owbench.experiment.settings import GRID, complete
 
+FEW_GROUPS = 5
+
 
 @dataclass(frozen=True)
 class Planned:
@@ -98,6 +100,8 @@ def check_unused(unused: list[dict[str, str]], typed_keys: list[str]) -> None:
         if all(key in others for others in unused):
             kind, name = key.partition(".")[0], key.rpartition(".")[2]
             is_typed = any(f"{typed}.".startswith(f"{key}.") for typed in typed_keys)
+            if key == "dataset.path" and is_typed:
+                raise ValueError("dataset.path belongs to dataset=file: add that, to read your own data.")
             if is_typed or not any(name in parameters(other) for other in registry.components(kind)):
                 raise ValueError(f"Unknown key {key!r}. {reason}")
 
@@ -133,5 +137,8 @@ def _describe_split(job: Job) -> str:
     if groups is not None and set(groups[train]) & set(groups[test]):
         sizes += "; groups lie on both sides"
     elif groups is not None and len(job.folds) == 1:
-        sizes += f" (groups {listed(sorted(set(groups[test])))})"
+        tested = sorted(set(groups[test]))
+        sizes += f" (groups {listed(tested)})"
+        if len(tested) < FEW_GROUPS <= len(set(groups)):
+            sizes += "; so few give wide intervals, and split=group_kfold tests on all"
     return f"split={name}: {sizes}"

@@ -71,7 +71,8 @@ class Session:
 
     def _say_progress(self, number: int) -> None:
         job = self.jobs[number]
-        say(f"[{len(self.rows) + 1}/{len(self.jobs)}] {job.method.label} on {job.dataset}")
+        label = "the search for the best pipeline" if job.config["tune"] == "best" else job.method.label
+        say(f"[{len(self.rows) + 1}/{len(self.jobs)}] {label} on {job.dataset}")
 
     def _finish(self, number: int, outcome: Outcome) -> None:
         job, folders = self.jobs[number], [Path(outcome.folder)] if outcome.folder else []

@@ -21,7 +21,8 @@ class Row:
     result: Result | None
 
     def title(self, with_dataset: bool) -> str:
-        return f"{self.method.label} on {self.dataset}" if with_dataset else self.method.label
+        label = (self.result or self).method.label
+        return f"{label} on {self.dataset}" if with_dataset else label
 
 
 def closing_table(rows: list[Row]) -> str:
@@ -90,6 +91,8 @@ def _figure(result: Result, name: str, published: dict[str, float], as_percent: 
 
 def _note(row: Row) -> str:
     notes = ["reused"] if row.outcome.status == "reused" else []
+    if row.result and row.result.dim_lowered:
+        notes.append("dim lowered to the reducer's limit")
     if row.result and row.result.tuned:
         choices = [fold.choice or {} for fold in row.result.folds]
         chosen = " ".join(f"{key}={value}" for key, value in choices[0].items()) or "nothing to choose"

@@ -10,6 +10,8 @@ from owbench.datasets.recordings import Recordings
 from owbench.sequences import Sequences
 
 SPREAD_RATIO = 10
+# This share of a clock's steps is within that share of its usual step: times get rounded, and start again.
+CLOCK_SHARE, CLOCK_JITTER = 0.8, 0.05
 
 
 def cautions(recordings: Recordings) -> tuple[str, ...]:
@@ -39,15 +41,24 @@ def _uneven_spreads(X: Sequences, names: np.ndarray) -> str | None:
 
 
 def _bookkeeping_columns(X: Sequences, names: np.ndarray) -> str | None:
-    """Times and ids under names that we don't know: they take the same step from every frame to the next."""
+    """Times and ids under names that we don't know.
+
+    A clock mostly takes one step from frame to frame. An id changes only where a clock jumps, if at all.
+    """
     if len(X.frames) - len(X) < 2:
         return None
 
-    def is_regular(feature: np.ndarray) -> bool:
-        steps = np.delete(np.diff(feature), X.offsets[1:-1] - 1)
-        return bool(np.ptp(steps) <= 1e-6 * abs(steps[0]) and np.ptp(feature) > 0)
+    def steps(feature: np.ndarray) -> np.ndarray:
+        return np.delete(np.diff(feature), X.offsets[1:-1] - 1)
 
-    suspects = names[[is_regular(feature) for feature in X.frames.T]]
+    is_clock, jumps = np.zeros(len(names), bool), np.zeros(len(X.frames) - len(X), bool)
+    for index, taken in enumerate(map(steps, X.frames.T)):
+        usual = np.median(taken)
+        is_usual = np.abs(taken - usual) < CLOCK_JITTER * abs(usual)
+        if is_usual.mean() >= CLOCK_SHARE:
+            is_clock[index], jumps = True, jumps | ~is_usual
+    is_id = [np.ptp(feature) > 0 and not steps(feature)[~jumps].any() for feature in X.frames.T]
+    suspects = names[is_clock | is_id]
     if not len(suspects):
         return None
     return (

@@ -1,7 +1,6 @@
 """Runs sorted into studies. Only the runs of one study, on the same data and split, are ever compared."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -58,14 +57,12 @@ def read_studies(output_dir: Path, experiment: str | None = None) -> list[Study]
 def gather_studies(results: Sequence[Result]) -> list[Study]:
     """In order of title. Of studies that share a name, the oldest keeps the plain file names."""
     by_problem = grouped(results, lambda result: (result.data_digest, result.split_digest))
-    name_counts = Counter(members[0].dataset for members in by_problem.values())
+    by_name = grouped((members[0] for members in by_problem.values()), lambda result: result.dataset)
     studies: dict[str, Study] = {}
     for members in by_problem.values():
         first = members[0]
         digests = f"{first.data_digest[:6]}-{first.split_digest[:6]}"
-        title = first.dataset
-        if name_counts[title] > 1:
-            title += f" ({first.config['split']['name']} split, {digests})"
+        title = _title(first, by_name[first.dataset], digests)
         slug = slugify(first.dataset)
         if slug in studies:
             slug += f"-{digests}"
@@ -99,6 +96,25 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
+
+
+def _title(result: Result, namesakes: list[Result], digests: str) -> str:
+    """The data's name, with the settings, or else the digests, that tell it from its namesakes."""
+    if len(namesakes) == 1:
+        return result.dataset
+
+    def telling(one: Result) -> list[str]:
+        return [
+            f"{key}={value}"
+            for key, value in one.method.settings.items()
+            if key.partition(".")[0] in ("dataset", "split", "seed")
+            and any(other.method.settings.get(key) != value for other in namesakes)
+        ]
+
+    words = telling(result)
+    if [telling(other) for other in namesakes].count(words) > 1:
+        words.append(digests)
+    return f"{result.dataset} ({', '.join(words) or 'defaults'})"
 
 
 def _name_runs(results: list[Result]) -> list[Run]:

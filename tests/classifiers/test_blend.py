@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import Ridge, RidgeCV
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.preprocessing import KernelCenterer
 
 from owbench.classifiers import KernelBlend, blend
@@ -58,6 +59,20 @@ def test_the_ridge_is_scikit_learns(n_features, noise):
     assert penalty == expected.alpha_
     np.testing.assert_allclose(coefficients, expected.coef_, atol=1e-9)
     np.testing.assert_allclose(intercepts, expected.intercept_, atol=1e-9)
+
+
+@pytest.mark.parametrize("n_features", [12, 90])
+def test_with_groups_the_penalty_is_that_of_leaving_each_out(n_features):
+    rng, penalties, groups = np.random.default_rng(0), np.geomspace(0.1, 1000, 15), np.arange(40) % 8
+    vectors = rng.normal(size=(8, n_features))[groups] + 0.3 * rng.normal(size=(40, n_features))
+    targets = vectors[:, :3] + rng.normal(size=(8, 3))[groups]
+
+    def error(penalty):
+        guesses = cross_val_predict(Ridge(penalty), vectors, targets, groups=groups, cv=LeaveOneGroupOut())
+        return np.sum((guesses - targets) ** 2)
+
+    assert fit_ridge(vectors.copy(), targets, penalties, groups)[2] == min(penalties, key=error)
+    assert fit_ridge(vectors.copy(), targets, penalties)[2] != min(penalties, key=error)
 
 
 def test_a_sample_keeps_rare_classes_and_the_others_shares():

@@ -94,3 +94,13 @@ def test_a_model_needs_its_plugin(bench):
     plugin.unlink()
     del registry._claims["distance", "gap"], registry._claims["reducer", "noted"]
     assert "plugins.probes.Gap" in bench.run(f"apply {path} tiny.csv", status=2).err
+
+
+def test_a_model_follows_renamed_features_and_outlives_a_forced_run(bench):
+    saved(bench, QUICK)
+    header, *rows = tiny_table()
+    bench.write_table("tiny.csv", [[*header[:4], *"wxyz"], *rows])
+    path = saved(bench, QUICK)
+    assert load_model(path).feature_names == list("wxyz")
+    bench.run(f"{QUICK} force=true")
+    assert load_model(path).feature_names == list("wxyz")

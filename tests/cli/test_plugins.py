@@ -118,3 +118,22 @@ def test_check_says_what_to_mend(bench):
     report = bench.run("check features=scaled", status=1).out
     assert "features=scaled: failed" in report
     assert len(report.splitlines()) > 1
+
+
+def test_a_registered_class_of_scikit_learn_works_on_frames(bench):
+    bench.write(
+        "plugins/mine.py",
+        """
+        from sklearn.decomposition import PCA
+        from owbench import register
+        register("reducer", "theirs")(PCA)
+        """,
+    )
+    bench.run(f"-m {QUICK} reducer=pca,theirs dim=2")
+    ours, theirs = bench.results()
+    assert theirs.metrics["map"] == pytest.approx(ours.metrics["map"])
+
+
+def test_a_metric_cannot_replace_a_built_in_figure(bench):
+    bench.write("plugins/mine.py", EVERY_KIND.replace('"hits"', '"accuracy"'))
+    assert "is taken" in bench.run(f"{QUICK} metric=accuracy", status=1).out

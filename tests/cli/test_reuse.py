@@ -84,3 +84,18 @@ def test_damaged_records_and_cache_entries_are_recomputed(bench):
     bench.run(f"{NOTED} dim=3 cache_gb=0")
     assert "Cached stages: 0," in bench.run("cache").out
     assert (bench.fits(), len(bench.results())) == (3, 2)
+
+
+def test_after_an_edit_is_undone_the_earlier_run_is_the_one_that_counts(bench):
+    line, found = f"{TINY} reducer=none distance=gap", []
+    for source in (PROBES, PROBES.replace("** self.power", "** 0"), PROBES):
+        bench.write("plugins/probes.py", source)
+        bench.run(line)
+        found += bench.results()
+    assert found[0] == found[2] != found[1]
+
+
+def test_a_count_is_not_a_share_to_scikit_learn(bench):
+    forest = "classifier=sklearn.ensemble.RandomForestClassifier classifier.n_estimators=2"
+    assert len(computed(bench.run(f"-m {QUICK} {forest} classifier.max_features=1,1.0"))) == 2
+    assert len(computed(bench.run(f"-m {TINY} reducer=none distance.lambda1=20,20.0"))) == 1

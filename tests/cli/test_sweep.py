@@ -159,3 +159,17 @@ def test_published_figures_stand_beside_ours(bench, real_data):
     table = bench.run("experiment=opw_action3d distance=dtw classifier=knn").out
     assert "84.25 (81.32)" in table
     assert "(58.95)" in table
+
+
+def test_a_split_that_tests_few_groups_names_one_that_tests_all(bench):
+    rows = [
+        [*row[:2], row[2] if row[0] == "sequence" else int(row[0][1:]) // 3, *row[3:]] for row in tiny_table()
+    ]
+    bench.write_table("tiny.csv", rows, without=("split",))
+    assert "split=group_kfold tests on all" in bench.run(QUICK).out
+
+
+def test_a_lowered_dim_is_said_and_names_the_saved_model(bench):
+    out = bench.run(f"{TINY} distance=dtw reducer=lda save_model=true").out
+    assert "dim lowered" in out
+    assert "  lda 2 / dtw / knn: outputs" in out

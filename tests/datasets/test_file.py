@@ -73,6 +73,16 @@ def test_a_clock_among_the_features_gets_a_warning(write):
     assert "times or ids: secs." in warning
 
 
+def test_trials_with_a_clock_that_starts_again_get_a_warning_and_a_switch_does_not(write):
+    rows = [
+        f"{'ab'[trial // 3]},{trial},{frame / 30:.3f},{int(frame > 11)},{np.sin(frame**2):.3f}\n"
+        for trial in range(6)
+        for frame in range(20)
+    ]
+    (warning,) = load(write("label,Trial,Time (s),switch,x\n" + "".join(rows))).warnings
+    assert "times or ids: Trial, Time (s)." in warning
+
+
 def test_labels_that_look_alike_are_kept_apart_with_a_warning(write):
     data = load(write("label,x\nWalk,1\nwalk,2\n"))
     assert data.y.tolist() == ["Walk", "walk"]

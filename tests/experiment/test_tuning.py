@@ -76,3 +76,14 @@ def test_a_search_sees_the_training_part_and_may_choose_components(bench, monkey
     monkeypatch.setitem(tuning.SEARCHES, "pick", pick)
     bench.run(f"{QUICK} tune=pick")
     assert bench.results()[0].method.label == "lda 1 / dtw / knn features=standardise tune=pick"
+
+
+def test_a_candidate_that_a_fold_cannot_fit_is_left_out_with_a_warning(bench):
+    ended = bench.run(f"{QUICK} distance.window=0.5 tune=true tuning.grid.classifier.n_neighbors=[1,9]")
+    assert "left out {" in ended.err
+    assert bench.results()[0].folds[0].choice["classifier.n_neighbors"] == 1
+
+
+def test_two_kinds_of_map_are_not_compared(bench):
+    grid = "tuning.grid.classifier=[knn,nearest_mean]"
+    assert "cannot be compared" in bench.run(f"{QUICK} tune=true {grid} tuning.metric=map", status=1).out

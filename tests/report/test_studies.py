@@ -24,6 +24,12 @@ def test_other_data_or_another_split_under_one_name_is_never_pooled():
     assert next(study.slug for study in studies if len(study.runs) == 2) == "toy"
 
 
+def test_studies_of_one_name_are_told_apart_by_their_settings():
+    windows = [replace(make_result(settings={"dataset.window": n}), data_digest=f"{n}") for n in (20, 50)]
+    titles = [study.title for study in gather_studies([make_result(), *windows])]
+    assert titles == ["toy (dataset.window=20)", "toy (dataset.window=50)", "toy (defaults)"]
+
+
 def test_any_name_gives_a_safe_file_name_of_its_own():
     slugs = [
         study.slug for study in gather_studies([make_result(dataset=name) for name in ("../a", "A", "音")])
