@@ -15,6 +15,7 @@ from owbench.metrics import evaluate
 from owbench.reducers import LTLDA, OWDA, PCA, RVSML
 
 DIMS = {"japanese_vowels": 8, "spoken_arabic_digits": 8, "msr_action3d": 10, "msr_daily_activity3d": 25}
+SHAPES = "noisy shapes"
 MOST_GROUPS = 20
 WHITENED = OWDA(whiten=True)
 METHODS = {
@@ -32,6 +33,16 @@ METHODS = {
     },
     "Whitened OWDA, blend": (WHITENED, KernelBlend()),
 }
+
+
+def noisy_shapes() -> Dataset:
+    """As in the tutorial: two features trace a curve at an uneven pace, and two are loud noise."""
+    rng, X = np.random.default_rng(0), []
+    for across, up in [(1, 1), (1, 2), (0.5, 3)] * 48:
+        angle = 2 * np.pi * np.linspace(0, 1, rng.integers(20, 40)) ** rng.uniform(0.6, 1.6)
+        curve = np.column_stack([np.cos(across * angle), np.sin(up * angle), 0 * angle, 0 * angle])
+        X.append(curve + rng.normal(0, [0.3, 0.3, 1.5, 1.5], curve.shape))
+    return Dataset(X, np.arange(len(X)) % 3, np.arange(len(X)) // 24)
 
 
 def training_part(name: str) -> Dataset:
@@ -62,7 +73,7 @@ def cross_validate(data: Dataset, dim: int, reducer: Any, classifier: Any) -> st
 
 
 if __name__ == "__main__":
-    parts = {name: training_part(name) for name in DIMS}
+    parts = {name: training_part(name) for name in DIMS} | {SHAPES: noisy_shapes()}
     print(
         "| Method",
         *(f"{name}, {len(part.X)} sequences" for name, part in parts.items()),
@@ -70,5 +81,5 @@ if __name__ == "__main__":
         end=" |\n",
     )
     for title, method in METHODS.items():
-        cells = [cross_validate(parts[name], dim, *method) for name, dim in DIMS.items()]
+        cells = [cross_validate(parts[name], dim, *method) for name, dim in (DIMS | {SHAPES: 2}).items()]
         print(f"| {title}", *cells, sep=" | ", end=" |\n", flush=True)
