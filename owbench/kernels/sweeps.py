@@ -41,6 +41,9 @@ LOG_FLOOR = -460.0
 # Padding sums to 0 and has no log: these keep its arithmetic free of NaN.
 TINY_SUM = 1e-300
 LOWEST_LOG = -1e308
+# A kernel of more cells (1 MiB) leaves the core's cache between sweeps, so it is swept in waves.
+CACHED_CELLS = 2**17
+WAVE_SWEEPS, WAVE_STRIPS = 10, 16
 
 
 @inlined
@@ -176,9 +179,45 @@ def kernel_by_columns(problem: Problem, floor: float) -> None:
 
 
 @routine
+def _sweep_in_waves(problem: Problem, count: int) -> bool:
+    """The same sums in another order: several sweeps move down the band, each just behind the one before.
+
+    Gives up, with False, at a scaling that is too large.
+    """
+    band = problem.band
+    for done in range(0, count, WAVE_SWEEPS):
+        for front in range(0, band.strips, WAVE_STRIPS):
+            start, end, largest = front, front + WAVE_STRIPS, splat(0.0)
+            for _ in range(min(WAVE_SWEEPS, count - done)):
+                for strip in range(start, min(end, band.strips)):
+                    largest = maximum(largest, rescale(problem.rows, strip, row_sums(problem, strip)))
+                start, end = band.first[start], band.first[end] if end < band.strips else band.blocks
+                for block in range(start, end):
+                    largest = maximum(largest, rescale(problem.columns, block, column_sums(problem, block)))
+                start, end = band.top[start], band.top[end] if end < band.blocks else band.strips
+            if problem.stop[0] or any_less(LARGEST_SCALING, largest):
+                return False
+    return True
+
+
+@routine
+def _reset_scalings(problem: Problem) -> None:
+    for margin, length in ((problem.rows, problem.band.n), (problem.columns, problem.band.m)):
+        for at in range(0, length, LANES):
+            store(margin.scaling, at, splat(1.0))
+            store(margin.highest, at, splat(0.0))
+
+
+@routine
 def run_sweeps(problem: Problem, count: int) -> None:
+    """From scalings of 1."""
     band, rows, columns = problem.band, problem.rows, problem.columns
     _kernel_by_rows(problem)
+    if band.cells > CACHED_CELLS:
+        if _sweep_in_waves(problem, count):
+            count = 0
+        else:
+            _reset_scalings(problem)
     for _ in range(count):
         if problem.stop[0]:
             return

@@ -90,6 +90,21 @@ def test_inputs_built_to_break_the_band_and_the_scalings(backend, x, y, paramete
     assert OPW(**parameters, backend=backend)(x, y) == pytest.approx(expected, rel=1e-6, abs=0)
 
 
+@pytest.mark.parametrize(
+    ("n", "m", "n_sweeps", "step"),
+    [(900, 1001, 23, 0), (2500, 330, 11, 0), (330, 2500, 3, 0), (900, 1001, 20, 9)],
+)
+def test_bands_too_large_for_the_cache_equal_the_dense_formula(n, m, n_sweeps, step):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=n) + step * (np.arange(n) > 0.4 * n)  # a step makes the scalings overflow
+    y = rng.normal(size=m) + step * (np.arange(m) > 0.5 * m)
+    costs = oracles.squared_distances(x, y)
+    plan = oracles.swept_plan(oracles.opw_log_kernel(costs, sigma=2).astype(float), n_sweeps)
+    assert OPW(sigma=2, cost_scale=1, n_sweeps=n_sweeps)(x, y) == pytest.approx(
+        (plan * costs).sum(), rel=1e-9
+    )
+
+
 def assert_is_the_optimum(x, y, parameters):
     """Only the optimum has both marginals and is a rescaling of K; the dual must match the primal."""
     alignment = OPW(**parameters, n_sweeps=None).align(x, y)
