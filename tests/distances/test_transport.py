@@ -92,7 +92,7 @@ def test_inputs_built_to_break_the_band_and_the_scalings(backend, x, y, paramete
 
 @pytest.mark.parametrize(
     ("n", "m", "n_sweeps", "step"),
-    [(900, 1001, 23, 0), (2500, 330, 11, 0), (330, 2500, 3, 0), (900, 1001, 20, 9)],
+    [(1200, 1301, 23, 0), (2500, 330, 11, 0), (330, 2500, 3, 0), (900, 1001, 20, 9)],
 )
 def test_bands_too_large_for_the_cache_equal_the_dense_formula(n, m, n_sweeps, step):
     rng = np.random.default_rng(0)
