@@ -149,6 +149,30 @@ def _by_expansion(panel: Pointer, other: Pointer, features: int, tile: Pointer) 
     return least
 
 
+@inlined
+def _least_of_eight(v: tuple) -> Vector:
+    low = minimum(minimum(v[0], v[1]), minimum(v[2], v[3]))
+    return minimum(low, minimum(minimum(v[4], v[5]), minimum(v[6], v[7])))
+
+
+@inlined
+def halves_of_two_tiles(panel: Pointer, other: Pointer, features: int) -> tuple[tuple, tuple, bool]:
+    """Half of `cost_tile`'s vectors, for `panel` and the one after it, and whether they lost no digits.
+
+    Each value of `other` is loaded once for both, and the 16 sums stay in the registers.
+    """
+    end, further = features * LANES, ahead(other, 4)
+    second = ahead(panel, end + LANES)
+    a, b = _four_norms(panel, other, end), _four_norms(panel, further, end)
+    c, d = _four_norms(second, other, end), _four_norms(second, further, end)
+    for k in range(0, end, LANES):
+        a, c = _four_less_products(panel, other, k, a), _four_less_products(second, other, k, c)
+        b, d = _four_less_products(panel, further, k, b), _four_less_products(second, further, k, d)
+    is_lossy = any_less(_least_of_eight(a + b) * 2.0, load(panel, end) * SAFE_SHARE)
+    is_lossy |= any_less(_least_of_eight(c + d) * 2.0, load(second, end) * SAFE_SHARE)
+    return a + b, c + d, not is_lossy
+
+
 @routine
 def cost_tile(panel: Pointer, other: Pointer, features: int, tile: Pointer) -> None:
     """Vector k of `tile` gets the distances from the frames of `panel` to frame k of `other`."""

@@ -7,9 +7,19 @@ share a group instead; a shorter one is padded, and read off at its own last fra
 import numpy as np
 
 from owbench.kernels.compile import inlined, kernel, routine
-from owbench.kernels.costs import TILE, Frames, Panels, cost_tile, panel_at, sequence_at
+from owbench.kernels.costs import (
+    TILE,
+    WIDE,
+    Frames,
+    Panels,
+    cost_tile,
+    halves_of_two_tiles,
+    panel_at,
+    sequence_at,
+)
 from owbench.kernels.elementary import exp, log_from_1_to_3
 from owbench.kernels.simd import (
+    EIGHT_VECTORS_FIT,
     LANES,
     Pointer,
     Vector,
@@ -76,6 +86,28 @@ def _advance_counting(tile: Pointer, totals: Pointer, steps: Pointer, state: tup
     return diagonal, above, diagonal_steps, above_steps
 
 
+@routine
+def _advance_two_columns(panel: Pointer, x: Frames, tile: Pointer, totals: Pointer, corner: Vector) -> None:
+    """Plain DTW, two frames of the references on. The two columns' chains of sums overlap in time."""
+    diagonal, above, next_above = corner, splat(np.inf), splat(np.inf)
+    for start in range(0, x.length, LANES):
+        rows, column = panel_at(x, start // LANES), ahead(totals, start * LANES)
+        halves, next_halves, are_exact = halves_of_two_tiles(panel, rows, x.features)
+        if are_exact:
+            for row in range(LANES):
+                left, next_diagonal = load(column, row * LANES), above
+                above = fma(halves[row], 2.0, minimum(minimum(left, diagonal), above))
+                next_above = fma(next_halves[row], 2.0, minimum(minimum(above, next_diagonal), next_above))
+                store(column, row * LANES, next_above)
+                diagonal = left
+        else:
+            next_diagonal = above
+            cost_tile(panel, rows, x.features, tile)
+            diagonal, above = _advance(tile, column, diagonal, above, None)
+            cost_tile(ahead(panel, (x.features + 1) * LANES), rows, x.features, tile)
+            next_above = _advance(tile, column, next_diagonal, next_above, None)[1]
+
+
 @inlined
 def _put_in_lane(columns: Frames, lane: int, y: Frames) -> None:
     """Frames past the end repeat the last."""
@@ -119,6 +151,7 @@ def warp_group(
         _put_in_lane(columns, lane, y)
     last_frames = load(lengths, 0) - 1.0
     infinity = splat(np.inf)
+    in_pairs = EIGHT_VECTORS_FIT and features >= WIDE and window >= 1 and not per_step and gamma is None
 
     for position in range(len(rows)):
         x = sequence_at(queries, rows[position])
@@ -131,7 +164,15 @@ def warp_group(
             reaches[lane] = window_reach(n, int(lengths[lane]), window)
         reach, finished, top, bottom = load(reaches, 0), 0, 0, n
 
-        for column in range(longest):
+        # While every lane has a further frame to come, no value is to be read off.
+        paired = (int(lengths[0]) - 1) // 2 * 2 if in_pairs else 0
+        for column in range(0, paired, 2):
+            if stop[0]:
+                return
+            _advance_two_columns(
+                panel_at(columns, column), x, tile, totals, splat(0.0) if column == 0 else infinity
+            )
+        for column in range(paired, longest):
             if stop[0]:
                 return
             diagonal, diagonal_steps = splat(0.0) if column == 0 else infinity, splat(0.0)
