@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -6,6 +7,9 @@ from hypothesis import settings
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+# With every library loaded, the collector's default pace is a large part of the suite's time.
+gc.set_threshold(100_000, 20, 20)
 
 # No deadline: a first example may compile a kernel.
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
