@@ -98,6 +98,15 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     return groups
 
 
+def _differing_settings(result: Result, peers: list[Result]) -> dict[str, Any]:
+    """Those of a run's settings that not all of its peers share."""
+    return {
+        key: value
+        for key, value in result.method.settings.items()
+        if any(other.method.settings.get(key) != value for other in peers)
+    }
+
+
 def _title(result: Result, namesakes: list[Result], digests: str) -> str:
     """The data's name, with the settings, or else the digests, that tell it from its namesakes."""
     if len(namesakes) == 1:
@@ -106,9 +115,8 @@ def _title(result: Result, namesakes: list[Result], digests: str) -> str:
     def telling(one: Result) -> list[str]:
         return [
             f"{key}={value}"
-            for key, value in one.method.settings.items()
+            for key, value in _differing_settings(one, namesakes).items()
             if key.partition(".")[0] in ("dataset", "split", "seed")
-            and any(other.method.settings.get(key) != value for other in namesakes)
         ]
 
     words = telling(result)
@@ -121,11 +129,7 @@ def _name_runs(results: list[Result]) -> list[Run]:
     """Name each run by its method, and by whatever else tells it from the study's other runs."""
 
     def settings(result: Result) -> dict[str, Any]:
-        return method_settings(result) | {
-            key: value
-            for key, value in result.method.settings.items()
-            if any(other.method.settings.get(key) != value for other in results)
-        }
+        return method_settings(result) | _differing_settings(result, results)
 
     by_label = grouped(results, lambda result: method_label(result, settings=settings(result)))
     return [
