@@ -86,8 +86,7 @@ def load_model(path: str | Path, trusted: Iterable[str] = ()) -> Model:
 
     content = Path(path).read_bytes()
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            header = json.loads(archive.read(HEADER))
+        header = _read_header(io.BytesIO(content))
         is_newer = header["format_version"] > FORMAT_VERSION
         needed = [] if is_newer else skops.io.get_untrusted_types(data=content)
     except Exception as error:  # zipfile, zlib, json and skops each have errors of their own
@@ -120,12 +119,16 @@ def reading_options(config: Config) -> dict[str, Any]:
 def reads_as(path: Path, config: Config, data: Dataset) -> bool:
     """Whether there is a model that reads new data as this run would. A run's identity ignores that."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            header = json.loads(archive.read(HEADER))
+        header = _read_header(path)
     except (OSError, KeyError, ValueError, zipfile.BadZipFile):
         return False
     same_names = (header["feature_names"] or []) == list(data.feature_names or ())
     return same_names and reading_options(header["config"]) == reading_options(config)
+
+
+def _read_header(source: Path | io.BytesIO) -> dict[str, Any]:
+    with zipfile.ZipFile(source) as archive:
+        return json.loads(archive.read(HEADER))
 
 
 def _damaged(path: str | Path, error: Exception) -> ValueError:
