@@ -14,6 +14,7 @@ from importlib.util import module_from_spec
 from pathlib import Path
 
 from owbench import registry
+from owbench.base import SequenceEstimator
 from owbench.registry import Component
 
 __all__ = ["BrokenPlugin", "discover", "find"]
@@ -127,4 +128,6 @@ def _import_estimator(kind: str, path: str) -> Component:
     if not (inspect.isclass(factory) and hasattr(factory, "fit") and hasattr(factory, needed)):
         raise ValueError(f"{path} cannot be the {kind}: that takes a class with fit and {needed}.")
     summary = (factory.__doc__ or "").strip().partition("\n")[0]
-    return Component(kind, path, factory, {}, summary, inspect.getfile(factory))
+    is_for_rows = kind != "classifier" and not issubclass(factory, SequenceEstimator)
+    takes = "frames" if is_for_rows else "auto"
+    return Component(kind, path, factory, {}, summary, inspect.getfile(factory), takes)

@@ -135,13 +135,14 @@ def _unstack(X: Any) -> list[Any]:
             "for a one-feature sequence in each row pass X[:, :, None]."
         )
     if dimensions == 3:
-        return [_drop_padding(x) for x in _as_numbers(X, "the array")]
+        return [without_padding(x) for x in _as_numbers(X, "the array")]
     return list(X)
 
 
-def _drop_padding(x: np.ndarray) -> np.ndarray:
+def without_padding(x: np.ndarray) -> np.ndarray:
+    """Drop the trailing frames that are all NaN. A sequence of only NaN stays, for an error to name."""
     filled = np.flatnonzero(~np.isnan(x).all(axis=1))
-    return x[: filled[-1] + 1 if len(filled) else 0]
+    return x[: filled[-1] + 1] if len(filled) else x
 
 
 def _as_numbers(x: Any, name: str) -> np.ndarray:

@@ -27,3 +27,10 @@ def real_data():
         return Path(root) / name
 
     return folder
+
+
+def pytest_ignore_collect(collection_path):
+    """Keep the search for doctests from importing the tests' helper scripts."""
+    if collection_path.suffix == ".py" and not collection_path.name.startswith("test_"):
+        return True
+    return None

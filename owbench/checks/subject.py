@@ -70,7 +70,7 @@ class Subject:
 
     @property
     def takes_sequences(self) -> bool:
-        return self.kind != "classifier" or self.has("distance")
+        return self.component.takes != "vectors"
 
     def has(self, parameter: str) -> bool:
         return parameter in self.component.defaults
@@ -80,7 +80,7 @@ class Subject:
         supplied: dict[str, Any] = {}
         if self.kind == "reducer" and self.has("n_components"):
             supplied["n_components"] = 2
-        if self.kind == "classifier" and self.has("distance"):
+        if self.kind == "classifier" and self.component.uses == "distance":
             supplied["distance"] = DTW()
         return self.component.build(**supplied | parameters)
 

@@ -31,10 +31,12 @@ BLOCK_ROWS = 2000
 @register(
     "classifier",
     "kernel_ridge",
+    takes="sequences",
+    uses="distance",
     views=("distance",),
     summary="Kernel ridge regression on the distance alone.",
 )
-@register("classifier", "blend")
+@register("classifier", "blend", takes="sequences", uses="distance")
 class KernelBlend(DistanceClassifier):
     """Ridge regression on a sum of kernels: the distance's, random convolutions' and motion covariances'.
 

@@ -13,7 +13,7 @@ from owbench.registry import register
 from owbench.sequences import SequencesLike
 
 
-@register("classifier", "knn")
+@register("classifier", "knn", takes="sequences", uses="distance")
 class KNN(DistanceClassifier):
     """The majority among the nearest training sequences.
 

@@ -14,7 +14,7 @@ from owbench.registry import register
 from owbench.sequences import Sequences, SequencesLike
 
 
-@register("classifier", "nearest_mean")
+@register("classifier", "nearest_mean", takes="sequences", uses="distance")
 class NearestMean(DistanceClassifier):
     """The class whose medoid, or barycenter, is nearest.
 

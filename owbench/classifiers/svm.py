@@ -28,8 +28,15 @@ RBF_LARGEST_SIZE = 2**14
 RBF_BLOCK_ROWS = 512
 
 
-@register("classifier", "rbf_svm", kernel="rbf", summary="RBF support vector machine on an encoder's output.")
-@register("classifier", "svm")
+@register(
+    "classifier",
+    "rbf_svm",
+    takes="vectors",
+    uses="encoder",
+    kernel="rbf",
+    summary="RBF support vector machine on an encoder's output.",
+)
+@register("classifier", "svm", takes="vectors", uses="encoder")
 class SVM(Classifier, BaseEstimator):
     """Linear support vector machine on an encoder's output, with C by cross-validation.
 

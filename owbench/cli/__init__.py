@@ -1,11 +1,11 @@
 """The `owbench` command. Only this package imports Hydra."""
 
-import difflib
 import importlib
 import os
 import sys
 
 from owbench.cli import interrupts
+from owbench.words import suggest
 
 __all__ = ["main"]
 
@@ -49,9 +49,5 @@ def _dispatch(argv: list[str]) -> int:
     if first in COMMANDS:
         module, argv = COMMANDS[first][0], argv[1:]
     elif first.isidentifier():
-        guess = difflib.get_close_matches(first, COMMANDS, n=1)
-        hint = f" Did you mean {guess[0]!r}?" if guess else ""
-        raise ValueError(
-            f"Unknown command {first!r}.{hint} Known: {', '.join(COMMANDS)}. Settings are key=value."
-        )
-    return importlib.import_module(f"owbench.cli.{module}").main(argv)
+        raise ValueError(f"Unknown command {first!r}. {suggest(first, COMMANDS)} Settings are key=value.")
+    return importlib.import_module(f"owbench.cli.commands.{module}").main(argv)

@@ -8,7 +8,7 @@ from owbench import registry
 from owbench.cli.compose import CONF
 from owbench.cli.keys import documented_keys
 from owbench.discovery import is_built_in
-from owbench.experiment.options import INNER_DISTANCE, REQUIRED, holds_distance, parameters, plain
+from owbench.experiment.config.options import INNER_DISTANCE, REQUIRED, holds_distance, parameters, plain
 from owbench.registry import Component
 
 GROUPS = {

@@ -24,8 +24,9 @@ from yaml import YAMLError
 
 from owbench import registry
 from owbench.cli.overrides import Axis, read_axis
-from owbench.experiment.options import Config, suggest
-from owbench.experiment.settings import put
+from owbench.experiment.config.options import Config
+from owbench.experiment.config.settings import put
+from owbench.words import suggest
 
 PACKAGE = Path(__file__).parents[1]
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"  # a wheel, or a checkout

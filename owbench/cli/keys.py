@@ -8,10 +8,11 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from owbench.cli.compose import CONF
-from owbench.experiment.options import Config, suggest
-from owbench.experiment.tuning import SEARCHES
+from owbench.experiment.config.options import Config
+from owbench.experiment.search.tuning import SEARCHES
 from owbench.parameters import check_count, check_flag, check_number
 from owbench.registry import KINDS
+from owbench.words import suggest
 
 
 @cache

@@ -16,9 +16,9 @@ from omegaconf import DictConfig
 
 from owbench.cli.compose import Request, compose, config_loader
 from owbench.discovery import discover
-from owbench.experiment.files import write_whole
-from owbench.experiment.options import Config
-from owbench.experiment.runner import Outcome, Runner
+from owbench.experiment.config.options import Config
+from owbench.experiment.execution.runner import Outcome, Runner
+from owbench.experiment.storage.files import write_whole
 
 POLL_SECONDS = 0.5
 

@@ -8,14 +8,15 @@ from owbench import registry
 from owbench.cli.compose import Request
 from owbench.cli.console import say, warn
 from owbench.cli.keys import check_keys, interpolated
-from owbench.datasets.dataset import Recipe, count, listed
-from owbench.experiment.grid import resolve_grid
-from owbench.experiment.job import Job
-from owbench.experiment.naming import describe_method
-from owbench.experiment.options import Config, parameters, step_names
-from owbench.experiment.result import Method
-from owbench.experiment.runner import Runner, describe_error
-from owbench.experiment.settings import GRID, complete
+from owbench.datasets.dataset import Recipe
+from owbench.experiment.config.naming import describe_method
+from owbench.experiment.config.options import Config, parameters, step_names
+from owbench.experiment.config.settings import GRID, complete
+from owbench.experiment.execution.job import Job
+from owbench.experiment.execution.runner import Runner, describe_error
+from owbench.experiment.search.grid import resolve_grid
+from owbench.experiment.storage.result import Method
+from owbench.words import count, listed
 
 FEW_GROUPS = 5
 

@@ -9,10 +9,10 @@ from owbench.cli.launch import launch
 from owbench.cli.plan import plan, resolve
 from owbench.cli.plugins import clashes
 from owbench.cli.table import Row, closing_table
-from owbench.datasets.dataset import count
-from owbench.experiment.result import Result
-from owbench.experiment.runner import Outcome, Runner
+from owbench.experiment.execution.runner import Outcome, Runner
+from owbench.experiment.storage.result import Result
 from owbench.tracking.sync import Tracker
+from owbench.words import count
 
 
 class Session:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from owbench.cli.console import columns, shown
-from owbench.experiment.model import MODEL_FILE
-from owbench.experiment.options import step_names
-from owbench.experiment.result import Method, Result
-from owbench.experiment.runner import Outcome
+from owbench.experiment.config.options import step_names
+from owbench.experiment.execution.runner import Outcome
+from owbench.experiment.storage.model import MODEL_FILE
+from owbench.experiment.storage.result import Method, Result
 from owbench.report.published import published_figures
 
 HEADINGS = {"map": "MAP", "f1": "F1"} | {f"accuracy_k{k}": f"{k}-NN" for k in (1, 3, 5, 15)}

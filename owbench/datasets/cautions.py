@@ -5,9 +5,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from owbench.datasets.dataset import listed
 from owbench.datasets.recordings import Recordings
 from owbench.sequences import Sequences
+from owbench.words import listed
 
 SPREAD_RATIO = 10
 # This share of a clock's steps is within that share of its usual step: times get rounded, and start again.

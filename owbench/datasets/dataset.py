@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from owbench.sequences import check_sequences
+from owbench.words import count, listed
 
 # Feature steps, each a registered name with its parameters.
 Recipe = tuple[tuple[str, dict[str, Any]], ...]
@@ -145,16 +146,6 @@ class Dataset:
     def _fingerprints(self) -> list[bytes]:
         # Adding zero turns -0.0 into 0.0, which it equals.
         return [hashlib.sha256(repr(x.shape).encode() + (x + 0.0).tobytes()).digest() for x in self.X]
-
-
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def listed(values: Any, limit: int = 8) -> str:
-    """The first few values, for a message."""
-    values = list(values)
-    return ", ".join(map(str, values[:limit])) + (", ..." if len(values) > limit else "")
 
 
 def _describe_values(values: np.ndarray, noun: str, plural: str) -> str:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from owbench.datasets.dataset import count
 from owbench.datasets.recordings import Recordings
 from owbench.sequences import LARGEST_VALUE
+from owbench.words import count
 
 POLICIES = (None, "error", "drop", "interpolate")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from owbench.datasets.dataset import listed
+from owbench.words import listed
 
 PER_RECORDING = {"y": "labels", "groups": "groups", "is_test": "a split", "ids": "names"}
 
@@ -73,12 +73,6 @@ def join(parts: Sequence[Recordings]) -> Recordings:
         declares_missing=any(part.declares_missing for part in parts),
         **joined,
     )
-
-
-def without_padding(x: np.ndarray) -> np.ndarray:
-    """`x` up to its last frame that is not all NaN."""
-    filled = np.flatnonzero(~np.isnan(x).all(axis=1))
-    return x[: filled[-1] + 1] if len(filled) else x
 
 
 def natural_order(name: Any) -> list[Any]:

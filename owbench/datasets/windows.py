@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from owbench.datasets.dataset import count, listed
 from owbench.datasets.recordings import Recordings
+from owbench.words import count, listed
 
 # Enough for five folds.
 BUNDLES_PER_CLASS = 5

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from owbench.experiment.result import Fold, Method, Predictions, Result, read_results
+from owbench.experiment.storage.result import Fold, Method, Predictions, Result, read_results
 
 if TYPE_CHECKING:
-    from owbench.experiment.model import Model, load_model
+    from owbench.experiment.storage.model import Model, load_model
 
 __all__ = ["Fold", "Method", "Model", "Predictions", "Result", "load_model", "read_results"]
 
@@ -13,7 +13,7 @@ __all__ = ["Fold", "Method", "Model", "Predictions", "Result", "load_model", "re
 def __getattr__(name: str) -> Any:
     # On demand: models need scikit-learn and the kernels, and reading results should not wait for those.
     if name in ("Model", "load_model"):
-        from owbench.experiment import model
+        from owbench.experiment.storage import model
 
         return getattr(model, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

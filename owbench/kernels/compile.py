@@ -1,7 +1,10 @@
 """How kernels are compiled and cached."""
 
+import ast
+import sys
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +12,11 @@ import numba
 
 njit: Any = numba.njit  # its annotations lack some of its options
 
-# numba watches only a function's own file, so an edit to a routine that it calls would leave stale code.
-_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
-
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first call, release the GIL, and keep the machine code on disk where possible."""
-    function.__qualname__ += f"_{_SOURCES:08x}"
+    # numba watches only a function's own file, so an edit to a routine that it calls would leave stale code.
+    function.__qualname__ += f"_{_checksum(function.__module__):08x}"
     try:
         return njit(function, nogil=True, error_model="numpy", cache=True)
     except RuntimeError:  # no writable folder for the cache
@@ -32,3 +33,15 @@ def inlined(function: Callable[..., Any]) -> Any:
     return njit(
         function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
     )
+
+
+@cache
+def _checksum(module: str) -> int:
+    """Checksum of a module's source and of the owbench modules that it imports, directly or not."""
+    source = Path(str(sys.modules[module].__file__)).read_bytes()
+    imports = [node for node in ast.parse(source).body if isinstance(node, ast.ImportFrom)]
+    names = {f"{node.module}.{alias.name}" for node in imports for alias in node.names}
+    # An imported name is a module itself, or something that a module defines.
+    modules = {name if name in sys.modules else name.rpartition(".")[0] for name in names}
+    parts = [_checksum(name) for name in sorted(modules) if name.startswith("owbench.")]
+    return zlib.crc32(source + repr(parts).encode())

@@ -30,7 +30,7 @@ class _Mode:
     share: float
 
 
-@register("reducer", "owda")
+@register("reducer", "owda", uses="distance")
 class OWDA(LinearReducer):
     """Order-preserving Wasserstein discriminant analysis: parts the classes' barycenters, in time order.
 

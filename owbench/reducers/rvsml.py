@@ -19,7 +19,7 @@ from owbench.sequences import Sequences, check_labels
 TOLERANCE = 1e-3
 
 
-@register("reducer", "rvsml")
+@register("reducer", "rvsml", uses="distance")
 class RVSML(Reducer):
     """Ridge regression of the frames onto a one-hot target sequence per class; gives 4 values per class.
 

@@ -16,6 +16,7 @@ from owbench.report.figures.timing import plot_time
 from owbench.report.ranking import rank_methods
 from owbench.report.studies import Study, slugify
 from owbench.report.table import Table
+from owbench.words import count
 
 # Further dimension sweeps are folded away on the page.
 OPEN_SWEEPS = 2
@@ -74,7 +75,7 @@ def _spanning_section(studies: Sequence[Study]) -> Section:
         topics.insert(0, Topic("Critical-difference diagram", [diagram], [ranks], "Every method's rank"))
     n_runs = sum(len(study.runs) for study in studies)
     n_datasets = len({study.result.data_digest for study in studies})
-    facts = f"{wording.counted(n_runs, 'run')} · {wording.counted(n_datasets, 'data set')}"
+    facts = f"{count(n_runs, 'run')} · {count(n_datasets, 'data set')}"
     # A study's slug has no capitals, so none can clash with this one.
     return Section("Overall", "Overall", facts, [wording.ranking_answer(ranking)], notes, topics)
 
@@ -129,7 +130,7 @@ def _against_dimension(study: Study, looks: Looks) -> Topic | None:
         )
     if not pictures:
         return None
-    more = wording.counted(len(pictures) - OPEN_SWEEPS, "more figure")
+    more = count(len(pictures) - OPEN_SWEEPS, "more figure")
     return Topic("Accuracy and MAP against dimension", pictures[:OPEN_SWEEPS], pictures[OPEN_SWEEPS:], more)
 
 

@@ -4,7 +4,7 @@ import csv
 from functools import cache
 from importlib.resources import files
 
-from owbench.experiment.result import Result
+from owbench.experiment.storage.result import Result
 
 # Settings that leave the experiment what it was. Any other makes it the user's own.
 NEUTRAL_KEYS = ("seed", "random_state", "backend", "n_neighbors")

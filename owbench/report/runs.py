@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from owbench.experiment.result import Result
+from owbench.experiment.storage.result import Result
 from owbench.report.statistics.groups import balanced_by_group, precisions_within_groups
 from owbench.report.statistics.inference import Estimate, paired_test, score_interval
 from owbench.report.statistics.jackknife import Jackknife, balanced_score, class_ranked_map, mean_score

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from owbench.experiment.result import Result, read_results
+from owbench.experiment.storage.result import Result, read_results
 from owbench.report.runs import Run
 
 Item = TypeVar("Item")

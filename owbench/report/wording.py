@@ -17,6 +17,7 @@ from owbench.report.runs import HEADLINE_METRICS
 from owbench.report.statistics.inference import ALPHA, Estimate
 from owbench.report.studies import Study
 from owbench.report.table import percent, points
+from owbench.words import count
 
 FEW_UNITS = 10
 MOST_WARNINGS = 4
@@ -33,16 +34,12 @@ class Answer(NamedTuple):
     rest: str
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def describe_study(study: Study) -> str:
     result = study.result
-    tested = counted(study.runs[0].n_sequences, "test sequence")
+    tested = count(study.runs[0].n_sequences, "test sequence")
     if study.unit != "sequence":
-        tested += f" in {counted(study.n_units, study.unit)}"
-    facts = [counted(len(study.runs), "run"), tested, f"{len(result.predictions.classes)} classes"]
+        tested += f" in {count(study.n_units, study.unit)}"
+    facts = [count(len(study.runs), "run"), tested, f"{len(result.predictions.classes)} classes"]
     if len(result.folds) > 1:
         facts.append(f"means of {len(result.folds)} folds")
     return " · ".join([*facts, f"data {result.data_digest[:6]}", f"split {result.split_digest[:6]}"])
@@ -101,7 +98,7 @@ def study_notes(study: Study, comparisons: Sequence[Comparison], studies: Sequen
         notes.append(f"The test data is a single {study.unit}, which gives no intervals and no tests.")
     elif study.unit != "sequence":
         caution = " With so few, only a large and steady difference can show." * (study.n_units < FEW_UNITS)
-        units = counted(study.n_units, study.unit)
+        units = count(study.n_units, study.unit)
         notes.append(f"Intervals and tests resample the {units}, not their sequences.{caution}")
     if {"query", "class"} <= {run.map_kind for run in runs}:
         notes.append(
@@ -110,7 +107,7 @@ def study_notes(study: Study, comparisons: Sequence[Comparison], studies: Sequen
         )
     if unlike := sum(bool(comparison.confounders) for comparison in comparisons):
         notes.append(
-            f"For {counted(unlike, 'run')}, no baseline run is alike in every other way. The nearest one "
+            f"For {count(unlike, 'run')}, no baseline run is alike in every other way. The nearest one "
             "stands in, and the table of differences says what else differs."
         )
     if any(other is not study and other.result.dataset == study.result.dataset for other in studies):
@@ -120,7 +117,7 @@ def study_notes(study: Study, comparisons: Sequence[Comparison], studies: Sequen
     notes += [f"A run warned: {warning}" for warning in warnings[:MOST_WARNINGS]]
     if len(warnings) > MOST_WARNINGS:
         notes.append(
-            f"The runs' result.json files hold {counted(len(warnings) - MOST_WARNINGS, 'more warning')}."
+            f"The runs' result.json files hold {count(len(warnings) - MOST_WARNINGS, 'more warning')}."
         )
     return notes
 
@@ -151,7 +148,7 @@ def spanning_notes(studies: Sequence[Study], ranking: Ranking | None) -> list[st
             "A critical-difference diagram needs two methods or more that ran on several data sets.",
         ]
     if ranking.n_methods_left_out:
-        methods = counted(ranking.n_methods_left_out, "method")
+        methods = count(ranking.n_methods_left_out, "method")
         notes.append(f"Not ranked, for lack of a run on each of these data sets: {methods}.")
     if ranking.studies_left_out:
         titles = ", ".join(study.title for study in ranking.studies_left_out)
@@ -165,7 +162,7 @@ def _verdict(comparisons: Sequence[Comparison], metric: str) -> str:
         return "This split allows no test."
     gains = [comparison for comparison in comparisons if comparison.differences[metric].sign > 0]
     worse = sum(difference.sign < 0 for difference in differences)
-    total = counted(len(differences), "comparison")
+    total = count(len(differences), "comparison")
     if not gains and not worse:
         return f"No clear difference in {total}."
     if not gains:

@@ -5,7 +5,7 @@ from typing import Any
 
 from mlflow.entities import Dataset, DatasetInput, Metric, Param
 
-from owbench.experiment.result import Failure, Result
+from owbench.experiment.storage.result import Failure, Result
 
 LONGEST_VALUE = 6000
 # These concern the command, not the run.

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from owbench.experiment.records import Records
-from owbench.experiment.result import Failure, Result
+from owbench.experiment.storage.records import Records
+from owbench.experiment.storage.result import Failure, Result
 from owbench.tracking.store import IDENTITY, Store
 
 ATTEMPT, OUTCOME = "owbench.attempt", "owbench.outcome"

@@ -26,9 +26,11 @@ def own_registry(monkeypatch):
     discovery.import_built_ins()
     built_in = {
         name: {origin: c for origin, c in claims.items() if discovery.is_built_in(c.factory)}
-        for name, claims in registry._claims.items()
+        for name, claims in registry._registered.items()
     }
-    monkeypatch.setattr(registry, "_claims", {name: claims for name, claims in built_in.items() if claims})
+    monkeypatch.setattr(
+        registry, "_registered", {name: claims for name, claims in built_in.items() if claims}
+    )
     monkeypatch.setattr(discovery, "_broken", [])
     monkeypatch.setattr(sys, "path", copy.copy(sys.path))
     earlier = {name: module for name, module in sys.modules.items() if name.partition(".")[0] == "plugins"}

@@ -92,7 +92,7 @@ def test_a_model_needs_its_plugin(bench):
     plugin = bench.add_probes()
     path = saved(bench, f"{TINY} reducer=none distance=gap")
     plugin.unlink()
-    del registry._claims["distance", "gap"], registry._claims["reducer", "noted"]
+    del registry._registered["distance", "gap"], registry._registered["reducer", "noted"]
     assert "plugins.probes.Gap" in bench.run(f"apply {path} tiny.csv", status=2).err
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from owbench.datasets import Dataset
-from owbench.experiment import best
+from owbench.experiment.search import best
 from tests.cli.bench import TINY, tiny_table
 
 

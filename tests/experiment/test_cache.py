@@ -2,7 +2,7 @@ import os
 import threading
 import time
 
-from owbench.experiment.cache import StageCache
+from owbench.experiment.storage.cache import StageCache
 
 
 def fail():

@@ -1,8 +1,8 @@
 import pytest
 
-from owbench.experiment.naming import describe_method
-from owbench.experiment.options import steps
-from owbench.experiment.settings import changed, complete
+from owbench.experiment.config.naming import describe_method
+from owbench.experiment.config.options import steps
+from owbench.experiment.config.settings import changed, complete
 
 pytestmark = pytest.mark.usefixtures("own_registry")
 

@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from owbench.classifiers import KNN
 from owbench.datasets import load
 from owbench.distances import DTW
-from owbench.experiment import tuning
+from owbench.experiment.search import tuning
 from owbench.reducers import PCA
 from tests.cli.bench import QUICK, TINY, tiny_table
 

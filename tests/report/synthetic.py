@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
-from owbench.experiment.result import Fold, Method, Predictions, Result
+from owbench.experiment.storage.result import Fold, Method, Predictions, Result
 
 AWKWARD = ["a_b & <c>", "$x$", "_hidden", "=1+1"]
 _clock = itertools.count()

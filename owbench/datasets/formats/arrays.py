@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from owbench.datasets.dataset import listed
 from owbench.datasets.formats.keys import SIDES
 from owbench.datasets.options import Options
-from owbench.datasets.recordings import Recordings, check_same_width, join, natural_order, without_padding
+from owbench.datasets.recordings import Recordings, check_same_width, join, natural_order
+from owbench.sequences import without_padding
+from owbench.words import listed
 
 # In lower case and without underscores; "train" or "test" may stand before or after each.
 USUAL_NAMES = {

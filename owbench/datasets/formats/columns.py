@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owbench.datasets.dataset import listed
 from owbench.datasets.formats.table import Table
 from owbench.datasets.options import Options
+from owbench.words import listed
 
 # The first name present takes the part. The others are no features either: they would give answers away.
 USUAL_NAMES = {

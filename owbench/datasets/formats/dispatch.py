@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from owbench.datasets.dataset import listed
 from owbench.datasets.formats.arrays import read_arrays
 from owbench.datasets.formats.binary import load_cells, load_numpy
 from owbench.datasets.formats.columns import known_names
@@ -15,6 +14,7 @@ from owbench.datasets.formats.ts import read_ts
 from owbench.datasets.formats.ucr import read_ucr
 from owbench.datasets.options import Options
 from owbench.datasets.recordings import Recordings, join
+from owbench.words import listed
 
 # An archive's folder has one set in several formats; the first of these is read.
 ARCHIVE_SUFFIXES = (".ts", ".tsv", ".txt", ".csv")

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from owbench.datasets.dataset import count, listed
 from owbench.datasets.formats.arrays import as_frames
 from owbench.datasets.formats.binary import load_cells, load_numpy
 from owbench.datasets.formats.columns import known_names
@@ -17,6 +16,7 @@ from owbench.datasets.formats.table import TABLE_SUFFIXES, read_table
 from owbench.datasets.options import Options
 from owbench.datasets.recordings import Recordings, join, natural_order
 from owbench.progress import progress
+from owbench.words import count, listed
 
 ARRAY_LOADERS: dict[str, Callable[[Path], dict]] = {
     ".npy": load_numpy,

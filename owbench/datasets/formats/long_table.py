@@ -5,7 +5,6 @@ from collections import Counter
 
 import numpy as np
 
-from owbench.datasets.dataset import count, listed
 from owbench.datasets.formats.columns import Roles, assign_roles
 from owbench.datasets.formats.cutting import Rows, cut_by_key, cut_continuous
 from owbench.datasets.formats.keys import read_key, read_sides
@@ -14,6 +13,7 @@ from owbench.datasets.formats.table import Table
 from owbench.datasets.formats.times import read_times
 from owbench.datasets.options import Options
 from owbench.datasets.recordings import Recordings
+from owbench.words import count, listed
 
 
 def read_long_table(table: Table, options: Options, in_class_folder: bool = False) -> Recordings:

@@ -8,10 +8,11 @@ from textwrap import shorten
 
 import numpy as np
 
-from owbench.datasets.dataset import count, listed
 from owbench.datasets.formats.text import parse_numbers, read_text
 from owbench.datasets.options import Options
-from owbench.datasets.recordings import Recordings, without_padding
+from owbench.datasets.recordings import Recordings
+from owbench.sequences import without_padding
+from owbench.words import count, listed
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ import numpy as np
 
 from owbench.datasets.formats.layout import Layout, split_line
 from owbench.datasets.formats.text import parse_numbers
-from owbench.datasets.recordings import Recordings, without_padding
+from owbench.datasets.recordings import Recordings
+from owbench.sequences import without_padding
 
 
 def read_ucr(path: Path, text: str, layout: Layout) -> Recordings:

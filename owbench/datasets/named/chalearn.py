@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from owbench.datasets.dataset import Dataset, count
+from owbench.datasets.dataset import Dataset
 from owbench.datasets.formats.binary import load_cells, load_matlab
 from owbench.datasets.missing import resolve_missing
 from owbench.datasets.named.skeletons import N_JOINTS, drop_untracked
@@ -13,6 +13,7 @@ from owbench.datasets.named.storage import absent, folder_of, partial
 from owbench.datasets.options import Options
 from owbench.progress import progress
 from owbench.registry import register
+from owbench.words import count
 
 CHALLENGE = "ChaLearn Looking at People's 2013 Multi-modal Gesture Recognition challenge"
 AUTHORS = "the OWDA paper's authors"

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from owbench.datasets.dataset import Dataset, Recipe, count
+from owbench.datasets.dataset import Dataset, Recipe
+from owbench.words import count
 
 N_JOINTS = 20
 # The publisher's screen coordinates hold 2.14748e+09 where an integer overflowed.

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from owbench.datasets.dataset import count, listed
 from owbench.datasets.formats.text import parse_numbers
+from owbench.words import count, listed
 
 
 def folder_of(name: str, path: str | PathLike[str] | None) -> Path:

@@ -16,7 +16,8 @@ import numpy as np
 from owbench import registry
 from owbench.cli import main
 from owbench.cli.plugins import load_components
-from owbench.experiment import load_model, model, read_results, result
+from owbench.experiment import load_model, read_results
+from owbench.experiment.storage import model, result
 
 HERE = Path(__file__).resolve().parent
 PLAIN = "dataset=file dataset.path=tiny.npz reducer=none distance=dtw dim=2"

@@ -12,8 +12,8 @@ from typing import Any
 import owbench
 from owbench import registry
 from owbench.discovery import FOLDER_PACKAGE, is_built_in, is_scikit_learns
-from owbench.experiment.options import Config
-from owbench.experiment.settings import nodes
+from owbench.experiment.config.options import Config
+from owbench.experiment.config.settings import nodes
 from owbench.registry import Component
 
 PACKAGE = Path(owbench.__file__).parent

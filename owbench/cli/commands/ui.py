@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from owbench.cli import interrupts
 from owbench.cli.arguments import Parser
+from owbench.cli.commands.sync import open_tracker
 from owbench.cli.console import say
-from owbench.cli.sync import open_tracker
 from owbench.tracking.server import HOST, free_port, runs_link, serve
 from owbench.tracking.store import Store
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from filelock import FileLock
 
-from owbench.experiment.files import write_whole
+from owbench.experiment.storage.files import write_whole
 
 Value = TypeVar("Value")
 

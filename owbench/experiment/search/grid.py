@@ -3,8 +3,9 @@
 from typing import Any
 
 from owbench.datasets.dataset import Recipe
-from owbench.experiment.options import Config, flatten, plain, suggest
-from owbench.experiment.settings import GRID, changed, effective, nodes
+from owbench.experiment.config.options import Config, flatten, plain
+from owbench.experiment.config.settings import GRID, changed, effective, nodes
+from owbench.words import suggest
 
 Grid = dict[str, list[Any]]
 

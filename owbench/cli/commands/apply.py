@@ -13,10 +13,10 @@ from owbench.cli.console import say, shown
 from owbench.cli.overrides import read_axis
 from owbench.cli.plugins import load_components
 from owbench.datasets import Dataset, load
-from owbench.datasets.dataset import count, listed
-from owbench.experiment.csv_text import csv_bytes
-from owbench.experiment.files import write_whole
-from owbench.experiment.model import Model, load_model, reading_options
+from owbench.experiment.storage.csv_text import csv_bytes
+from owbench.experiment.storage.files import write_whole
+from owbench.experiment.storage.model import Model, load_model, reading_options
+from owbench.words import count, listed
 
 
 def main(argv: list[str]) -> int:

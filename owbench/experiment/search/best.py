@@ -9,9 +9,9 @@ from itertools import product
 import numpy as np
 
 from owbench.classifiers.folds import class_sample
-from owbench.experiment.naming import describe_method
-from owbench.experiment.settings import DEFAULT_DIM
-from owbench.experiment.validation import Changes, Trial, Validation
+from owbench.experiment.config.naming import describe_method
+from owbench.experiment.config.settings import DEFAULT_DIM
+from owbench.experiment.search.validation import Changes, Trial, Validation
 from owbench.features.motion import slope_width
 
 # Each side of a validation fold is thinned to these many sequences, frames and values at most.

@@ -17,9 +17,9 @@ from sklearn.pipeline import Pipeline
 from owbench import __version__, registry
 from owbench.datasets import Dataset
 from owbench.discovery import import_built_ins, is_built_in
-from owbench.experiment.assembly import input_for
-from owbench.experiment.options import Config
-from owbench.experiment.pipeline import Steps, apply_step
+from owbench.experiment.config.assembly import input_for
+from owbench.experiment.config.options import Config
+from owbench.experiment.execution.pipeline import Steps, apply_step
 from owbench.sequences import SequencesLike, check_sequences
 
 FORMAT_VERSION = 1

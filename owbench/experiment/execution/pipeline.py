@@ -14,11 +14,11 @@ import sklearn
 from sklearn.utils.validation import has_fit_parameter
 
 from owbench.datasets import Dataset
-from owbench.experiment.assembly import build, build_classifier, input_for
-from owbench.experiment.cache import StageCache
-from owbench.experiment.identity import Code, digest
-from owbench.experiment.options import Config, Node, steps
-from owbench.experiment.settings import effective
+from owbench.experiment.config.assembly import build, build_classifier, input_for
+from owbench.experiment.config.options import Config, Node, steps
+from owbench.experiment.config.settings import effective
+from owbench.experiment.storage.cache import StageCache
+from owbench.experiment.storage.identity import Code, digest
 from owbench.reducers.base import DimensionError, Reducer
 from owbench.sequences import Sequences, check_sequences
 

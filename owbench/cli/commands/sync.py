@@ -4,7 +4,7 @@ from pathlib import Path
 
 from owbench.cli.arguments import Parser
 from owbench.cli.console import say, warn
-from owbench.experiment.records import Records
+from owbench.experiment.storage.records import Records
 from owbench.progress import progress
 from owbench.tracking.sync import Tracker
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
-from owbench.experiment.files import write_whole
-from owbench.experiment.result import REUSED, Failure, Result
+from owbench.experiment.storage.files import write_whole
+from owbench.experiment.storage.result import REUSED, Failure, Result
 
 RUNS, FAILURES = "runs", "failures"
 RECORD_FILES = {RUNS: "result.json", FAILURES: "failure.json"}

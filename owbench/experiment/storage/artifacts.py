@@ -7,9 +7,9 @@ import numpy as np
 from omegaconf import OmegaConf
 
 from owbench.datasets import Dataset
-from owbench.experiment.csv_text import csv_bytes
-from owbench.experiment.pipeline import Fit
-from owbench.experiment.result import Result
+from owbench.experiment.execution.pipeline import Fit
+from owbench.experiment.storage.csv_text import csv_bytes
+from owbench.experiment.storage.result import Result
 
 # The file's array names, and the reducer's attributes that they come from.
 PROJECTION = {"matrix": "components_", "mean": "mean_", "eigenvalues": "eigenvalues_"}

@@ -2,8 +2,8 @@
 
 from owbench.cli.arguments import Parser
 from owbench.cli.console import say
-from owbench.experiment.cache import StageCache
-from owbench.experiment.records import Records
+from owbench.experiment.storage.cache import StageCache
+from owbench.experiment.storage.records import Records
 
 
 def main(argv: list[str]) -> int:

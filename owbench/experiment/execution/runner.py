@@ -11,17 +11,17 @@ from typing import Literal
 from owbench import registry
 from owbench.datasets import Dataset
 from owbench.discovery import find, is_built_in
-from owbench.experiment.assembly import arguments
-from owbench.experiment.cache import StageCache
-from owbench.experiment.identity import Code, digest
-from owbench.experiment.job import Job, folder_name
-from owbench.experiment.model import MODEL_FILE, reads_as
-from owbench.experiment.naming import describe_method, run_name
-from owbench.experiment.options import Config
-from owbench.experiment.records import Records
-from owbench.experiment.result import Failure, Result
-from owbench.experiment.run import run
-from owbench.experiment.settings import effective
+from owbench.experiment.config.assembly import arguments
+from owbench.experiment.config.naming import describe_method, run_name
+from owbench.experiment.config.options import Config
+from owbench.experiment.config.settings import effective
+from owbench.experiment.execution.job import Job, folder_name
+from owbench.experiment.execution.run import run
+from owbench.experiment.storage.cache import StageCache
+from owbench.experiment.storage.identity import Code, digest
+from owbench.experiment.storage.model import MODEL_FILE, reads_as
+from owbench.experiment.storage.records import Records
+from owbench.experiment.storage.result import Failure, Result
 from owbench.reducers.base import DimensionError
 
 

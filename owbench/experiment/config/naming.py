@@ -3,9 +3,9 @@
 from typing import Any
 
 from owbench.datasets.dataset import Recipe
-from owbench.experiment.options import INNER_DISTANCE, Config, default_node, holds_distance, steps
-from owbench.experiment.result import Method
-from owbench.experiment.settings import changed, effective, nodes
+from owbench.experiment.config.options import INNER_DISTANCE, Config, default_node, holds_distance, steps
+from owbench.experiment.config.settings import changed, effective, nodes
+from owbench.experiment.storage.result import Method
 
 # These say where the data lies or how fast a run goes, not what it does.
 UNTOLD = ("name", "n_jobs", "path", "test_path")

@@ -6,7 +6,7 @@ from typing import Any
 
 from owbench.datasets.dataset import Recipe
 from owbench.discovery import find
-from owbench.experiment.options import (
+from owbench.experiment.config.options import (
     Config,
     Node,
     as_node,
@@ -17,9 +17,9 @@ from owbench.experiment.options import (
     step_key,
     step_names,
     steps,
-    suggest,
 )
 from owbench.registry import KINDS, Component
+from owbench.words import suggest
 
 DEFAULT_DIM = 5
 CHAINS = ("features", "metric")
@@ -69,16 +69,13 @@ def changed(config: Config, changes: dict[str, Any], recipe: Recipe) -> tuple[Co
 
 def effective(config: Config) -> Config:
     """The config with None for whatever plays no part, and the default `dim` spelled out."""
-    idle = ["encoder" if takes_sequences(config) else "distance"]
+    classifier = find("classifier", config["classifier"]["name"])
+    idle = [kind for kind in ("distance", "encoder") if kind != classifier.uses]
     if "n_components" not in find("reducer", config["reducer"]["name"]).defaults:
         idle.append("dim")
     if not config["tune"]:
         idle.append("tuning")
     return config | {"dim": config["dim"] or DEFAULT_DIM} | dict.fromkeys(idle)
-
-
-def takes_sequences(config: Config) -> bool:
-    return "distance" in find("classifier", config["classifier"]["name"]).defaults
 
 
 def nodes(config: Config) -> Iterator[tuple[str, Component, Node]]:

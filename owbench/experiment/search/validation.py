@@ -11,14 +11,15 @@ import numpy as np
 from owbench.datasets import Dataset
 from owbench.datasets.dataset import PER_SEQUENCE
 from owbench.datasets.splits import validation_folds
-from owbench.experiment.cache import StageCache
-from owbench.experiment.identity import Code
-from owbench.experiment.options import Config, suggest
-from owbench.experiment.pipeline import Fitter
-from owbench.experiment.scoring import score, summarise
-from owbench.experiment.settings import changed
+from owbench.experiment.config.options import Config
+from owbench.experiment.config.settings import changed
+from owbench.experiment.execution.pipeline import Fitter
+from owbench.experiment.execution.scoring import score, summarise
+from owbench.experiment.storage.cache import StageCache
+from owbench.experiment.storage.identity import Code
 from owbench.progress import progress
 from owbench.reducers.base import DimensionError
+from owbench.words import suggest
 
 # Config keys with their new values, such as {"reducer": "pca", "dim": 8, "distance.sigma": "auto"}.
 Changes = dict[str, Any]

@@ -11,7 +11,7 @@ from owbench.cli.console import say, shown
 from owbench.cli.keys import documented_keys
 from owbench.cli.plugins import clashes, load_components
 from owbench.discovery import is_built_in
-from owbench.experiment.options import suggest
+from owbench.words import suggest
 
 SECTIONS = (*GROUPS, "experiment", "keys")
 NAME_WIDTH = 28

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from owbench.discovery import find
-from owbench.experiment.assembly import arguments, input_for
-from owbench.experiment.options import Config, steps
-from owbench.experiment.pipeline import Fit, Fitter
+from owbench.experiment.config.assembly import arguments, input_for
+from owbench.experiment.config.options import Config, steps
+from owbench.experiment.execution.pipeline import Fit, Fitter
 from owbench.metrics import Evaluation, evaluate
 
 

@@ -11,19 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from owbench.experiment.artifacts import make_artifacts
-from owbench.experiment.cache import StageCache
-from owbench.experiment.grid import TUNABLE
-from owbench.experiment.identity import Code
-from owbench.experiment.job import Job
-from owbench.experiment.model import MODEL_FILE, Model
-from owbench.experiment.naming import describe_method, run_name
-from owbench.experiment.pipeline import Fit, Fitter
-from owbench.experiment.result import Fold, Predictions, Result
-from owbench.experiment.scoring import score, summarise
-from owbench.experiment.settings import changed, effective
-from owbench.experiment.tuning import search_for
-from owbench.experiment.validation import Changes, Trial, Validation
+from owbench.experiment.config.naming import describe_method, run_name
+from owbench.experiment.config.settings import changed, effective
+from owbench.experiment.execution.job import Job
+from owbench.experiment.execution.pipeline import Fit, Fitter
+from owbench.experiment.execution.scoring import score, summarise
+from owbench.experiment.search.grid import TUNABLE
+from owbench.experiment.search.tuning import search_for
+from owbench.experiment.search.validation import Changes, Trial, Validation
+from owbench.experiment.storage.artifacts import make_artifacts
+from owbench.experiment.storage.cache import StageCache
+from owbench.experiment.storage.identity import Code
+from owbench.experiment.storage.model import MODEL_FILE, Model
+from owbench.experiment.storage.result import Fold, Predictions, Result
 from owbench.metrics import Evaluation
 from owbench.progress import progress
 

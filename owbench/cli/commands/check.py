@@ -8,10 +8,9 @@ from owbench.checks import check_component
 from owbench.cli.arguments import Parser
 from owbench.cli.console import say
 from owbench.cli.plugins import clashes
-from owbench.datasets.dataset import count
 from owbench.discovery import discover, find, is_built_in
-from owbench.experiment.options import suggest
 from owbench.registry import Component
+from owbench.words import count, suggest
 
 
 def main(argv: list[str]) -> int:

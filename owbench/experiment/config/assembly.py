@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from owbench.base import SequenceEstimator
-from owbench.discovery import find, is_built_in, is_scikit_learns
+from owbench.discovery import find, is_built_in
+from owbench.experiment.config.options import Config, Node, default_node, holds_distance
 from owbench.experiment.framewise import FrameWise
-from owbench.experiment.options import Config, Node, default_node, holds_distance
-from owbench.experiment.settings import takes_sequences
 from owbench.registry import Component
 from owbench.sequences import Sequences
 
@@ -14,20 +12,19 @@ from owbench.sequences import Sequences
 def build(kind: str, node: Node, seed: int, **extra: Any) -> Any:
     component = find(kind, node["name"])
     built = component.build(**arguments(component, node, seed) | extra)
-    is_for_rows = is_scikit_learns(component.factory) or (
-        "." in component.name and not isinstance(built, SequenceEstimator)
-    )
+    is_for_rows = component.takes == "frames"
     if is_for_rows and kind == "encoder":
         raise ValueError(
             f"An encoder maps each sequence to one vector, and {component.name} maps rows to rows. "
             "Give it as features= or reducer=, which apply it to each frame."
         )
-    return FrameWise(built) if is_for_rows and kind != "classifier" else built
+    return FrameWise(built) if is_for_rows else built
 
 
 def build_classifier(config: Config) -> Any:
     seed = config["seed"]
-    extra = {"distance": build("distance", config["distance"], seed)} if takes_sequences(config) else {}
+    uses_distance = find("classifier", config["classifier"]["name"]).uses == "distance"
+    extra = {"distance": build("distance", config["distance"], seed)} if uses_distance else {}
     return build("classifier", config["classifier"], seed, **extra)
 
 

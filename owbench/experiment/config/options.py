@@ -1,13 +1,12 @@
 """A component's config keys, taken from its constructor, and the node that holds their values."""
 
-import difflib
 import inspect
 import math
-from collections.abc import Iterable
 from typing import Any
 
 from owbench.discovery import find
 from owbench.registry import Component
+from owbench.words import suggest
 
 # {"name": "opw", "sigma": 1, ...}. A chain's node is {"name": "a+b", "a": {...}, "b": {...}}.
 Node = dict[str, Any]
@@ -19,7 +18,6 @@ INNER_DISTANCE = "opw"
 # Parameters that have no key of their own, and the key that sets each.
 SET_ELSEWHERE = {
     ("reducer", "n_components"): "dim",
-    ("classifier", "distance"): "distance",
     ("dataset", "labelled"): "owbench apply",
 }
 
@@ -33,12 +31,14 @@ def parameters(component: Component) -> dict[str, Any]:
 def set_by(component: Component, key: str) -> str | None:
     if key == "random_state" and key in component.defaults:
         return "seed"
+    if key == "distance" and component.kind == "classifier" and component.uses == "distance":
+        return "distance"
     return SET_ELSEWHERE.get((component.kind, key))
 
 
 def holds_distance(component: Component) -> bool:
     """Whether it has a distance of its own, as OWDA does; that is a node within its node."""
-    return parameters(component).get("distance", "") in (None, REQUIRED)
+    return component.uses == "distance" and not set_by(component, "distance")
 
 
 def default_node(component: Component) -> Node:
@@ -92,13 +92,6 @@ def step_key(name: str) -> str:
 
 def steps(chain: Node) -> list[Node]:
     return [{"name": name} | chain[step_key(name)] for name in step_names(chain)]
-
-
-def suggest(key: str, known: Iterable[str]) -> str:
-    known = list(known)
-    guess = difflib.get_close_matches(key, known, n=1)
-    hint = f"Did you mean {guess[0]}? " if guess else ""
-    return f"{hint}Known: {', '.join(known)}." if known else "It has no parameters."
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from itertools import groupby, product
 
-from owbench.experiment.best import best
-from owbench.experiment.grid import Grid
-from owbench.experiment.options import flatten
-from owbench.experiment.validation import Changes, Validation
+from owbench.experiment.config.options import flatten
+from owbench.experiment.search.best import best
+from owbench.experiment.search.grid import Grid
+from owbench.experiment.search.validation import Changes, Validation
 
 Search = Callable[[Validation], Changes]
 
