@@ -6,9 +6,9 @@ from pathlib import Path
 
 from owbench import registry
 from owbench.cli.compose import CONF
-from owbench.cli.keys import documented_keys
 from owbench.discovery import is_built_in
 from owbench.experiment.config.options import INNER_DISTANCE, REQUIRED, holds_distance, parameters, plain
+from owbench.experiment.config.schema import documented_keys
 from owbench.registry import Component
 
 GROUPS = {
@@ -54,7 +54,7 @@ def reference() -> str:
         "## Keys",
         _table(
             ["Key", "Default", "Meaning"],
-            [[f"`{k}`", f"`{d}`", m] for k, (d, m) in documented_keys().items()],
+            [[f"`{key}`", f"`{spelled(default)}`", meaning] for key, default, meaning in documented_keys()],
         ),
         "## Presets",
         _table(["`experiment=`", "What it runs"], [[f"`{name}`", text] for name, text in presets().items()]),

@@ -4,7 +4,7 @@ import copy
 import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, cast
 
@@ -25,6 +25,7 @@ from yaml import YAMLError
 from owbench import registry
 from owbench.cli.overrides import Axis, read_axis
 from owbench.experiment.config.options import Config
+from owbench.experiment.config.schema import Settings
 from owbench.experiment.config.settings import put
 from owbench.words import suggest
 
@@ -63,6 +64,7 @@ def hydra_session(config_dir: Path | None = None) -> Iterator[None]:
         raise ValueError(f"The config folder {config_dir} does not exist.")
     store = ConfigStore.instance()
     store.store(PRIMARY, OmegaConf.load(CONF / "config.yaml"))
+    store.store("owbench_settings", asdict(Settings()))
     options = [(component.kind, component.name) for component in registry.components()]
     for kind, name in [*options, ("features", "auto"), ("metric", "none")]:
         store.store(name, {"name": name}, group=kind)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from owbench import registry
 from owbench.cli.arguments import Parser
-from owbench.cli.catalogue import GROUPS, defaults, presets, reference
+from owbench.cli.catalogue import GROUPS, defaults, presets, reference, spelled
 from owbench.cli.console import say, shown
-from owbench.cli.keys import documented_keys
 from owbench.cli.plugins import clashes, load_components
 from owbench.discovery import is_built_in
+from owbench.experiment.config.schema import documented_keys
 from owbench.words import suggest
 
 SECTIONS = (*GROUPS, "experiment", "keys")
@@ -42,7 +42,7 @@ def _section(name: str) -> str:
     elif name == "keys":
         lines = [
             "Other keys:",
-            *(_entry(f"{key}={value}", text) for key, (value, text) in documented_keys().items()),
+            *(_entry(f"{key}={spelled(default)}", meaning) for key, default, meaning in documented_keys()),
         ]
     else:
         lines = [f"{name}: {GROUPS[name].replace('`', '')}"]
