@@ -99,3 +99,13 @@ def test_a_count_is_not_a_share_to_scikit_learn(bench):
     forest = "classifier=sklearn.ensemble.RandomForestClassifier classifier.n_estimators=2"
     assert len(computed(bench.run(f"-m {QUICK} {forest} classifier.max_features=1,1.0"))) == 2
     assert len(computed(bench.run(f"-m {TINY} reducer=none distance.lambda1=20,20.0"))) == 1
+
+
+def test_a_file_with_the_same_numbers_and_new_ids_is_run_again(bench):
+    bench.run(QUICK)
+    header, *rows = tiny_table()
+    bench.write_table("tiny.csv", [header, *([row[0].replace("s", "take"), *row[1:]] for row in rows)])
+    assert len(computed(bench.run(QUICK))) == 1
+    (result,) = bench.results()
+    (predictions,) = bench.outputs.glob(f"runs/*{result.identity[:16]}/predictions.csv")
+    assert "take2" in predictions.read_text()

@@ -41,7 +41,9 @@ class Job:
         settings, sources = _what_counts(config, data, code)
         question = digest(data.digest, split_digest, settings)
         method = describe_method(config, data.recipe)
-        return cls(config, data, folds, method, split_digest, question, digest(question, sources))
+        # Names change no score, but the run's files hold them.
+        names = [data.feature_names, None if data.ids is None else data.ids.tolist()]
+        return cls(config, data, folds, method, split_digest, question, digest(question, sources, names))
 
     @property
     def key(self) -> str:
@@ -65,7 +67,10 @@ def _what_counts(config: Config, data: Dataset, code: Code) -> tuple[Config, lis
         choices = [
             {key: value} for key in grid if key in (*TUNABLE, "reducer.distance") for value in grid[key]
         ]
-        if choices or search not in (stagewise, exhaustive):
+        chooses_freely = search not in (stagewise, exhaustive)
+        if chooses_freely:
+            sources += code.of_built_ins()
+        if choices or chooses_freely:
             # Other components may be chosen, and bring idle settings into play.
             settings |= {key: config[key] for key in TUNABLE if settings[key] is None}
             for choice in [{}, *choices]:
