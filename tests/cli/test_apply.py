@@ -17,8 +17,8 @@ from tests.cli.bench import QUICK, TINY, tiny_table
 
 def saved(bench, line):
     out = bench.run(f"{line} save_model=true").out
-    (path,) = bench.outputs.glob("runs/*/model.skops")
-    assert str(path.relative_to(bench.folder)) in out
+    paths = bench.outputs.glob("runs/*/model.skops")
+    (path,) = [path for path in paths if str(path.relative_to(bench.folder)) in out]
     return path
 
 
@@ -71,8 +71,10 @@ def test_projected_sequences_can_be_read_again(bench):
 def test_bad_models_and_data_get_clear_errors(bench):
     path = saved(bench, QUICK)
     Path("cut.skops").write_bytes(path.read_bytes()[:-200])
-    rewritten(path, "newer.skops", header={"format_version": 2})
-    rewritten(path, "code.skops", body=make_pipeline(FunctionTransformer(print)))
+    rewritten(path, "newer.skops", header={"format_version": 3})
+    rewritten(
+        path, "code.skops", header={"format_version": 1}, body=make_pipeline(FunctionTransformer(print))
+    )
     bench.write_table("other.csv", tiny_table(), without=("c",))
     np.savez("wide.npz", X=np.ones((2, 5, 7)))
     for line, words in {

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 from owbench.experiment import Result, load_model, read_results
 from tests.cli.bench import client_of, stored_runs
@@ -29,6 +30,9 @@ def test_models_of_format_1_predict_what_they_did(tmp_path):
         model = load_model(tmp_path / f"{name}.skops")
         assert model.predict(X).tolist() == outputs["labels"], name
         np.testing.assert_allclose(model.transform(X)[0], outputs["first"], atol=1e-9, err_msg=name)
+        assert clone(model.pipeline).get_params().keys() == model.pipeline.get_params().keys(), name
+        (tmp_path / "again.skops").write_bytes(model.to_bytes())
+        assert load_model(tmp_path / "again.skops").predict(X).tolist() == outputs["labels"], name
 
 
 def test_results_of_format_1_are_read_whole(tmp_path):

@@ -1,30 +1,21 @@
-"""Saved models: a skops archive of the fitted pipeline, with a JSON header beside it."""
+"""A run's fitted pipeline, as it is saved and used on new data."""
 
-import inspect
-import io
-import json
-import pkgutil
-import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from owbench import __version__, registry
 from owbench.datasets import Dataset
-from owbench.discovery import import_built_ins, is_built_in
 from owbench.experiment.config.assembly import input_for
 from owbench.experiment.config.options import Config
 from owbench.experiment.execution.pipeline import Steps, apply_step
+from owbench.experiment.storage.archive.file import intact_header, read_archive, write_archive
 from owbench.sequences import SequencesLike, check_sequences
 
-FORMAT_VERSION = 1
 MODEL_FILE = "model.skops"
-HEADER = "owbench.json"
 OF_THE_RUN_ONLY = ("name", "path", "test_path", "split")
 
 
@@ -54,19 +45,9 @@ class Model:
         return list(self._projected(X))
 
     def to_bytes(self) -> bytes:
-        import skops.io
-
-        header = {
-            "format_version": FORMAT_VERSION,
-            "owbench": __version__,
-            "config": self.config,
-            "n_features": self.n_features,
-            "feature_names": self.feature_names,
-        }
-        buffer = io.BytesIO(skops.io.dumps(self.pipeline, compression=zipfile.ZIP_DEFLATED, compresslevel=1))
-        with zipfile.ZipFile(buffer, "a") as archive:
-            archive.writestr(HEADER, json.dumps(header, default=str))
-        return buffer.getvalue()
+        """Return the content of a model.skops file, or raise ValueError if a step cannot be saved."""
+        header = {"config": self.config, "n_features": self.n_features, "feature_names": self.feature_names}
+        return write_archive(header, {"pipeline": self.pipeline})
 
     def _projected(self, X: SequencesLike) -> Any:
         X = check_sequences(X, n_features=self.n_features)
@@ -82,32 +63,13 @@ def load_model(path: str | Path, trusted: Iterable[str] = ()) -> Model:
     It may hold owbench's and scikit-learn's classes, registered plugins (see `owbench.discovery.discover`),
     and the types whose full names are in `trusted`.
     """
-    import skops.io
+    header, contents = read_archive(path, trusted)
+    return Model(contents["pipeline"], header["config"], header["n_features"], header["feature_names"])
 
-    content = Path(path).read_bytes()
-    try:
-        header = _read_header(io.BytesIO(content))
-        is_newer = header["format_version"] > FORMAT_VERSION
-        needed = [] if is_newer else skops.io.get_untrusted_types(data=content)
-    except Exception as error:  # zipfile, zlib, json and skops each have errors of their own
-        raise _damaged(path, error) from None
-    if is_newer:
-        raise ValueError(
-            f"{path} comes from a newer owbench ({header.get('owbench')}), in format "
-            f"{header['format_version']}; this one reads format {FORMAT_VERSION}. Upgrade owbench."
-        )
-    known = _known_types() | set(trusted)
-    if unknown := [name for name in needed if name not in known and not _is_scikit_learn_class(name)]:
-        raise ValueError(
-            f"{path} holds types that are not known here: {', '.join(unknown)}. If they come from a plugin, "
-            "work in the folder that holds its plugins/, or install it. Other types load only if you name "
-            "them as trusted."
-        )
-    try:
-        pipeline = skops.io.loads(content, trusted=needed)
-        return Model(pipeline, header["config"], header["n_features"], header["feature_names"])
-    except Exception as error:
-        raise _damaged(path, error) from None
+
+def is_intact(path: Path) -> bool:
+    """Tell from its checksums whether a saved model is there and undamaged, without loading it."""
+    return intact_header(path) is not None
 
 
 def reading_options(config: Config) -> dict[str, Any]:
@@ -118,40 +80,7 @@ def reading_options(config: Config) -> dict[str, Any]:
 
 def reads_as(path: Path, config: Config, data: Dataset) -> bool:
     """Whether there is a model that reads new data as this run would. A run's identity ignores that."""
-    try:
-        header = _read_header(path)
-    except (OSError, KeyError, ValueError, zipfile.BadZipFile):
+    if (header := intact_header(path)) is None:
         return False
     same_names = (header["feature_names"] or []) == list(data.feature_names or ())
     return same_names and reading_options(header["config"]) == reading_options(config)
-
-
-def _read_header(source: Path | io.BytesIO) -> dict[str, Any]:
-    with zipfile.ZipFile(source) as archive:
-        return json.loads(archive.read(HEADER))
-
-
-def _damaged(path: str | Path, error: Exception) -> ValueError:
-    return ValueError(f"{path} is cut off, damaged, or not a model saved by owbench ({error}).")
-
-
-def _known_types() -> set[str]:
-    import_built_ins()
-    classes = [component.factory for component in registry.components() if inspect.isclass(component.factory)]
-    modules = {known.__module__ for known in classes}
-    waiting = [BaseEstimator]
-    while waiting:
-        subclasses = waiting.pop().__subclasses__()
-        classes += [known for known in subclasses if is_built_in(known) or known.__module__ in modules]
-        waiting += subclasses
-    return {f"{known.__module__}.{known.__name__}" for known in classes} | {"numpy.dtype"}
-
-
-def _is_scikit_learn_class(name: str) -> bool:
-    if not name.startswith("sklearn.") or ".tests." in name or ".externals." in name:
-        return False
-    try:
-        found = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError):
-        return False
-    return inspect.isclass(found) and f"{found.__module__}.{found.__name__}" == name

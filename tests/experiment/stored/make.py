@@ -17,7 +17,8 @@ from owbench import registry
 from owbench.cli import main
 from owbench.cli.plugins import load_components
 from owbench.experiment import load_model, read_results
-from owbench.experiment.storage import model, result
+from owbench.experiment.storage import result
+from owbench.experiment.storage.archive import file
 
 HERE = Path(__file__).resolve().parent
 PLAIN = "dataset=file dataset.path=tiny.npz reducer=none distance=dtw dim=2"
@@ -71,5 +72,5 @@ if __name__ == "__main__":
         y = np.arange(24) % 3
         X = (np.random.default_rng(0).normal(size=(24, 8, 6)) + 2 * np.eye(6)[y, None]).round(2)
         np.savez("tiny.npz", X=X[:18], y=np.array(["run", "sit", "walk"])[y[:18]])
-        make_models(X[18:], HERE / f"models-{model.FORMAT_VERSION}.zip")
+        make_models(X[18:], HERE / f"models-{file.FORMAT_VERSION}.zip")
         make_outputs(HERE / f"outputs-{result.FORMAT_VERSION}.zip")
