@@ -17,11 +17,11 @@ from owbench.parameters import check_count
 from owbench.plots.style import INK, PAGE_WIDTH, PALETTE, new_figure, shorten, styled
 from owbench.sequences import check_feature_count, check_sequence
 
-# Links leave at most this many of the first sequence's frames, and carry at least this share of a frame.
-MOST_LINKED = 80
-FAINTEST_LINK = 0.05
+# Links start from at most this many frames of the query, and carry at least this share of a frame.
+MAX_LINKED_FRAMES = 80
+MIN_LINK_SHARE = 0.05
 # A larger plan is drawn by the heaviest cell of each block, or a path one cell wide would vanish.
-MOST_CELLS = 150
+MAX_PLAN_CELLS = 150
 
 
 @styled
@@ -32,12 +32,23 @@ def plot_alignments(
 
     Parameters
     ----------
-    x, y
-        The query and the reference, each `(frames, features)`.
-    distances
-        Titles and distances; by default OPW and DTW. Where one needs fitting, a copy is fitted on the pair.
-    feature
-        The feature to draw, counted from 0; by default the one that varies most. All of them are aligned.
+    x, y : array of shape (n_frames, n_features)
+        The query and the reference. Their lengths may differ.
+    distances : dict of str to Distance, optional
+        A title for each distance; by default OPW and DTW. If one needs fitting, a copy is fitted on the pair.
+    feature : int, optional
+        The feature to draw, counted from 0; by default the one that varies most. All features are aligned.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, with the links in its first row and the plans in its second.
+
+    Examples
+    --------
+    >>> figure = plot_alignments([0.0, 1.0, 2.0], [0.0, 0.0, 1.0, 2.0], {"DTW": DTW()})
+    >>> figure.axes[0].get_title()
+    'DTW: distance 0'
     """
     query, reference = check_sequence(x, name="x"), check_sequence(y, name="y")
     check_feature_count(reference, query.shape[1], "y", "x has", len(query))
@@ -60,7 +71,7 @@ def plot_alignments(
         _draw_links(axes[column], query[:, feature], reference[:, feature], plan)
         axes[column].set_title(f"{shorten(title)}: distance {alignment.value:.4g}")
         _draw_plan(axes[count + column], plan)
-    axes[0].set_ylabel(f"Feature {feature + 1}, set apart")
+    axes[0].set_ylabel(f"Feature {feature + 1}, offset")
     return figure
 
 
@@ -77,15 +88,15 @@ def _draw_links(ax: Axes, query: np.ndarray, reference: np.ndarray, plan: np.nda
     span = max(np.ptp(query), np.ptp(reference)) or 1.0
     upper = query - query.min() + reference.max() + 0.3 * span
     shares = plan / np.maximum(plan.max(axis=1, keepdims=True), np.finfo(float).tiny)
-    step = -(-len(query) // MOST_LINKED)
-    rows, columns = np.nonzero(shares[::step] >= FAINTEST_LINK)
+    step = -(-len(query) // MAX_LINKED_FRAMES)
+    rows, columns = np.nonzero(shares[::step] >= MIN_LINK_SHARE)
     rows *= step
     ends = np.column_stack([rows + 1, upper[rows], columns + 1, reference[columns]]).reshape(-1, 2, 2)
     ax.add_collection(
         LineCollection(list(ends), colors=INK, linewidths=0.5, alpha=0.5 * shares[rows, columns])
     )
     for values, colour in ((upper, PALETTE[0]), (reference, PALETTE[1])):
-        marker = "." if len(values) <= MOST_LINKED else ""
+        marker = "." if len(values) <= MAX_LINKED_FRAMES else ""
         ax.plot(
             np.arange(1, len(values) + 1), values, color=colour, linewidth=1.5, marker=marker, markersize=4
         )
@@ -99,7 +110,7 @@ def _draw_links(ax: Axes, query: np.ndarray, reference: np.ndarray, plan: np.nda
 def _draw_plan(ax: Axes, plan: np.ndarray) -> None:
     extent = (0.5, plan.shape[1] + 0.5, 0.5, plan.shape[0] + 0.5)
     for side, length in enumerate(plan.shape):
-        starts = np.linspace(0, length, min(length, MOST_CELLS), endpoint=False).astype(int)
+        starts = np.linspace(0, length, min(length, MAX_PLAN_CELLS), endpoint=False).astype(int)
         plan = np.maximum.reduceat(plan, starts, axis=side)
     # The square root lets faint mass show beside the heaviest cells.
     norm = PowerNorm(0.5, vmin=0)

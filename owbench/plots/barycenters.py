@@ -8,23 +8,28 @@ from matplotlib.figure import Figure
 from sklearn.utils.validation import check_is_fitted
 
 from owbench.plots.style import PAGE_WIDTH, colours, new_figure, styled
-from owbench.plots.trajectories import as_path, check_dimensions, class_members, draw_bold_path, finish
+from owbench.plots.trajectories import as_path, check_dimensions, class_members, draw_bold_path, label_axes
 
 
 @styled
 def plot_barycenters(
     reducer: Any, *, projected: bool = True, dimensions: Sequence[int] | None = None
 ) -> Figure:
-    """Draw each class's barycenters as paths through their supports, from the large dot on.
+    """Draw each class's barycenters as paths through their supports. A large dot marks the start.
 
     Parameters
     ----------
-    reducer
+    reducer : estimator
         A fitted `OWDA`, or any reducer with `barycenters_` and `barycenter_labels_`.
-    projected
-        Draw them in the learned subspace; if false, in the features that the reducer was given.
-    dimensions
+    projected : bool
+        Whether to draw them in the learned subspace, or in the features that the reducer was given.
+    dimensions : sequence of int, optional
         Two dimensions to draw against each other, or one to draw against time; counted from 0.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure.
     """
     check_is_fitted(reducer)
     if not hasattr(reducer, "barycenters_"):
@@ -41,6 +46,6 @@ def plot_barycenters(
             line = draw_bold_path(ax, path, colour)
             ax.plot(*path.T, "o", color=colour, markersize=3, zorder=4)
         handles.append(line)
-    ax.set_title("Class barycenters: a dot per support, from the large dot on.", size=8, y=1)
-    finish(figure, ax, shown, handles, classes)
+    ax.set_title("Class barycenters. Each dot is a support; the large dot is the first.", size=8, y=1)
+    label_axes(figure, ax, shown, handles, classes)
     return figure

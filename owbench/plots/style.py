@@ -1,7 +1,8 @@
-"""What every figure shares: sizes that suit a printed page, colours, and labels that stay text."""
+"""The style that all figures share: sizes for a printed page, colours, and labels drawn as plain text."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, ParamSpec
 
 import matplotlib as mpl
 import numpy as np
@@ -10,48 +11,66 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-# Inches: the text width of a two-column paper.
+from owbench.plots.fonts import drawable, fallback_families
+
+# The text width of a two-column paper, in inches.
 PAGE_WIDTH = 6.9
 INK = "#222222"
 MUTED = "#8a8a8a"
-# Okabe and Ito's palette, which colour-blind readers can tell apart, less its faint yellow and its black.
+# Okabe and Ito's palette, which colour-blind readers can tell apart, without its faint yellow and its black.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 MARKERS = "osD^vPX<>*"
-LONGEST_LABEL = 40
+MAX_LABEL_LENGTH = 40
 LEGEND_ROWS = 20
 
-# A decorator for whatever creates artists. It leaves the user's own settings as they were.
-styled = mpl.rc_context(
-    {
-        "text.parse_math": False,
-        "text.usetex": False,
-        "axes.formatter.use_mathtext": False,
-        "figure.autolayout": False,
-        "figure.constrained_layout.use": False,
-        "font.size": 9,
-        "axes.titlesize": 9.5,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.linewidth": 0.6,
-        "axes.axisbelow": True,
-        "grid.color": "#e6e6e6",
-        "grid.linewidth": 0.6,
-        "legend.fontsize": 8,
-        "legend.frameon": False,
-    }
-)
+STYLE: Any = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "axes.formatter.use_mathtext": False,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.axisbelow": True,
+    "grid.color": "#e6e6e6",
+    "grid.linewidth": 0.6,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+}
+
+Arguments = ParamSpec("Arguments")
+
+
+def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+    """Decorate a function that returns a figure: apply the shared style, and find fonts for its text.
+
+    The user's own Matplotlib settings are left as they were.
+    """
+
+    @wraps(draw)
+    def draw_in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Figure:
+        with mpl.rc_context(STYLE):
+            figure = draw(*args, **kwargs)
+            _use_fallback_fonts(figure)
+        return figure
+
+    return draw_in_style
 
 
 def new_figure(
     width: float, height: float, rows: int = 1, columns: int = 1, **layout: Any
 ) -> tuple[Figure, list[Axes]]:
-    """A figure that pyplot doesn't know of, and its axes row by row."""
+    """Create a figure without pyplot, and return it with its axes, row by row. Sizes are in inches."""
     figure = Figure((width, height), dpi=150, layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **layout).flat)
     for ax in axes:
-        # Ticks are made at drawing time, when `styled` no longer holds.
+        # Ticks are made at drawing time, when `styled` no longer applies.
         ax.tick_params(labelsize=8, width=0.6, length=3)
     return figure, axes
 
@@ -64,12 +83,13 @@ def fix_margins(figure: Figure, left: float, bottom: float, right: float, top: f
 
 
 def text_width(texts: Sequence[str]) -> float:
-    """The widest of some tick or legend labels, in inches."""
-    font = FontProperties(size=8)
+    """Return the width of the widest tick or legend label, in inches."""
+    font = FontProperties(family=[*mpl.rcParams["font.family"], *fallback_families("".join(texts))], size=8)
     return max(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] for text in texts) / 72
 
 
 def colours(count: int) -> list[Any]:
+    """Return this many distinct colours."""
     if count <= len(PALETTE):
         return list(PALETTE[:count])
     if count <= 20:
@@ -78,9 +98,9 @@ def colours(count: int) -> list[Any]:
     return list(mpl.colormaps["turbo"](np.linspace(0.03, 0.97, count)))
 
 
-def shorten(label: Any, longest: int = LONGEST_LABEL) -> str:
-    """One line, cut in the middle, since long names tend to differ at either end."""
-    text = " ".join(str(label).split())
+def shorten(label: Any, longest: int = MAX_LABEL_LENGTH) -> str:
+    """Make a label fit on one line. It is cut in the middle, since long names tend to differ at the ends."""
+    text = drawable(" ".join(str(label).split()))
     if len(text) <= longest:
         return text
     return f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"
@@ -89,7 +109,17 @@ def shorten(label: Any, longest: int = LONGEST_LABEL) -> str:
 def add_legend(
     figure: Figure, handles: Sequence[Artist], labels: Sequence[Any], rows: int = LEGEND_ROWS
 ) -> Legend:
-    """A legend to the right of the axes. Named outright, since Matplotlib skips labels like `_a`."""
+    """Add a legend to the right of the axes. Labels are passed in, or Matplotlib would skip one like `_a`."""
     columns = -(-len(labels) // rows)
-    texts = [shorten(label, max(LONGEST_LABEL // columns, 8)) for label in labels]
-    return figure.legend(handles, texts, loc="outside right center", ncols=columns, labelspacing=0.35)
+    texts = [shorten(label, max(MAX_LABEL_LENGTH // columns, 8)) for label in labels]
+    legend = figure.legend(handles, texts, loc="outside right center", ncols=columns, labelspacing=0.35)
+    _use_fallback_fonts(legend)  # The caller may measure it before the figure is finished.
+    return legend
+
+
+def _use_fallback_fonts(artist: Artist) -> None:
+    for text in artist.findobj(Text):
+        if not text.get_text().isascii():
+            text.set_text(drawable(text.get_text()))
+            families = [*text.get_fontfamily(), *fallback_families(text.get_text())]
+            text.set_fontfamily(list(dict.fromkeys(families)))

@@ -119,3 +119,16 @@ class Planless(Distance):
 def test_bad_input_is_named(draw, message):
     with pytest.raises(ValueError, match=message):
         draw()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("file_format", ["png", "pdf"])
+def test_labels_in_any_script_draw_without_warnings_and_stay_distinct(file_format):
+    labels = ["走る", "歩く", "달리기", "दौड़", "วิ่ง", "ركض", "шли", "🏃", "ᶁ"]
+    confusion = plot_confusion(np.eye(9), labels)
+    for figure in (confusion, plot_trajectories(walks(9), labels)):
+        figure.savefig(io.BytesIO(), format=file_format, dpi=30)
+    names = [label.get_text() for label in confusion.axes[0].get_yticklabels()]
+    assert len(set(names)) == 9
+    # The default font has the Cyrillic. Only another of Matplotlib's own fonts has the last letter.
+    assert {"шли", "ᶁ"} <= set(names)
