@@ -2,8 +2,10 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from owbench.words import suggest
@@ -41,7 +43,9 @@ class Component:
     uses : {"distance", "encoder", "auto"} or None, default="auto"
         The other kind of component that it needs.
     extra : str or None, default=None
-        The optional extra of owbench that it needs.
+        The optional extras of owbench that it needs, such as "torch" or "aeon,torch".
+    adapter : type or None, default=None
+        The class from `owbench.adapters` that wraps it, if it comes from aeon, sktime or tslearn.
 
     Examples
     --------
@@ -60,6 +64,7 @@ class Component:
     takes: str = "auto"
     uses: str | None = "auto"
     extra: str | None = None
+    adapter: type | None = None
 
     def __post_init__(self) -> None:
         takes, uses = _inferred(self)
@@ -70,7 +75,12 @@ class Component:
     @property
     def defaults(self) -> dict[str, Any]:
         """Every named parameter with its default; `inspect.Parameter.empty` where it has none."""
-        return _named_parameters(self.factory) | dict(self.variant)
+        return parameters_of(self.factory) | dict(self.variant)
+
+    @property
+    def missing_extras(self) -> list[str]:
+        """The extras that it needs and that are not installed."""
+        return _missing(self.extra)
 
     def build(self, **parameters: Any) -> Any:
         """Call the factory.
@@ -84,7 +94,13 @@ class Component:
         -------
         object
             What the factory returns.
+
+        Raises
+        ------
+        ValueError
+            If it needs an extra that is not installed.
         """
+        require_extras(f"{self.kind}={self.name}", self.extra)
         return self.factory(**{**self.variant, **parameters})
 
 
@@ -115,7 +131,7 @@ def register(
         uses : {"distance", "encoder"} or None
             With "distance", the factory gets a distance as its argument `distance`.
         extra : str
-            The optional extra of owbench that the component needs, such as "torch".
+            The optional extras of owbench that the component needs: "aeon", "torch" or "aeon,torch".
 
         Without declarations, a classifier with a parameter `distance` takes sequences and uses a
         distance, and any other classifier takes vectors.
@@ -131,7 +147,7 @@ def register(
     file = inspect.currentframe().f_back.f_code.co_filename  # type: ignore[union-attr]
 
     def add(factory: Factory) -> Factory:
-        own = _named_parameters(factory)
+        own = parameters_of(factory)
         declared = {key: variant[key] for key in _DECLARATIONS if key in variant and key not in own}
         arguments = {key: value for key, value in variant.items() if key not in declared}
         first_line = (factory.__doc__ or "").strip().partition("\n")[0]
@@ -224,7 +240,24 @@ def components(kind: str | None = None) -> list[Component]:
     return sorted(found, key=lambda component: (KINDS.index(component.kind), component.name))
 
 
-def _named_parameters(factory: Callable[..., Any]) -> dict[str, Any]:
+def require_extras(user: str, extra: str | None) -> None:
+    """Raise a ValueError that says how to install any of these extras that `user` needs and lacks."""
+    if missing := _missing(extra):
+        flags = " ".join(f"--extra {name}" for name in str(extra).split(","))
+        raise ValueError(
+            f"{user} needs the extra{'s' * (len(missing) > 1)} {' and '.join(missing)}. Install with: "
+            f'pip install "owbench[{extra}]" (in a clone: uv sync {flags})'
+        )
+
+
+def _missing(extra: str | None) -> list[str]:
+    """An extra is named after the package that it brings. Looking for that package does not import it."""
+    names = extra.split(",") if extra else []
+    return [name for name in names if sys.modules.get(name) is None and find_spec(name) is None]
+
+
+def parameters_of(factory: Callable[..., Any]) -> dict[str, Any]:
+    """Every named parameter of a class or function, with its default."""
     return {
         parameter.name: parameter.default
         for parameter in inspect.signature(factory).parameters.values()

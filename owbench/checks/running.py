@@ -5,6 +5,7 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
+from owbench.adapters.components import adapt
 from owbench.checks import arrays, conventions, labels, others  # noqa: F401
 from owbench.checks.subject import Breach, Subject
 from owbench.checks.suite import CHECKS, Check
@@ -22,7 +23,7 @@ class Finding:
 
 def check_component(component: Component) -> list[Finding]:
     """Run the contract suite on a registered component, such as `owbench.registry.get("distance", "dtw")`."""
-    subject, findings = Subject(component), []
+    subject, findings = Subject(adapt(component)), []
     for check in sorted(CHECKS, key=lambda check: not check.is_essential):
         if check.applies(subject):
             findings.append(_run(check, subject))

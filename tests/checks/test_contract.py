@@ -15,7 +15,7 @@ def shipped():
     """By kind and name. Other tests register components of their own, some broken on purpose."""
     assert discover(PLUGINS) == []
     found = [one for one in components() if is_built_in(one.factory) or Path(one.file).parent == PLUGINS]
-    return {f"{component.kind}-{component.name}": component for component in found}
+    return {f"{component.kind}-{component.name}": component for component in found if not component.extra}
 
 
 @pytest.mark.parametrize("name", shipped())

@@ -1,5 +1,6 @@
 """From a config's nodes to the objects that they describe."""
 
+import pkgutil
 from typing import Any
 
 from owbench.discovery import find, is_built_in
@@ -10,6 +11,7 @@ from owbench.sequences import Sequences
 
 
 def build(kind: str, node: Node, seed: int, **extra: Any) -> Any:
+    """Build the component that a node names. A transformer of rows is wrapped to work on each frame."""
     component = find(kind, node["name"])
     built = component.build(**arguments(component, node, seed) | extra)
     is_for_rows = component.takes == "frames"
@@ -22,6 +24,7 @@ def build(kind: str, node: Node, seed: int, **extra: Any) -> Any:
 
 
 def build_classifier(config: Config) -> Any:
+    """Build a config's classifier, with the config's distance if it uses one."""
     seed = config["seed"]
     uses_distance = find("classifier", config["classifier"]["name"]).uses == "distance"
     extra = {"distance": build("distance", config["distance"], seed)} if uses_distance else {}
@@ -29,10 +32,10 @@ def build_classifier(config: Config) -> Any:
 
 
 def arguments(component: Component, node: Node, seed: int) -> dict[str, Any]:
-    """Only what differs from the defaults, so that the others keep their own types."""
+    """The arguments that differ from the defaults. The others are left out, so they keep their types."""
     defaults, declared = default_node(component), component.defaults
     given = {
-        key: tuple(value) if isinstance(value, list) and isinstance(declared.get(key), tuple) else value
+        key: _argument(value, declared.get(key), seed)
         for key, value in node.items()
         if key not in defaults or repr(value) != repr(defaults[key])
     }
@@ -43,8 +46,27 @@ def arguments(component: Component, node: Node, seed: int) -> dict[str, Any]:
     return given
 
 
+def _argument(value: Any, default: Any, seed: int) -> Any:
+    """A config's value as an argument. As in Hydra, a mapping with `_target_` stands for a call."""
+    if isinstance(value, list):
+        items = [_argument(item, None, seed) for item in value]
+        return tuple(items) if isinstance(default, tuple) else items
+    if not isinstance(value, dict):
+        return value
+    given = {key: _argument(item, None, seed) for key, item in value.items() if key != "_target_"}
+    if "_target_" not in value:
+        return given
+    try:
+        built = pkgutil.resolve_name(value["_target_"])(**given)
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise ValueError(f"Cannot build _target_={value['_target_']}: {error}.") from None
+    if "random_state" not in given and hasattr(built, "set_params") and hasattr(built, "random_state"):
+        built.set_params(random_state=seed)
+    return built
+
+
 def input_for(estimator: Any, X: Any) -> Any:
-    """Built-ins take packed sequences. Others get a copy, so that they cannot spoil a shared stage."""
+    """Built-ins take packed sequences. Others get a copy, so that they cannot change a shared stage."""
     if is_built_in(type(estimator)):
         return X
     return [x.copy() for x in X] if isinstance(X, Sequences) else X.copy()

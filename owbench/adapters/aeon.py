@@ -1,0 +1,76 @@
+"""aeon: a collection is `(sequences, features, frames)`, or a list of `(features, frames)` arrays."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from owbench.adapters.library import (
+    Comparison,
+    Library,
+    channels_first,
+    derives_from,
+    each_pair,
+    have_equal_lengths,
+)
+
+# A derivative is taken over three frames, and aeon does not check that there are so many.
+MIN_FRAMES = {"ddtw_distance": 3, "wddtw_distance": 3}
+# These compare frame by frame, and would silently cut the longer sequence.
+LOCK_STEP_MODULES = ("aeon.distances.pointwise.", "aeon.distances._shift_scale_invariant")
+
+
+class Aeon(Library):
+    """The conventions of aeon's classifiers, collection transformers and distance functions."""
+
+    name = "aeon"
+    base = "aeon.BaseAeonEstimator"
+    distance_package = "aeon.distances"
+
+    def extras(self, factory: Any) -> str | None:
+        needs = factory.get_class_tag("python_dependencies", False) if inspect.isclass(factory) else None
+        return "aeon,torch" if "torch" in str(needs) else "aeon"
+
+    def role(self, factory: Any) -> str | None:
+        if not inspect.isclass(factory):
+            is_for_one_pair = factory.__name__.endswith("_distance") and "pairwise" not in factory.__name__
+            return "distance" if is_for_one_pair else None
+        if derives_from(factory, "aeon.BaseClassifier"):
+            return "classifier"
+        return "transformer" if derives_from(factory, "aeon.BaseCollectionTransformer") else None
+
+    def collection(self, X: Sequence[np.ndarray]) -> Any:
+        return channels_first(X) if have_equal_lengths(X) else [np.array(x.T, order="C") for x in X]
+
+    def sequences(self, output: Any) -> list[np.ndarray]:
+        return [np.asarray(x).T for x in output]
+
+    def takes_unequal_lengths(self, estimator: Any) -> bool:
+        return bool(estimator.get_tag("capability:unequal_length"))
+
+    def gives_vectors(self, transformer: Any) -> bool:
+        return transformer.get_tag("output_data_type") == "Tabular"
+
+    def needs_training_length(self, estimator: Any) -> bool:
+        # A shapelet may span the whole of the shortest training sequence.
+        return estimator.get_tag("algorithm_type") == "shapelet"
+
+    def scorer(self, classifier: Any) -> Callable[[Any], Any] | None:
+        # The Rocket family ends in a ridge classifier, and its `predict_proba` gives only 0 and 1.
+        pipeline = getattr(classifier, "pipeline_", None)
+        return None if hasattr(pipeline, "predict_proba") else getattr(pipeline, "decision_function", None)
+
+    def comparison(self, distance: Any, parameters: Mapping[str, Any]) -> Comparison:
+        # numba dispatches a call far more slowly when arguments are left to their defaults.
+        bound = inspect.signature(distance).bind(None, None, **parameters)
+        bound.apply_defaults()
+        between = partial(distance, **dict(list(bound.arguments.items())[2:]))
+        return Comparison(
+            lambda queries, references: each_pair(
+                between, channels_first(queries), channels_first(references)
+            ),
+            needs_equal_lengths=distance.__module__.startswith(LOCK_STEP_MODULES),
+            min_frames=MIN_FRAMES.get(distance.__name__, 1),
+        )

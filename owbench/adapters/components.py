@@ -1,0 +1,55 @@
+"""Turns a class or function of another library into a component that a config can select."""
+
+import inspect
+from dataclasses import replace
+from functools import update_wrapper
+from typing import Any
+
+from owbench.adapters.distance import AdaptedDistance, distance_parameters
+from owbench.adapters.estimators import AdaptedClassifier, AdaptedEncoder, AdaptedTransformer
+from owbench.adapters.libraries import library_of, require_role
+from owbench.registry import Component, parameters_of
+
+# For each kind of component: the role that the library's object must have, and the adapter.
+ADAPTERS: dict[str, tuple[str, type]] = {
+    "features": ("transformer", AdaptedTransformer),
+    "reducer": ("transformer", AdaptedTransformer),
+    "encoder": ("transformer", AdaptedEncoder),
+    "classifier": ("classifier", AdaptedClassifier),
+    "distance": ("distance", AdaptedDistance),
+}
+
+
+def adapt(component: Component) -> Component:
+    """Wrap a component in its adapter if it follows the conventions of aeon, sktime or tslearn.
+
+    Its parameters stay its config keys, and an estimator gains `n_frames`. Any other component is returned
+    as it is.
+    """
+    source = component.factory
+    if component.adapter or component.kind not in ADAPTERS or library_of(source) is None:
+        return component
+    role, adapter = ADAPTERS[component.kind]
+    library = require_role(source, role)
+
+    def build_distance(**parameters: Any) -> AdaptedDistance:
+        return AdaptedDistance(f"{source.__module__}.{source.__name__}", parameters)
+
+    def build_estimator(n_frames: int | None = None, **parameters: Any) -> Any:
+        try:
+            return adapter(source(**parameters), n_frames)
+        except ImportError as error:  # the library names the optional package that this class needs
+            raise ValueError(str(error)) from None
+
+    if role == "distance":
+        factory: Any = build_distance
+        defaults = distance_parameters(source)
+    else:
+        factory, defaults = build_estimator, parameters_of(source) | {"n_frames": None}
+    update_wrapper(factory, source, updated=())
+    factory.tuning_grid = getattr(source, "tuning_grid", {})
+    factory.__signature__ = inspect.Signature(
+        [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=v) for name, v in defaults.items()]
+    )
+    extra = component.extra or library.extras(source)
+    return replace(component, factory=factory, takes="sequences", uses=None, extra=extra, adapter=adapter)
