@@ -1,6 +1,7 @@
 """Turns a class or function of another library into a component that a config can select."""
 
 import inspect
+import sys
 from dataclasses import replace
 from functools import update_wrapper
 from typing import Any
@@ -18,6 +19,7 @@ ADAPTERS: dict[str, tuple[str, type]] = {
     "classifier": ("classifier", AdaptedClassifier),
     "distance": ("distance", AdaptedDistance),
 }
+ADAPTER_CLASSES = tuple(adapter for _, adapter in ADAPTERS.values())
 
 
 def adapt(component: Component) -> Component:
@@ -33,7 +35,7 @@ def adapt(component: Component) -> Component:
     library = require_role(source, role)
 
     def build_distance(**parameters: Any) -> AdaptedDistance:
-        return AdaptedDistance(f"{source.__module__}.{source.__name__}", parameters)
+        return AdaptedDistance(_public_path(source, library.distance_package), parameters)
 
     def build_estimator(n_frames: int | None = None, **parameters: Any) -> Any:
         try:
@@ -53,3 +55,9 @@ def adapt(component: Component) -> Component:
     )
     extra = component.extra or library.extras(source)
     return replace(component, factory=factory, takes="sequences", uses=None, extra=extra, adapter=adapter)
+
+
+def _public_path(source: Any, package: str) -> str:
+    """A saved model holds this path, so it should survive the library's moving its private modules."""
+    is_exported = getattr(sys.modules[package], source.__name__, None) is source
+    return f"{package if is_exported else source.__module__}.{source.__name__}"

@@ -45,6 +45,8 @@ class AdaptedDistance(Distance):
     3.0
     """
 
+    import_path_attributes = ("function",)
+
     def __init__(
         self, function: str = "aeon.distances.dtw_distance", parameters: dict[str, Any] | None = None
     ) -> None:

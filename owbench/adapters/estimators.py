@@ -76,8 +76,8 @@ class _Adapter(SequenceEstimator):
         lengths = self._lengths(X)
         if (size := int(lengths.sum()) * X.n_features) > max(MAX_RESAMPLED_VALUES, X.frames.size):
             raise ValueError(
-                f"Resampling {len(X):,} sequences to {lengths.max():,} frames gives {size:,} values, over the "
-                f"limit of {MAX_RESAMPLED_VALUES:,}. Set n_frames to a shorter length."
+                f"Resampling {len(X):,} sequences to {lengths.max():,} frames gives {size:,} values, over "
+                f"the limit of {MAX_RESAMPLED_VALUES:,}. Set n_frames to a shorter length."
             )
         return self._library.collection([resampled(x, n) for x, n in zip(X, lengths.tolist(), strict=True)])
 

@@ -12,7 +12,7 @@ LIBRARIES: tuple[Library, ...] = (Aeon(), Sktime(), Tslearn())
 EXAMPLES = {
     "classifier": "a classifier of sequences, such as aeon.classification.feature_based.Catch22Classifier",
     "transformer": "a transformer of collections, such as aeon.transformations.collection.Normalizer",
-    "distance": "a distance between two sequences, such as aeon.distances.msm_distance or tslearn.metrics.dtw",
+    "distance": "a distance between two sequences, such as aeon.distances.msm_distance",
 }
 
 

@@ -195,8 +195,8 @@ class RecurrentClassifier(Classifier, SequenceEstimator):
         states = batch * longest * self.hidden_size * self.n_layers * (1 + self.bidirectional)
         if states > MAX_BATCH_STATES:
             raise ValueError(
-                f"A batch of {batch} sequences of up to {longest:,} frames has {states:,} hidden values, over "
-                f"the limit of {MAX_BATCH_STATES:,}. Lower batch_size, or shorten the sequences with "
+                f"A batch of {batch} sequences of up to {longest:,} frames has {states:,} hidden values, "
+                f"over the limit of {MAX_BATCH_STATES:,}. Lower batch_size, or shorten the sequences with "
                 "features=resample."
             )
 

@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
+from owbench.adapters.components import ADAPTER_CLASSES
 from owbench.checks.subject import LABELS, Subject, new, require, require_same, training
 from owbench.checks.suite import check, estimators, kinds
 from owbench.distances import Distance
@@ -30,7 +31,8 @@ def construction(subject: Subject) -> None:
     estimator = subject.build()
     require(subject.kind != "distance" or isinstance(estimator, Distance), "It is not a Distance.")
     clone(estimator)
-    for name in estimator.get_params(deep=False):
+    # A factory function may pass its arguments on to an estimator inside an adapter.
+    for name in () if isinstance(estimator, ADAPTER_CLASSES) else estimator.get_params(deep=False):
         marker = object()
         try:
             stored = getattr(subject.build(**{name: marker}), name)
@@ -124,11 +126,12 @@ def pipeline(subject: Subject) -> None:
 @check(lambda subject: estimators(subject) and bool(getattr(subject.component.factory, "tuning_grid", None)))
 def tuning_grid(subject: Subject) -> None:
     """Make `tuning_grid` a dict from parameter names to lists of values that work."""
-    for name, values in subject.build().tuning_grid.items():
+    for name, values in getattr(subject.component.factory, "tuning_grid", {}).items():
         require(isinstance(values, list | tuple) and values, f"The values of `{name}` are not a list.")
-        require(name in subject.build().get_params(), f"`{name}` is not a parameter.")
+        require(subject.has(name) or name in subject.build().get_params(), f"`{name}` is not a parameter.")
         for value in values:
-            model = subject.build().set_params(**{name: value})
+            setting = {name: value}
+            model = subject.build(**setting) if subject.has(name) else subject.build().set_params(**setting)
             model.fit(subject.inputs(training()), LABELS)
             subject.apply(model, [*new(), new()[0][:2], np.repeat(new()[0], 5, axis=0)])
 
