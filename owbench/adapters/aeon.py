@@ -14,6 +14,7 @@ from owbench.adapters.library import (
     derives_from,
     each_pair,
     have_equal_lengths,
+    is_class,
 )
 
 # A derivative is taken over three frames, and aeon does not check that there are so many.
@@ -30,11 +31,11 @@ class Aeon(Library):
     distance_package = "aeon.distances"
 
     def extras(self, factory: Any) -> str | None:
-        needs = factory.get_class_tag("python_dependencies", False) if inspect.isclass(factory) else None
+        needs = factory.get_class_tag("python_dependencies", False) if is_class(factory) else None
         return "aeon,torch" if "torch" in str(needs) else "aeon"
 
     def role(self, factory: Any) -> str | None:
-        if not inspect.isclass(factory):
+        if not is_class(factory):
             is_for_one_pair = factory.__name__.endswith("_distance") and "pairwise" not in factory.__name__
             return "distance" if is_for_one_pair else None
         if derives_from(factory, "aeon.BaseClassifier"):
@@ -53,9 +54,9 @@ class Aeon(Library):
     def gives_vectors(self, transformer: Any) -> bool:
         return transformer.get_tag("output_data_type") == "Tabular"
 
-    def needs_training_length(self, estimator: Any) -> bool:
+    def min_frames(self, estimator: Any, shortest: int) -> int:
         # A shapelet may span the whole of the shortest training sequence.
-        return estimator.get_tag("algorithm_type") == "shapelet"
+        return shortest if estimator.get_tag("algorithm_type") == "shapelet" else 1
 
     def scorer(self, classifier: Any) -> Callable[[Any], Any] | None:
         # The Rocket family ends in a ridge classifier, and its `predict_proba` gives only 0 and 1.

@@ -54,9 +54,12 @@ class _Adapter(SequenceEstimator):
     def _fit_estimator(self, X: Sequences, y: ArrayLike | None) -> None:
         length = self.n_frames or (int(X.lengths.max()) if self._needs_equal_lengths() else None)
         shortest = length or int(X.lengths.min())
-        longer = [] if self.n_frames else [minimum for minimum in MIN_LENGTHS if minimum > shortest]
+        minima = [1]
+        if not self.n_frames:
+            minima = [self._library.min_frames(self.estimator, shortest)]
+            minima += [minimum for minimum in MIN_LENGTHS if minimum > max(shortest, minima[0])]
         errors = []
-        for minimum in (1, *longer):
+        for minimum in minima:
             self.min_frames_, self.n_frames_ = minimum, length and max(length, minimum)
             try:
                 self._fit_copy(X, y)
@@ -65,8 +68,6 @@ class _Adapter(SequenceEstimator):
                 errors.append(error)
         else:
             raise errors[0]
-        if self._library.needs_training_length(self.estimator):
-            self.min_frames_ = max(minimum, shortest)
         self._warn_of_resampling(X)
 
     def _lengths(self, X: Sequences) -> np.ndarray:
@@ -88,7 +89,7 @@ class _Adapter(SequenceEstimator):
     def _warn_of_resampling(self, X: Sequences) -> None:
         if self.n_frames or np.array_equal(self._lengths(X), X.lengths):
             return
-        if self.n_frames_ and self.n_frames_ > self.min_frames_:
+        if self.n_frames_ and X.lengths.max() >= self.min_frames_:
             reason, change = "needs equal lengths", f"sequences are resampled to {self.n_frames_:,} frames"
         else:
             reason = "needs a minimum length"

@@ -1,6 +1,5 @@
 """What the adapters need to know about a time-series library."""
 
-import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,7 +29,7 @@ class Library(ABC):
 
     def owns(self, factory: Any) -> bool:
         """Whether a class or function follows this library's conventions. A user's subclass does too."""
-        if inspect.isclass(factory):
+        if is_class(factory):
             return derives_from(factory, self.base)
         return f"{getattr(factory, '__module__', '')}.".startswith(f"{self.distance_package}.")
 
@@ -58,9 +57,9 @@ class Library(ABC):
     def gives_vectors(self, transformer: Any) -> bool:
         """Whether the size of a transformer's output is independent of a sequence's length."""
 
-    def needs_training_length(self, estimator: Any) -> bool:
-        """Whether new sequences must be at least as long as the shortest one in training."""
-        return False
+    def min_frames(self, estimator: Any, shortest: int) -> int:
+        """The length below which an estimator silently fails, given the shortest length in training."""
+        return 1
 
     def has_probabilities(self, classifier: Any) -> bool:
         """Whether a classifier's `predict_proba` works."""
@@ -73,6 +72,11 @@ class Library(ABC):
     @abstractmethod
     def comparison(self, distance: Any, parameters: Mapping[str, Any]) -> Comparison:
         """Bind one of the library's distances to its parameters."""
+
+
+def is_class(factory: Any) -> bool:
+    """Whether it is a class, as opposed to a function."""
+    return isinstance(factory, type)
 
 
 def derives_from(cls: type, base: str) -> bool:

@@ -1,6 +1,5 @@
 """sktime: a panel is `(sequences, features, frames)`, or a list of `(frames, features)` DataFrames."""
 
-import inspect
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -14,6 +13,7 @@ from owbench.adapters.library import (
     derives_from,
     each_pair,
     have_equal_lengths,
+    is_class,
 )
 
 # A derivative is taken over three frames.
@@ -29,7 +29,7 @@ class Sktime(Library):
     distance_package = "sktime.dists_kernels"
 
     def role(self, factory: Any) -> str | None:
-        if not inspect.isclass(factory):
+        if not is_class(factory):
             is_for_one_pair = factory.__name__.endswith("_distance") and "pairwise" not in factory.__name__
             return "distance" if is_for_one_pair else None
         if derives_from(factory, "sktime.BasePairwiseTransformerPanel"):
@@ -55,7 +55,7 @@ class Sktime(Library):
         return transformer.get_tag("scitype:transform-output") == "Primitives"
 
     def comparison(self, distance: Any, parameters: Mapping[str, Any]) -> Comparison:
-        if inspect.isclass(distance):
+        if is_class(distance):
             pairwise = distance(**parameters)
             return Comparison(
                 lambda queries, references: pairwise(channels_first(queries), channels_first(references)),

@@ -1,13 +1,12 @@
 """tslearn: a data set is `(sequences, frames, features)`, with NaN after the end of a shorter sequence."""
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from owbench.adapters.library import Comparison, Library, each_pair
+from owbench.adapters.library import Comparison, Library, each_pair, is_class
 from owbench.sequences import without_padding
 
 # These are 1 for equal sequences and fall towards 0, so the distance is 1 minus their value.
@@ -23,7 +22,7 @@ class Tslearn(Library):
     distance_package = "tslearn.metrics"
 
     def role(self, factory: Any) -> str | None:
-        if not inspect.isclass(factory):
+        if not is_class(factory):
             return "distance" if factory.__name__ in DISTANCES + SIMILARITIES else None
         if any(parent.__name__ == "ClassifierMixin" for parent in factory.__mro__):
             return "classifier"
@@ -42,6 +41,9 @@ class Tslearn(Library):
 
     def gives_vectors(self, transformer: Any) -> bool:
         return hasattr(transformer, "n_segments")
+
+    def min_frames(self, estimator: Any, shortest: int) -> int:
+        return getattr(estimator, "n_segments", 1)
 
     def has_probabilities(self, classifier: Any) -> bool:
         # Its SVM has the method, but the method fails unless `probability` is set.

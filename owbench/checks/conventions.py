@@ -111,8 +111,10 @@ def clone_and_pickle(subject: Subject) -> None:
 @check(estimators)
 def one_sequence_at_a_time(subject: Subject) -> None:
     """Learn in fit only. A new sequence's result must not depend on those that come with it."""
+    # Other libraries often compute in float32, where the size of a batch changes the rounding.
+    tolerance = 1e-4 if isinstance(subject.model, ADAPTER_CLASSES) else 1e-7
     alone = np.concatenate([subject.apply(subject.model, [x]) for x in new()])
-    require_same(alone, subject.expected, "A sequence gives another result when it comes alone.")
+    require_same(alone, subject.expected, "A sequence gives another result when it comes alone.", tolerance)
 
 
 @check(kinds("features", "reducer", "encoder"))
