@@ -57,6 +57,7 @@ class Dataset:
     bundles: np.ndarray | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    class_order: tuple[Any, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "X", list(check_sequences(self.X)))
@@ -80,6 +81,12 @@ class Dataset:
     @property
     def n_features(self) -> int:
         return self.X[0].shape[1]
+
+    @property
+    def classes(self) -> list[Any]:
+        present = [] if self.y is None else np.unique(self.y).tolist()
+        places = {label: place for place, label in enumerate(self.class_order)}
+        return sorted(present, key=lambda label: places.get(label, len(places)))
 
     @property
     def X_train(self) -> list[np.ndarray]:

@@ -115,6 +115,7 @@ def file(
         bundles=bundles,
         notes=tuple(recordings.notes),
         warnings=warnings,
+        class_order=recordings.class_order,
     )
 
 

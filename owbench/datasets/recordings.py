@@ -25,6 +25,7 @@ class Recordings:
     feature_names: tuple[str, ...] | None = None
     notes: list[str] = field(default_factory=list)
     declares_missing: bool = False
+    class_order: tuple[str, ...] = ()
 
     def on_side(self, test: bool) -> "Recordings":
         """All of these as the test set, or as the training set."""
@@ -71,6 +72,7 @@ def join(parts: Sequence[Recordings]) -> Recordings:
         feature_names=first.feature_names,
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
         declares_missing=any(part.declares_missing for part in parts),
+        class_order=first.class_order,
         **joined,
     )
 

@@ -1,6 +1,6 @@
-"""Ways to part a data set into training and test. None of them parts a bundle."""
+"""Ways to split a data set into training and test sets. The windows of a recording stay on one side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from owbench.registry import register
 # Each fold is the indices of its training sequences and of its test sequences.
 Folds = list[tuple[np.ndarray, np.ndarray]]
 
+# `ByGroup` keeps the best balanced of this many random draws.
 GROUP_DRAWS = 100
+MIN_VALIDATION_UNITS = 3
 
 
 @register("split", "auto")
@@ -23,12 +25,32 @@ class Auto:
     ----------
     test_size : float
         The share of the sequences, or of the groups, to test on.
+    random_state : int
+        The seed of the random draws.
+
+    Examples
+    --------
+    >>> data = Dataset(np.zeros((20, 1, 1)), np.arange(20) % 2)
+    >>> [len(test) for train, test in Auto().split(data)]
+    [6]
     """
 
     test_size: float = 0.3
     random_state: int = 0
 
     def split(self, data: Dataset) -> Folds:
+        """Choose a split that suits the data.
+
+        Parameters
+        ----------
+        data : Dataset
+            Labelled data.
+
+        Returns
+        -------
+        list of (train, test)
+            One fold, as two arrays of indices.
+        """
         if data.is_test is not None:
             return Given().split(data)
         if data.groups is not None:
@@ -39,9 +61,28 @@ class Auto:
 @register("split", "given")
 @dataclass
 class Given:
-    """The split that came with the data."""
+    """The split that came with the data.
+
+    Examples
+    --------
+    >>> data = Dataset(np.zeros((20, 1, 1)), np.arange(20) % 2, is_test=np.arange(20) >= 12)
+    >>> [len(test) for train, test in Given().split(data)]
+    [8]
+    """
 
     def split(self, data: Dataset) -> Folds:
+        """Return the given split.
+
+        Parameters
+        ----------
+        data : Dataset
+            Data with a given split.
+
+        Returns
+        -------
+        list of (train, test)
+            One fold, as two arrays of indices.
+        """
         if data.is_test is None:
             raise ValueError(
                 f"{data.name} has no given split. Add a split column or dataset.test_path, or use split=auto."
@@ -61,6 +102,14 @@ class HoldOut:
         The share of each class to test on.
     n_repeats : int
         How many times the share is drawn.
+    random_state : int
+        The seed of the random draws.
+
+    Examples
+    --------
+    >>> data = Dataset(np.zeros((20, 1, 1)), np.arange(20) % 2)
+    >>> [len(test) for train, test in HoldOut(0.2, n_repeats=3).split(data)]
+    [4, 4, 4]
     """
 
     test_size: float = 0.3
@@ -68,11 +117,23 @@ class HoldOut:
     random_state: int = 0
 
     def split(self, data: Dataset) -> Folds:
+        """Draw the test sets.
+
+        Parameters
+        ----------
+        data : Dataset
+            Labelled data.
+
+        Returns
+        -------
+        list of (train, test)
+            Two arrays of indices for each fold.
+        """
         share, random = _check_share(self.test_size), np.random.default_rng(self.random_state)
-        bundles, folds = _bundles(data), []
+        bundles, folds = bundle_numbers(data), []
         for _ in range(check_count("split.n_repeats", self.n_repeats)):
             tested: list[int] = []
-            for members in _shuffled_classes(data, bundles, random):
+            for members in _shuffled_classes(data, random):
                 tested += members[: min(max(1, round(share * len(members))), len(members) - 1)].tolist()
             folds.append(_sides(np.isin(bundles, tested)))
         return folds
@@ -87,15 +148,35 @@ class KFold:
     ----------
     n_folds : int
         Each sequence is tested in one of this many folds.
+    random_state : int
+        The seed of the random draws.
+
+    Examples
+    --------
+    >>> data = Dataset(np.zeros((20, 1, 1)), np.arange(20) % 2)
+    >>> [len(test) for train, test in KFold(4).split(data)]
+    [5, 5, 5, 5]
     """
 
     n_folds: int = 5
     random_state: int = 0
 
     def split(self, data: Dataset) -> Folds:
-        bundles = _bundles(data)
-        order = np.concatenate(_shuffled_classes(data, bundles, np.random.default_rng(self.random_state)))
-        n_folds = _check_folds(self.n_folds, len(order), "independent sequences")
+        """Deal each class out to the folds.
+
+        Parameters
+        ----------
+        data : Dataset
+            Labelled data.
+
+        Returns
+        -------
+        list of (train, test)
+            Two arrays of indices for each fold.
+        """
+        bundles = bundle_numbers(data)
+        order = np.concatenate(_shuffled_classes(data, np.random.default_rng(self.random_state)))
+        n_folds = _check_folds(self.n_folds, len(order), "sequences or recordings")
         return [_sides(np.isin(bundles, order[fold::n_folds])) for fold in range(n_folds)]
 
 
@@ -108,12 +189,32 @@ class ByGroup:
     ----------
     test_size : float
         The share of the groups to test on.
+    random_state : int
+        The seed of the random draws.
+
+    Examples
+    --------
+    >>> data = Dataset(np.zeros((20, 1, 1)), np.arange(20) % 2, groups=np.arange(20) // 4)
+    >>> [len(test) for train, test in ByGroup(0.4).split(data)]
+    [8]
     """
 
     test_size: float = 0.3
     random_state: int = 0
 
     def split(self, data: Dataset) -> Folds:
+        """Draw the test groups.
+
+        Parameters
+        ----------
+        data : Dataset
+            Labelled data with at least two groups.
+
+        Returns
+        -------
+        list of (train, test)
+            One fold, as two arrays of indices.
+        """
         share, random = _check_share(self.test_size), np.random.default_rng(self.random_state)
         groups, labels = _groups(data), _codes(data.y)
         n_groups = groups.max() + 1
@@ -134,12 +235,32 @@ class GroupKFold:
     ----------
     n_folds : int
         Each group is tested in one of this many folds.
+    random_state : int
+        The seed of the random draws.
+
+    Examples
+    --------
+    >>> data = Dataset(np.zeros((20, 1, 1)), np.arange(20) % 2, groups=np.arange(20) // 4)
+    >>> [len(test) for train, test in GroupKFold(5).split(data)]
+    [4, 4, 4, 4, 4]
     """
 
     n_folds: int = 5
     random_state: int = 0
 
     def split(self, data: Dataset) -> Folds:
+        """Deal the groups out to the folds.
+
+        Parameters
+        ----------
+        data : Dataset
+            Labelled data with at least `n_folds` groups.
+
+        Returns
+        -------
+        list of (train, test)
+            Two arrays of indices for each fold.
+        """
         from sklearn.model_selection import StratifiedGroupKFold
 
         groups, labels = _groups(data), _codes(data.y)
@@ -153,19 +274,69 @@ class GroupKFold:
 @register("split", "leave_one_group_out")
 @dataclass
 class LeaveOneGroupOut:
-    """Tests on each group (subject) in turn."""
+    """Tests on each group (subject) in turn.
+
+    Examples
+    --------
+    >>> data = Dataset(np.zeros((20, 1, 1)), np.arange(20) % 2, groups=np.arange(20) // 4)
+    >>> [len(test) for train, test in LeaveOneGroupOut().split(data)]
+    [4, 4, 4, 4, 4]
+    """
 
     def split(self, data: Dataset) -> Folds:
+        """Make a fold for each group.
+
+        Parameters
+        ----------
+        data : Dataset
+            Data with at least two groups.
+
+        Returns
+        -------
+        list of (train, test)
+            Two arrays of indices for each fold.
+        """
         groups = _groups(data)
         return [_sides(groups == group) for group in range(groups.max() + 1)]
 
 
 def validation_folds(data: Dataset, n_folds: int, seed: int) -> Folds:
-    """Folds for tuning: by group where there are several, and fewer where the data allows no more."""
+    """Make folds for tuning, by group where there are several. Small data may get fewer than `n_folds`."""
     n_groups = 0 if data.groups is None else len(np.unique(data.groups))
     if n_groups > 1:
         return GroupKFold(min(n_folds, n_groups), seed).split(data)
-    return KFold(max(2, min(n_folds, _bundles(data).max() + 1)), seed).split(data)
+    units = validation_units(np.asarray(data.y), bundle_numbers(data))
+    return KFold(max(2, min(n_folds, units.max() + 1)), seed).split(replace(data, bundles=units))
+
+
+def validation_units(y: np.ndarray, bundles: np.ndarray) -> np.ndarray:
+    """Number what the folds inside a training set keep together.
+
+    These are the bundles. Where a class has too few bundles to be in every training fold, each is cut into
+    consecutive stretches. That can only affect which parameters are chosen, and never reaches test data.
+    """
+    units = _codes(bundles)
+    for label in np.unique(y):
+        own = np.unique(bundles[y == label])
+        if len(own) < MIN_VALIDATION_UNITS:
+            for bundle in own:
+                members = np.flatnonzero((bundles == bundle) & (y == label))
+                stretches = np.arange(len(members)) * MIN_VALIDATION_UNITS // len(members)
+                units[members] = np.where(stretches, units.max() + stretches, units[members])
+    return _codes(units)
+
+
+def bundle_numbers(data: Dataset) -> np.ndarray:
+    """Number each sequence's bundle from 0. Without bundles, each sequence is its own."""
+    return np.arange(len(data.X)) if data.bundles is None else _codes(data.bundles)
+
+
+def bundle_classes(data: Dataset) -> np.ndarray:
+    """Give each bundle the class by which it is stratified: of its classes, the one in the fewest bundles."""
+    classes, labels = np.unique(np.asarray(data.y), return_inverse=True)
+    bundles, labels = np.unique([bundle_numbers(data), labels], axis=1)
+    order = np.lexsort((np.bincount(labels)[labels], bundles))
+    return classes[labels[order][np.unique(bundles[order], return_index=True)[1]]]
 
 
 def _sides(is_test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -176,14 +347,11 @@ def _codes(values: np.ndarray | None) -> np.ndarray:
     return np.unique(np.asarray(values), return_inverse=True)[1]
 
 
-def _bundles(data: Dataset) -> np.ndarray:
-    return np.arange(len(data.X)) if data.bundles is None else _codes(data.bundles)
-
-
 def _groups(data: Dataset) -> np.ndarray:
     if data.groups is None:
         raise ValueError(
-            f"{data.name} has no groups to split by. For a table, name the column with dataset.group=..."
+            f"{data.name} has no groups to split by. Name a table's column with dataset.group, "
+            "or put {group} in dataset.path."
         )
     groups = _codes(data.groups)
     if groups.max() == 0:
@@ -194,9 +362,9 @@ def _groups(data: Dataset) -> np.ndarray:
     return groups
 
 
-def _shuffled_classes(data: Dataset, bundles: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
-    """The bundles of each class, in random order. A bundle's class is that of its first sequence."""
-    labels = _codes(data.y)[np.unique(bundles, return_index=True)[1]]
+def _shuffled_classes(data: Dataset, random: np.random.Generator) -> list[np.ndarray]:
+    """The bundles of each class, in random order."""
+    labels = bundle_classes(data)
     return [random.permutation(np.flatnonzero(labels == label)) for label in np.unique(labels)]
 
 

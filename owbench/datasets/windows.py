@@ -27,7 +27,7 @@ def cut_windows(
     sizes = np.maximum(0, (lengths - window) // step + 1)
     _check_size(sizes.sum(), lengths.max(), window, step, recordings.X[0].shape[1])
     bridging = math.ceil(window / step) - 1
-    parts = _parts_wanted(recordings.y, sizes) if to_be_split and bridging else np.ones(len(sizes), int)
+    parts = _parts_wanted(recordings.y, sizes) if to_be_split else np.ones(len(sizes), int)
 
     bundles = [
         (index, run * step)
@@ -54,7 +54,7 @@ def cut_windows(
         ),
         notes=notes,
     )
-    return windows, np.repeat(np.arange(len(bundles)), bundle_sizes) if bridging else None
+    return windows, np.repeat(np.arange(len(bundles)), bundle_sizes)
 
 
 def _parts_wanted(y: np.ndarray | None, sizes: np.ndarray) -> np.ndarray:
@@ -67,7 +67,7 @@ def _parts_wanted(y: np.ndarray | None, sizes: np.ndarray) -> np.ndarray:
 def _separate_runs(n_windows: int, parts: int, bridging: int) -> list[np.ndarray]:
     """Up to `parts` even runs of window numbers, with `bridging` windows left out between neighbours."""
     # A cut may cost many windows: beyond the first, make only those that leave half of them.
-    affordable = max(2, 1 + n_windows // (2 * bridging)) if bridging else 1
+    affordable = max(2, 1 + n_windows // (2 * bridging)) if bridging else parts
     parts = min(parts, affordable, (n_windows + bridging) // (1 + bridging))
     runs = np.array_split(np.arange(n_windows - (parts - 1) * bridging), parts)
     return [run + position * bridging for position, run in enumerate(runs)]

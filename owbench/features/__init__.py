@@ -4,6 +4,7 @@ from owbench.features.codebook import Codebook
 from owbench.features.joints import JointDifferences, RelativeToJoint
 from owbench.features.motion import Deltas, Resample, Velocity, VelocityAcceleration
 from owbench.features.scaling import Centre, NoFeatures, Standardise
+from owbench.features.strokes import NormaliseStrokes
 
 __all__ = [
     "Centre",
@@ -11,6 +12,7 @@ __all__ = [
     "Deltas",
     "JointDifferences",
     "NoFeatures",
+    "NormaliseStrokes",
     "RelativeToJoint",
     "Resample",
     "Standardise",

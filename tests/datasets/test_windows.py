@@ -27,9 +27,9 @@ def test_windows_stay_inside_their_recordings(write):
     assert "dropped 1 recording shorter than a window, and with them every sequence of: c" in notes(data)
 
 
-def test_windows_that_do_not_overlap_need_no_bundles(write):
-    data = load(write(recording([(1, "a", 6), (1, "b", 6)])), window=3)
-    assert (len(data.X), data.bundles) == (4, None)
+def test_windows_that_do_not_overlap_have_bundles_too(write):
+    data = load(write(recording([(1, "a", 6), (2, "b", 6)])), window=3)
+    assert data.bundles.tolist() == [0, 0, 1, 1]
 
 
 def test_one_recording_for_each_label_can_still_be_split_five_ways(write):

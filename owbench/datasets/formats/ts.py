@@ -78,6 +78,7 @@ def read_ts(path: Path, options: Options) -> Recordings:
         lambda sequence, frame: f"{path}, line {numbers[sequence]}",
         y=np.array(y) if has_labels else None,
         notes=[f"dropped {count(padding, 'frame')} of padding from {path.name}"] if padding else [],
+        class_order=tuple(header.tags["classlabel"][1][1:]) if has_labels else (),
         declares_missing=bool(header.flag("missing")),
     )
 

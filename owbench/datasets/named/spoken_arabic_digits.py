@@ -8,7 +8,7 @@ import numpy as np
 
 from owbench.datasets.dataset import Dataset
 from owbench.datasets.formats.text import read_text
-from owbench.datasets.named.storage import folder_of, parse_rows, partial
+from owbench.datasets.named.storage import download, folder_of, parse_rows, partial
 from owbench.registry import register
 
 URL = "https://archive.ics.uci.edu/static/public/195/spoken+arabic+digit.zip"
@@ -47,19 +47,17 @@ def _read_texts(folder: Path) -> dict[str, str]:
         return {name: read_text(folder / name, "utf-8") for name in SPEAKERS}
     if len(lacking) < len(SPEAKERS) and not (folder / ARCHIVE).is_file():
         raise partial(folder, lacking, len(SPEAKERS), URL)
-    # Read in place: the checked archive appears whole or not at all, which unpacked files would not.
+    # The archive is not unpacked, because an interruption could leave partial files.
     with zipfile.ZipFile(_fetch(folder)) as archive:
         members = {Path(member).name: member for member in archive.namelist()}
         return {name: archive.read(members[name]).decode() for name in SPEAKERS}
 
 
-def _fetch(folder: Path) -> str:
-    import pooch
-
+def _fetch(folder: Path) -> Path:
     try:
-        return pooch.retrieve(URL, f"sha256:{SHA256}", fname=ARCHIVE, path=folder)
+        return download(URL, f"sha256:{SHA256}", folder / ARCHIVE)
     except (OSError, ValueError) as error:
-        cause = "its checksum is wrong" if "SHA256" in str(error) else str(error)[:200]
+        cause = str(error)[:200]
         raise ValueError(
             f"Could not download the spoken digits ({cause}). Get {URL}, and unpack it into {folder}."
         ) from None
@@ -73,6 +71,6 @@ def _split_utterances(text: str, expected: int, path: Path) -> list[np.ndarray]:
     if len(utterances) != expected:
         raise ValueError(
             f"{path} is partial or altered: it has {len(utterances):,} utterances, not {expected:,}, and "
-            f"only their places tell their digits. Get it again from {URL}."
+            f"the digits are known only from their positions. Get it again from {URL}."
         )
     return utterances
