@@ -1,4 +1,4 @@
-"""The order-preserving barycenter: a few ordered, weighted supports that stand for many sequences."""
+"""The order-preserving barycenter: a few ordered, weighted supports that summarise many sequences."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -14,12 +14,12 @@ from owbench.kernels.bregman import project, scratch_for
 from owbench.parameters import check_count
 from owbench.sequences import Sequences, SequencesLike, check_sequences
 
-MOST_ROUNDS = 10
-SETTLED_MOVE = 1e-3  # of a support, as a share of the frames' spread
+MAX_ROUNDS = 10
+MOVE_TOLERANCE = 1e-3  # for a support's move, as a share of the frames' spread
 STEP = 0.8
-MOST_PROJECTIONS = 50
+MAX_PROJECTIONS = 50
 PROJECTION_TOL = 1e-4
-MOST_PLAN_ENTRIES = 2**26
+MAX_PLAN_ENTRIES = 2**26
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ def barycenter(X: SequencesLike, distance: TransportDistance, n_supports: int = 
     X, n_supports = check_sequences(X), check_count("n_supports", n_supports)
     check_transport(distance).check_parameters()
     remedy = "Use fewer supports, or fewer or shorter sequences."
-    check_matrix_size(n_supports, len(X.frames), "A barycenter's plan", remedy, MOST_PLAN_ENTRIES)
+    check_matrix_size(n_supports, len(X.frames), "A barycenter's plan", remedy, MAX_PLAN_ENTRIES)
     lengths = X.lengths
     terms = {length: distance.log_kernel_terms(n_supports, length) for length in set(lengths.tolist())}
     prior, slope = (np.hstack([terms[length][term] for length in lengths.tolist()]) for term in (0, 1))
@@ -61,16 +61,16 @@ def barycenter(X: SequencesLike, distance: TransportDistance, n_supports: int = 
     frames, supports = X.frames - centre, supports - centre
     norms = np.einsum("ij,ij->i", frames, frames)
     scratch, weights = scratch_for(n_supports, lengths), np.empty(n_supports)
-    for _ in range(MOST_ROUNDS):
+    for _ in range(MAX_ROUNDS):
         costs = np.sum(supports**2, axis=1)[:, None] + norms - 2 * (supports @ frames.T)
         shares = prior - slope * costs
-        project(shares, lengths, MOST_PROJECTIONS, PROJECTION_TOL, scratch, weights)
+        project(shares, lengths, MAX_PROJECTIONS, PROJECTION_TOL, scratch, weights)
         move = STEP * (shares @ frames / len(X) - supports)
         supports += move
-        if np.sum(move**2, axis=1).max() <= SETTLED_MOVE**2 * norms.mean():
+        if np.sum(move**2, axis=1).max() <= MOVE_TOLERANCE**2 * norms.mean():
             break
     if not np.isfinite(supports).all():
-        raise ValueError("The barycenter's log-kernel is beyond floating point: use cost_scale='auto'.")
+        raise ValueError("The barycenter's log-kernel overflows. Use cost_scale='auto'.")
     return MeanSequence(supports + centre, weights, shares, X.offsets)
 
 
@@ -86,28 +86,50 @@ def slice_means(X: Sequences, n_slices: int) -> np.ndarray:
 
 
 def check_transport(distance: Any) -> TransportDistance:
-    """`distance`, or OPW for None."""
+    """Return the distance, or OPW for None. Raise ValueError if no barycenter is defined under it."""
     if distance is not None and not isinstance(distance, TransportDistance):
         raise ValueError(
             f"A barycenter needs a transport distance (OPW, Sinkhorn or TCOT); got {type(distance).__name__}."
+        )
+    if getattr(distance, "frame_cost", "sqeuclidean") != "sqeuclidean" or getattr(
+        distance, "periodic", False
+    ):
+        raise ValueError(
+            "A barycenter averages aligned frames, so its distance must have frame_cost='sqeuclidean' and "
+            "must not be periodic. Leave these two parameters at their defaults."
         )
     return OPW() if distance is None else distance
 
 
 class Barycenter(SequenceEstimator):
-    """The order-preserving barycenter of some sequences.
+    """The order-preserving barycenter of some sequences: a short weighted sequence that summarises them.
 
     Parameters
     ----------
-    n_supports : int
+    n_supports : int, default=8
         The barycenter's length.
-    distance : transport distance or None
-        Gives the log-kernel. None is `OPW()`.
+    distance : TransportDistance or None, default=None
+        Aligns the barycenter with each sequence. None is `OPW()`.
 
     Attributes
     ----------
-    supports_ : (n_supports, features) array
-    weights_ : (n_supports,) array that sums to 1
+    supports_ : ndarray of shape (n_supports, n_features)
+        The barycenter's frames, in order.
+    weights_ : ndarray of shape (n_supports,)
+        Their weights, which sum to 1.
+    distance_ : TransportDistance
+        The fitted distance.
+    n_features_in_ : int
+        The number of features in a frame.
+
+    References
+    ----------
+    Su, Zhou and Wu, "Order-preserving Wasserstein Discriminant Analysis", ICCV 2019.
+
+    Examples
+    --------
+    >>> Barycenter(n_supports=2).fit([[1, 1, 5, 5], [3, 7]]).supports_.round().tolist()
+    [[2.0], [6.0]]
     """
 
     def __init__(self, n_supports: int = 8, distance: TransportDistance | None = None) -> None:
@@ -115,6 +137,20 @@ class Barycenter(SequenceEstimator):
         self.distance = distance
 
     def fit(self, X: SequencesLike, y: ArrayLike | None = None) -> Self:
+        """Compute the barycenter.
+
+        Parameters
+        ----------
+        X : list of array-like of shape (n_frames, n_features)
+            The sequences.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted barycenter.
+        """
         sequences = check_sequences(X)
         self.distance_ = clone(check_transport(self.distance)).fit(sequences)
         mean = barycenter(sequences, self.distance_, self.n_supports)

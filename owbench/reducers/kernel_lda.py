@@ -15,7 +15,7 @@ from owbench.registry import register
 from owbench.sequences import Sequences, check_labels
 
 BLOCK_FRAMES = 2048
-MOST_LANDMARKS = 5000
+MAX_LANDMARKS = 5000
 # Directions of the landmarks' kernel matrix below this share of the largest are mostly rounding error.
 EIGENVALUE_FLOOR = 1e-9
 
@@ -26,18 +26,51 @@ class KernelLDA(Reducer):
 
     Parameters
     ----------
-    n_components : int or None
-        The output size, at most one less than the classes. None gives that many.
-    gamma : float
-        The kernel is `exp(-gamma |a - b|² / m)`, m being the mean squared distance between training frames.
-    shrinkage : float
-        This share of its mean eigenvalue is added to the within-class scatter.
-    frames_per_sequence : int
-        At most this many evenly spaced frames of each sequence are trained on.
-    n_landmarks : int
+    n_components : int or None, default=None
+        The output size, at most one less than the number of classes. None gives that many.
+    gamma : float, default=1.0
+        The kernel is `exp(-gamma |a - b|² / m)`, where m is the mean squared distance between two frames.
+    shrinkage : float, default=10.0
+        The ridge on the within-class scatter, in units of its mean eigenvalue.
+    frames_per_sequence : int, default=4
+        Training uses at most this many evenly spaced frames of each sequence.
+    n_landmarks : int, default=1000
         At most this many of those frames span the feature space (Nyström's method).
-    random_state : int
+    random_state : int, default=0
         Seeds the choice of landmarks.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    mean_ : ndarray of shape (n_features,)
+        The mean of the frames used in training.
+    width_ : float
+        Centred frames are divided by this before the kernel is applied.
+    landmarks_ : ndarray of shape (n_landmarks, n_features)
+        The landmarks, centred and scaled.
+    kernel_mean_ : ndarray of shape (n_landmarks,)
+        The mean kernel value of each landmark.
+    dual_coef_ : ndarray of shape (n_components, n_landmarks)
+        The weight of each landmark in each direction.
+    eigenvalues_ : ndarray of shape (n_components,)
+        The ratio of the two scatters along each direction.
+    n_components_ : int
+        The output size.
+    n_features_in_ : int
+        The number of features in a frame.
+
+    References
+    ----------
+    Mika, Rätsch, Weston, Schölkopf and Müller, "Fisher Discriminant Analysis with Kernels", NNSP 1999.
+
+    Examples
+    --------
+    >>> from owbench.datasets import load
+    >>> data = load("japanese_vowels")
+    >>> reducer = KernelLDA(n_components=3).fit(data.X_train[::5], data.y_train[::5])
+    >>> data.X_test[0].shape, reducer.transform(data.X_test[:1])[0].shape
+    ((19, 12), (19, 3))
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"gamma": [0.25, 1.0, 4.0], "shrinkage": [0.1, 1.0, 10.0]}
@@ -60,17 +93,28 @@ class KernelLDA(Reducer):
 
     @property
     def is_nested(self) -> bool:
+        """Whether `truncated` works, which it always does."""
         return True
 
     def check_parameters(self) -> None:
+        """Raise ValueError if a parameter is not valid."""
         super().check_parameters()
         check_number("gamma", self.gamma, above=True)
         check_number("shrinkage", self.shrinkage)
         check_count("frames_per_sequence", self.frames_per_sequence)
-        check_number("n_landmarks", check_count("n_landmarks", self.n_landmarks), low=2, high=MOST_LANDMARKS)
+        check_number("n_landmarks", check_count("n_landmarks", self.n_landmarks), low=2, high=MAX_LANDMARKS)
         check_count("random_state", self.random_state, low=0)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
+        """Choose the landmarks, and find the directions in their feature space. `fit` calls this.
+
+        Parameters
+        ----------
+        X : Sequences
+            The checked training sequences.
+        y : array-like of shape (n_sequences,)
+            Their labels.
+        """
         classes, codes = check_labels(y, len(X))
         reason = f"one less than the {len(classes)} classes, or the rank of the kernel"
         self.output_size(len(classes) - 1, reason)
@@ -94,6 +138,18 @@ class KernelLDA(Reducer):
         self._keep_leading(n_components)
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
+        """Project the frames of one sequence.
+
+        Parameters
+        ----------
+        x : ndarray of shape (n_frames, n_features)
+            A checked sequence.
+
+        Returns
+        -------
+        ndarray of shape (n_frames, n_components)
+            The same frames in the reduced space.
+        """
         blocks = (self._kernel(x[start : start + BLOCK_FRAMES]) for start in range(0, len(x), BLOCK_FRAMES))
         return np.concatenate([(kernel - self.kernel_mean_) @ self.dual_coef_.T for kernel in blocks])
 

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import combinations
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,32 +12,63 @@ from owbench.distances import DTW
 from owbench.parameters import check_count, check_number
 from owbench.progress import progress
 from owbench.reducers.base import LinearReducer
+from owbench.reducers.pairs import AlignedPairs, pairs_of_classes
 from owbench.reducers.pca import span_coordinates
 from owbench.reducers.scatter import discriminant_directions, group_means, plan_scatter, unit_directions
-from owbench.reducers.slots import equal_slots, stretch
+from owbench.reducers.slots import check_slot_count, equal_slots, stretch
 from owbench.registry import register
 from owbench.sequences import Sequences, check_labels
 
 # The weight, in frames, that holds an unvisited state's mean at its first value.
 MEAN_PRIOR_WEIGHT = 1e-6
-# The rounds end when the log-likelihood gains less than this for each value.
-LEAST_GAIN = 1e-3
+# The rounds end when the log-likelihood gains less than this per value in the frames.
+MIN_GAIN = 1e-3
 
 
 @register("reducer", "lsda")
 class LSDA(LinearReducer):
-    """Discriminant analysis of the states of a left-to-right HMM per class (a reconstruction).
+    """Discriminant analysis of the states of a left-to-right HMM for each class (a reconstruction).
 
     Parameters
     ----------
-    n_components : int or None
+    n_components : int or None, default=None
         The output size, at most `n_states · classes - 1` and the rank of the frames. None gives that many.
-    n_states : int
-        The states of each class's HMM.
-    shrinkage : float
-        This share of its mean eigenvalue is added to the within-class scatter.
-    n_rounds : int
-        The most rounds of expectation-maximisation.
+    n_states : int, default=8
+        The number of states in each class's HMM.
+    shrinkage : float, default=0.1
+        The ridge on the within-class scatter, in units of its mean eigenvalue.
+    n_rounds : int, default=10
+        The largest number of rounds of expectation-maximisation.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    state_means_ : ndarray of shape (n_classes, n_states, n_features)
+        The mean frame of each state.
+    mean_ : ndarray of shape (n_features,)
+        The mean training frame.
+    components_ : ndarray of shape (n_components, n_features)
+        The directions, best first.
+    eigenvalues_ : ndarray of shape (n_components,)
+        The ratio of the two scatters along each direction.
+    n_components_ : int
+        The output size.
+    n_features_in_ : int
+        The number of features in a frame.
+
+    References
+    ----------
+    Su and Ding, "Linear Sequence Discriminant Analysis: A Model-Based Dimensionality Reduction Method for
+    Vector Sequences", ICCV 2013. Its settings are unpublished.
+
+    Examples
+    --------
+    >>> from owbench.datasets import load
+    >>> data = load("japanese_vowels")
+    >>> reducer = LSDA(n_components=3, n_rounds=2).fit(data.X_train[::5], data.y_train[::5])
+    >>> data.X_test[0].shape, reducer.transform(data.X_test[:1])[0].shape
+    ((19, 12), (19, 3))
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"n_states": [4, 8], "shrinkage": [0.01, 0.1, 1.0]}
@@ -52,13 +82,25 @@ class LSDA(LinearReducer):
         self.n_rounds = n_rounds
 
     def check_parameters(self) -> None:
+        """Raise ValueError if a parameter is not valid."""
         super().check_parameters()
         check_count("n_states", self.n_states)
         check_number("shrinkage", self.shrinkage)
         check_count("n_rounds", self.n_rounds)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
+        """Fit the HMMs, and find the directions that separate their states. `fit` calls this.
+
+        Parameters
+        ----------
+        X : Sequences
+            The checked training sequences.
+        y : array-like of shape (n_sequences,)
+            Their labels.
+        """
         classes, codes = check_labels(y, len(X))
+        pairs = pairs_of_classes(np.arange(len(classes)), self.n_states, "n_states")
+        check_slot_count(X, self.n_states, "n_states")
         mean, axes, X = span_coordinates(X, type(self).__name__)
         limit = min(len(axes), self.n_states * len(classes) - 1)
         reason = "the rank of the frames, or one less than n_states · classes"
@@ -76,12 +118,9 @@ class LSDA(LinearReducer):
                 within += plan_scatter(state_means[-1], members.frames, posteriors.T / len(X.frames))
                 advance(1)
 
-        shares, between = np.bincount(codes) / len(codes), np.zeros_like(within)
-        for first, second in combinations(range(len(classes)), 2):
-            A, B = state_means[first], state_means[second]
-            path = DTW().align(A, B).plan
-            between += plan_scatter(A, B, shares[first] * shares[second] * path / path.sum())
-
+        paths = np.array([DTW().align(state_means[a], state_means[b]).plan for a, b in pairs])
+        links = AlignedPairs(np.array(state_means), pairs, paths / paths.sum(axis=(1, 2), keepdims=True))
+        between = links.scatter((np.bincount(codes) / len(codes))[pairs].prod(axis=1))
         directions, eigenvalues = discriminant_directions(between, within, self.shrinkage, limit)
         self.set_projection(mean, unit_directions(directions @ axes), eigenvalues, reason)
         self.classes_, self.state_means_ = classes, np.array(state_means) @ axes + mean
@@ -108,7 +147,7 @@ def fit_states(X: Sequences, n_states: int, n_rounds: int) -> tuple[np.ndarray, 
         covars_prior=1.0,
         covars_weight=2.0,
         n_iter=n_rounds,
-        tol=LEAST_GAIN * X.frames.size,
+        tol=MIN_GAIN * X.frames.size,
         params="tmc",
         init_params="",
     )
@@ -123,7 +162,7 @@ def fit_states(X: Sequences, n_states: int, n_rounds: int) -> tuple[np.ndarray, 
 
 @contextmanager
 def _quiet_hmmlearn() -> Iterator[None]:
-    """It complains of few frames and of a falling likelihood, both harmless under priors."""
+    """Silence hmmlearn's warnings about few frames and a falling likelihood; priors make both harmless."""
     logger = logging.getLogger("hmmlearn.base")
     was_disabled, logger.disabled = logger.disabled, True
     try:

@@ -1,4 +1,4 @@
-"""Latent temporal LDA (Su and Wu, "Learning Low-Dimensional Temporal Representations", ICML 2018)."""
+"""Latent temporal linear discriminant analysis."""
 
 from typing import Any, ClassVar
 
@@ -12,27 +12,56 @@ from owbench.progress import progress
 from owbench.reducers.base import LinearReducer
 from owbench.reducers.pca import span_coordinates
 from owbench.reducers.scatter import discriminant_directions, group_means, group_scatters, unit_directions
-from owbench.reducers.slots import equal_slots, stretch
+from owbench.reducers.slots import check_slot_count, equal_slots, stretch
 from owbench.registry import register
 from owbench.sequences import Sequences, check_labels
 
 
 @register("reducer", "lt_lda")
 class LTLDA(LinearReducer):
-    """LDA of the slots of a template per class, cutting the sequences again in the subspace.
+    """Latent temporal LDA: separates the slots of a template for each class, realigning in the subspace.
 
     Parameters
     ----------
-    n_components : int or None
+    n_components : int or None, default=None
         The output size, at most `n_slots · classes - 1` and the rank of the frames. None gives that many.
-    n_slots : int
-        The frames of each class's template.
-    longest_run : float
+    n_slots : int, default=8
+        The number of frames in each class's template.
+    longest_run : float, default=2.0
         A slot takes at most this many times its equal share of a sequence.
-    shrinkage : float
-        This share of its mean eigenvalue is added to the within-slot scatter.
-    n_rounds : int
-        The most rounds of cutting and projecting; they end sooner when no cut moves.
+    shrinkage : float, default=0.1
+        The ridge on the within-slot scatter, in units of its mean eigenvalue.
+    n_rounds : int, default=30
+        The largest number of rounds of aligning and projecting. They end sooner when no frame changes slot.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    templates_ : ndarray of shape (n_classes, n_slots, n_features)
+        The mean frame of each slot.
+    mean_ : ndarray of shape (n_features,)
+        The mean training frame.
+    components_ : ndarray of shape (n_components, n_features)
+        The directions, best first.
+    eigenvalues_ : ndarray of shape (n_components,)
+        The ratio of the two scatters along each direction.
+    n_components_ : int
+        The output size.
+    n_features_in_ : int
+        The number of features in a frame.
+
+    References
+    ----------
+    Su and Wu, "Learning Low-Dimensional Temporal Representations", ICML 2018.
+
+    Examples
+    --------
+    >>> from owbench.datasets import load
+    >>> data = load("japanese_vowels")
+    >>> reducer = LTLDA(n_components=3).fit(data.X_train[::5], data.y_train[::5])
+    >>> data.X_test[0].shape, reducer.transform(data.X_test[:1])[0].shape
+    ((19, 12), (19, 3))
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"n_slots": [4, 8], "shrinkage": [0.01, 0.1, 1.0]}
@@ -53,9 +82,11 @@ class LTLDA(LinearReducer):
 
     @property
     def is_nested(self) -> bool:
+        """Whether `truncated` works. It does not, because the alignment depends on the output size."""
         return False
 
     def check_parameters(self) -> None:
+        """Raise ValueError if a parameter is not valid."""
         super().check_parameters()
         check_count("n_slots", self.n_slots)
         check_number("longest_run", self.longest_run, low=1)
@@ -63,7 +94,17 @@ class LTLDA(LinearReducer):
         check_count("n_rounds", self.n_rounds)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
+        """Alternate between finding the directions and aligning to the templates. `fit` calls this.
+
+        Parameters
+        ----------
+        X : Sequences
+            The checked training sequences.
+        y : array-like of shape (n_sequences,)
+            Their labels.
+        """
         classes, codes = check_labels(y, len(X))
+        check_slot_count(X, self.n_slots, "n_slots")
         mean, axes, X = span_coordinates(X, type(self).__name__)
         reason = "the rank of the frames, or one less than n_slots · classes"
         size = self.output_size(min(len(axes), self.n_slots * len(classes) - 1), reason)
@@ -78,10 +119,8 @@ class LTLDA(LinearReducer):
                 directions, eigenvalues = discriminant_directions(
                     between + within, within, self.shrinkage, size
                 )
-                previous, groups = (
-                    groups,
-                    self._cut(X.with_frames(X.frames @ directions.T), frame_codes, groups),
-                )
+                previous = groups
+                groups = self._cut(X.with_frames(X.frames @ directions.T), frame_codes, previous)
                 if np.array_equal(groups, previous):
                     break
                 advance(1)

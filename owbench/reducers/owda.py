@@ -1,7 +1,6 @@
 """Order-preserving Wasserstein discriminant analysis."""
 
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,12 +12,13 @@ from owbench.barycenters.order_preserving import barycenter, check_transport
 from owbench.distances import TransportDistance
 from owbench.parameters import check_count, check_flag, check_number
 from owbench.reducers.base import LinearReducer
-from owbench.reducers.scatter import discriminant_directions, frame_mean, plan_scatter
+from owbench.reducers.pairs import AlignedPairs, pairs_of_classes
+from owbench.reducers.scatter import check_scatter_size, discriminant_directions, frame_mean, weighted_scatter
 from owbench.registry import register
 from owbench.sequences import Sequences, check_labels
 
-# The plan between two barycenters, by their numbers.
-Links = dict[tuple[int, int], np.ndarray]
+# A floor on a pair's relative separation keeps two classes that nearly coincide from taking every direction.
+MIN_SEPARATION = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,36 +32,73 @@ class _Mode:
 
 @register("reducer", "owda", uses="distance")
 class OWDA(LinearReducer):
-    """Order-preserving Wasserstein discriminant analysis: parts the classes' barycenters, in time order.
+    """Order-preserving Wasserstein discriminant analysis: separates the classes' barycenters, in time order.
 
     With `S(A, B, T) = Σ T_ij (a_i - b_j)(a_i - b_j)ᵀ`, barycenters mu and class shares p,
 
         within  = mean over the sequences k of S(mu of k's class, X_k, T_k)
         between = Σ_{c < c'} p_c p_c' S(mu_c, mu_c', T_cc')
 
-    and the directions solve `between w = λ (within + shrinkage · e · I) w`, e being the mean of within's
-    non-zero eigenvalues. Su, Zhou and Wu, "Order-preserving Wasserstein Discriminant Analysis", ICCV 2019.
-    The last four parameters are ours; their defaults leave the method as published.
+    The directions solve `between w = λ (within + shrinkage · e · I) w`, where e is the mean of within's
+    non-zero eigenvalues. The last four parameters are extensions; their defaults give the published method.
 
     Parameters
     ----------
-    n_components : int or None
-        At most the rank of the frames, and one less than all the supports. None gives that many.
-    n_supports : int
+    n_components : int or None, default=None
+        The output size: at most the rank of the frames, and one less than the number of all supports. None
+        gives that many.
+    n_supports : int, default=8
         The length of a barycenter.
-    distance : transport distance or None
+    distance : TransportDistance or None, default=None
         Aligns sequences and barycenters. None is `OPW()`.
-    shrinkage : float
-        Added to the within-class scatter, in units of its mean eigenvalue.
-    n_barycenters : int
-        Barycenters for each class, for classes that are performed in more than one way.
-    pair_focus : float
+    shrinkage : float, default=0.1
+        The ridge on the within-class scatter, in units of its mean eigenvalue.
+    n_barycenters : int, default=1
+        The number of barycenters for each class. Use more for classes that are performed in several ways.
+    pair_focus : float, default=0.0
         Weights each pair of classes by its squared separation to the power of minus this. With 1, all
-        pairs count alike; above that, close ones count most.
-    n_realignments : int
-        Times to align again in the learned subspace, and solve again.
-    whiten : bool
+        pairs count equally; above that, close pairs count most.
+    n_realignments : int, default=0
+        How many times to align again in the learned subspace, and solve again.
+    whiten : bool, default=False
         Scale each direction to a within-class variance of 1, instead of to unit length.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    barycenters_ : list of ndarray of shape (n_supports, n_features)
+        The barycenters, in the input's space.
+    barycenter_weights_ : ndarray of shape (n_barycenters_in_all, n_supports)
+        The weights of their supports.
+    barycenter_labels_ : ndarray of shape (n_barycenters_in_all,)
+        The class of each barycenter.
+    within_scatter_, between_scatter_ : ndarray of shape (n_features, n_features)
+        The two scatter matrices.
+    distance_ : TransportDistance
+        The fitted distance.
+    mean_ : ndarray of shape (n_features,)
+        The mean training frame.
+    components_ : ndarray of shape (n_components, n_features)
+        The directions, best first.
+    eigenvalues_ : ndarray of shape (n_components,)
+        The ratio of the two scatters along each direction.
+    n_components_ : int
+        The output size.
+    n_features_in_ : int
+        The number of features in a frame.
+
+    References
+    ----------
+    Su, Zhou and Wu, "Order-preserving Wasserstein Discriminant Analysis", ICCV 2019.
+
+    Examples
+    --------
+    >>> from owbench.datasets import load
+    >>> data = load("japanese_vowels")
+    >>> reducer = OWDA(n_components=3).fit(data.X_train[::5], data.y_train[::5])
+    >>> data.X_test[0].shape, reducer.transform(data.X_test[:1])[0].shape
+    ((19, 12), (19, 3))
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"n_supports": [8, 4, 16], "shrinkage": [0.1, 0.01, 1.0]}
@@ -88,9 +125,11 @@ class OWDA(LinearReducer):
 
     @property
     def is_nested(self) -> bool:
+        """Whether `truncated` works, which it does unless the sequences are aligned again in the subspace."""
         return self.n_realignments == 0
 
     def check_parameters(self) -> None:
+        """Raise ValueError if a parameter is not valid."""
         super().check_parameters()
         check_count("n_supports", self.n_supports)
         check_transport(self.distance).check_parameters()
@@ -101,7 +140,17 @@ class OWDA(LinearReducer):
         check_flag("whiten", self.whiten)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
+        """Find the barycenters, the two scatters and the directions. `fit` calls this.
+
+        Parameters
+        ----------
+        X : Sequences
+            The checked training sequences.
+        y : array-like of shape (n_sequences,)
+            Their labels.
+        """
         self.classes_, codes = check_labels(y, len(X))
+        check_scatter_size(X.n_features, type(self).__name__)
         self.distance_ = clone(check_transport(self.distance)).fit(X)
         modes = [
             _Mode(code, members, len(members) / len(X))
@@ -126,30 +175,19 @@ class OWDA(LinearReducer):
         subspace: np.ndarray | None,
     ) -> None:
         """Align in `subspace` (None: the input's space), and take the scatters in the input's space."""
-        within = np.zeros((X.n_features, X.n_features))
-        supports, aligned = [], []
-        for mode in modes:
-            own = X.take(mode.members)
-            frames = np.subtract(own.frames, mean, out=own.frames)
-            seen = own if subspace is None else own.with_frames(frames @ subspace.T)
-            centre = barycenter(seen, distance, self.n_supports)
-            aligned.append((centre.supports, centre.weights))
-            supports.append(centre.supports if subspace is None else centre.shares @ frames / len(own))
-            within += plan_scatter(supports[-1], frames, centre.weights[:, None] * centre.shares / len(X))
-
-        links: Links = {}
-        for a, b in combinations(range(len(modes)), 2):
-            if modes[a].label != modes[b].label:
-                links[a, b] = distance.align(aligned[a][0], aligned[b][0], aligned[a][1], aligned[b][1]).plan
-        weights = np.array([modes[a].share * modes[b].share for a, b in links])
-        between = _between_scatter(supports, links, weights)
+        pairs = pairs_of_classes(np.array([mode.label for mode in modes]), self.n_supports, "n_supports")
+        supports, aligned, masses, within = self._barycenters(X, mean, modes, distance, subspace)
+        plans = [distance.align(aligned[a], aligned[b], masses[a], masses[b]).plan for a, b in pairs]
+        links = AlignedPairs(supports, pairs, np.array(plans))
+        weights = np.array([mode.share for mode in modes])[pairs].prod(axis=1)
+        between = links.scatter(weights)
         limit = self.n_supports * len(modes) - 1
         directions, eigenvalues = discriminant_directions(between, within, self.shrinkage, limit)
         if self.pair_focus and len(directions):
-            # Separations count in units of the within-class spread, as the criterion's do.
-            whitener = _whitened(directions, within).T
-            weights *= _focus([points @ whitener for points in supports], links, self.pair_focus)
-            between = _between_scatter(supports, links, weights)
+            # Separations are measured in units of the within-class spread, as in the criterion.
+            separations = links.separations(_whitened(directions, within))
+            relative = np.maximum(separations / (separations.mean() or 1.0), MIN_SEPARATION)
+            between = links.scatter(weights * relative**-self.pair_focus)
             directions, eigenvalues = discriminant_directions(between, within, self.shrinkage, limit)
         if self.whiten and len(directions):
             directions = _whitened(directions, within)
@@ -157,31 +195,42 @@ class OWDA(LinearReducer):
         reason = "one less than all the supports" if len(directions) == limit else "the rank of the frames"
         self.set_projection(mean, directions, eigenvalues, reason)
         self.barycenters_ = [points + mean for points in supports]
-        self.barycenter_weights_ = np.array([shares for _, shares in aligned])
+        self.barycenter_weights_ = masses
         self.within_scatter_, self.between_scatter_ = within, between
 
+    def _barycenters(
+        self,
+        X: Sequences,
+        mean: np.ndarray,
+        modes: list[_Mode],
+        distance: TransportDistance,
+        subspace: np.ndarray | None,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The centred supports, the same in `subspace`, their weights, and the within-class scatter."""
+        centred = X.with_frames(X.frames - mean)
+        supports, aligned, masses, received = [], [], [], []
+        frame_weights = X.with_frames(np.empty((len(X.frames), 1)))
+        for mode in modes:
+            own = centred.take(mode.members)
+            seen = own if subspace is None else own.with_frames(own.frames @ subspace.T)
+            centre = barycenter(seen, distance, self.n_supports)
+            received.append(centre.shares @ own.frames / len(own))
+            supports.append(centre.supports if subspace is None else received[-1])
+            aligned.append(centre.supports)
+            masses.append(centre.weights)
+            column_sums = np.split(centre.weights @ centre.shares / len(X), own.offsets[1:-1])
+            for member, sums in zip(mode.members, column_sums, strict=True):
+                frame_weights[member][:, 0] = sums
 
-def _between_scatter(supports: list[np.ndarray], links: Links, weights: np.ndarray) -> np.ndarray:
-    """All pairs at once, as one plan among all the supports."""
-    count, length = len(supports), len(supports[0])
-    plan = np.zeros((count, length, count, length))
-    for (a, b), weight in zip(links, weights, strict=True):
-        plan[a, :, b] = weight * links[a, b]
-    points = np.vstack(supports)
-    return plan_scatter(points, points, plan.reshape(len(points), len(points)))
+        # This is `plan_scatter` for all classes at once, so that no class needs a matrix of its own.
+        points = np.concatenate(supports)
+        point_weights = np.concatenate([mode.share * mass for mode, mass in zip(modes, masses, strict=True)])
+        cross = points.T @ (point_weights[:, None] * np.concatenate(received))
+        within = weighted_scatter(centred.frames, frame_weights.frames[:, 0])
+        within += weighted_scatter(points, point_weights) - (cross + cross.T)
+        return np.array(supports), np.array(aligned), np.array(masses), within
 
 
 def _whitened(directions: np.ndarray, within: np.ndarray) -> np.ndarray:
     spreads = np.sqrt(np.maximum(np.sum(directions @ within * directions, axis=1), 0))
     return directions / np.maximum(spreads, 1e-6 * spreads.max() or 1.0)[:, None]
-
-
-def _focus(supports: list[np.ndarray], links: Links, power: float) -> np.ndarray:
-    separations = np.array(
-        [
-            np.sum(plan * np.sum((supports[a][:, None] - supports[b]) ** 2, axis=2))
-            for (a, b), plan in links.items()
-        ]
-    )
-    # The floor keeps two classes that all but coincide from taking every direction.
-    return np.maximum(separations / (separations.mean() or 1.0), 0.01) ** -power

@@ -1,4 +1,4 @@
-"""Regressive virtual sequence metric learning (Su and Wu, ICML 2019)."""
+"""Regressive virtual sequence metric learning."""
 
 from typing import Any, ClassVar
 
@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from owbench.distances import OPW, TransportDistance
+from owbench.distances.limits import check_matrix_size
 from owbench.parameters import check_count, check_number
 from owbench.progress import progress
 from owbench.reducers.base import Reducer
 from owbench.reducers.pca import span_coordinates
-from owbench.reducers.scatter import LEAST_SHRINKAGE, weighted_scatter
+from owbench.reducers.scatter import MIN_SHRINKAGE, weighted_scatter
 from owbench.registry import register
 from owbench.sequences import Sequences, check_labels
 
@@ -21,18 +22,45 @@ TOLERANCE = 1e-3
 
 @register("reducer", "rvsml", uses="distance")
 class RVSML(Reducer):
-    """Ridge regression of the frames onto a one-hot target sequence per class; gives 4 values per class.
+    """Ridge regression of the frames onto a one-hot target sequence for each class; gives 4 values a class.
 
     Parameters
     ----------
-    n_targets : int
-        The frames of each class's target sequence. The output size is this times the classes.
-    distance : TransportDistance or None
-        Aligns the targets with the projected sequences. None is OPW().
-    shrinkage : float
-        The ridge, as a share of the mean eigenvalue of the frames' scatter.
-    n_rounds : int
-        The most rounds of aligning and regressing.
+    n_targets : int, default=4
+        The number of frames in each class's target sequence. The output size is this times the classes.
+    distance : TransportDistance or None, default=None
+        Aligns the targets with the projected sequences. None is `OPW()`.
+    shrinkage : float, default=0.1
+        The ridge, in units of the mean eigenvalue of the frames' scatter.
+    n_rounds : int, default=10
+        The largest number of rounds of aligning and regressing.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    mean_ : ndarray of shape (n_features,)
+        The mean training frame.
+    components_ : ndarray of shape (n_targets · n_classes, n_features)
+        The regression weights.
+    distance_ : TransportDistance
+        The distance, fitted on the projected sequences.
+    n_components_ : int
+        The output size.
+    n_features_in_ : int
+        The number of features in a frame.
+
+    References
+    ----------
+    Su and Wu, "Learning Distance for Sequences by Learning a Ground Metric", ICML 2019.
+
+    Examples
+    --------
+    >>> from owbench.datasets import load
+    >>> data = load("japanese_vowels")
+    >>> reducer = RVSML(n_rounds=2).fit(data.X_train[::5], data.y_train[::5])
+    >>> data.X_test[0].shape, reducer.transform(data.X_test[:1])[0].shape
+    ((19, 12), (19, 36))
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"shrinkage": [0.01, 0.1, 1.0]}
@@ -50,16 +78,30 @@ class RVSML(Reducer):
         self.n_rounds = n_rounds
 
     def check_parameters(self) -> None:
+        """Raise ValueError if a parameter is not valid."""
         check_count("n_targets", self.n_targets)
         check_number("shrinkage", self.shrinkage)
         check_count("n_rounds", self.n_rounds)
         if not isinstance(self.distance, TransportDistance | None):
-            raise ValueError(f"RVSML's distance must be a transport, such as OPW(); got {self.distance!r}.")
+            raise ValueError(
+                f"RVSML's distance must be a transport distance, such as OPW(); got {self.distance!r}."
+            )
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
+        """Alternate between aligning to the targets and regressing onto them. `fit` calls this.
+
+        Parameters
+        ----------
+        X : Sequences
+            The checked training sequences.
+        y : array-like of shape (n_sequences,)
+            Their labels.
+        """
         classes, codes = check_labels(y, len(X))
-        mean, axes, X = span_coordinates(X, type(self).__name__)
         size = self.n_targets * len(classes)
+        rows = max(len(X.frames), self.n_targets * len(X))
+        check_matrix_size(rows, size, "RVSML's output", "Lower n_targets, or use reducer=owda.")
+        mean, axes, X = span_coordinates(X, type(self).__name__)
         # Centred, as the projected frames are.
         targets = (np.eye(size) - 1 / size).reshape(len(classes), self.n_targets, size)
         distance = OPW() if self.distance is None else clone(self.distance)
@@ -80,11 +122,23 @@ class RVSML(Reducer):
         self.classes_, self.distance_ = classes, distance
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
+        """Project the frames of one sequence.
+
+        Parameters
+        ----------
+        x : ndarray of shape (n_frames, n_features)
+            A checked sequence.
+
+        Returns
+        -------
+        ndarray of shape (n_frames, n_components)
+            The same frames in the reduced space.
+        """
         return (x - self.mean_) @ self.components_.T
 
     def _regress(self, X: Sequences, plans: list[np.ndarray], targets: np.ndarray) -> np.ndarray:
-        """The W with the least `Σ_k Σ_ij plans[k][i, j] |targets[k][i] - x_kj W|² + ridge |W|²`."""
+        """The W that minimises `Σ_k Σ_ij plans[k][i, j] |targets[k][i] - x_kj W|² + ridge |W|²`."""
         scatter = weighted_scatter(X.frames, np.concatenate([plan.sum(axis=0) for plan in plans]))
         cross = sum((plan @ x).T @ target for x, plan, target in zip(X, plans, targets, strict=True))
-        ridge = max(self.shrinkage, LEAST_SHRINKAGE) * np.trace(scatter) / len(scatter)
+        ridge = max(self.shrinkage, MIN_SHRINKAGE) * np.trace(scatter) / len(scatter)
         return np.linalg.solve(scatter + ridge * np.eye(len(scatter)), cross)

@@ -1,6 +1,9 @@
 """Scatter matrices, and the eigenproblem that the discriminant reducers share."""
 
+from typing import Any
+
 import numpy as np
+from scipy.linalg import lapack, solve_triangular
 from scipy.sparse import csr_array
 
 # With every feature scaled to unit spread, a smaller share of the largest eigenvalue is rounding error.
@@ -8,7 +11,22 @@ RANK_TOLERANCE = 1e-11
 # A feature whose spread is a smaller share of the largest spread is constant but for rounding.
 SPREAD_TOLERANCE = 1e-14
 # Stands in for shrinkage=0 where the within-class scatter is singular, and the ratio thus unbounded.
-LEAST_SHRINKAGE = 1e-9
+MIN_SHRINKAGE = 1e-9
+# A scatter matrix of this many features takes 512 MiB, and a fit holds about ten of them.
+MAX_FEATURES = 8192
+# From this size on, Cholesky factors replace full eigendecompositions wherever they are accurate.
+MIN_CHOLESKY_FEATURES = 256
+# On a unit diagonal, a Cholesky pivot below the first is rounding error, and one above the second is safe.
+ZERO_PIVOT, SAFE_PIVOT = 1e-12, 1e-6
+
+
+def check_scatter_size(n_features: int, reducer: str) -> None:
+    """Refuse frames whose scatter matrices would exhaust the memory."""
+    if n_features > MAX_FEATURES:
+        raise ValueError(
+            f"{reducer} takes at most {MAX_FEATURES:,} features; got {n_features:,}. Reduce them first, for "
+            "example with features=sklearn.decomposition.PCA features.n_components=256."
+        )
 
 
 def frame_mean(frames: np.ndarray) -> np.ndarray:
@@ -20,8 +38,8 @@ def frame_mean(frames: np.ndarray) -> np.ndarray:
     return mean
 
 
-def plan_scatter(A: np.ndarray, B: np.ndarray, T: np.ndarray) -> np.ndarray:
-    """`sum_ij T[i, j] (a_i - b_j)(a_i - b_j)ᵀ` for a plan `T >= 0`. Centre the frames first."""
+def plan_scatter(A: np.ndarray, B: np.ndarray, T: Any) -> np.ndarray:
+    """`sum_ij T[i, j] (a_i - b_j)(a_i - b_j)ᵀ` for centred frames and a dense or sparse plan `T >= 0`."""
     cross = A.T @ (T @ B)
     return weighted_scatter(A, T.sum(axis=1)) + weighted_scatter(B, T.sum(axis=0)) - (cross + cross.T)
 
@@ -55,18 +73,86 @@ def span(scatter: np.ndarray) -> np.ndarray:
 def discriminant_directions(
     between: np.ndarray, within: np.ndarray, shrinkage: float, limit: int | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The solutions of `between w = λ (within + shrinkage · e · I) w`, as rows, and their λ, largest first.
+    """Solve `between w = λ (within + shrinkage · e · I) w`, where e is within's mean non-zero eigenvalue.
 
-    e is the mean of within's non-zero eigenvalues. The directions lie in the span of the two scatters, so
-    there are as many as its rank, or `limit` if that is less. Each has unit length and a fixed sign.
+    Parameters
+    ----------
+    between, within : ndarray of shape (n_features, n_features)
+        The scatter to maximise, and the scatter to minimise.
+    shrinkage : float
+        The ridge, in units of e.
+    limit : int, optional
+        The largest number of directions to return.
+
+    Returns
+    -------
+    directions : ndarray of shape (n_directions, n_features)
+        The solutions, best first. Each has unit length, and its largest entry is positive. They lie in the
+        span of the two scatters, so there are as many as its rank, or `limit` if that is less.
+    eigenvalues : ndarray of shape (n_directions,)
+        Their values of λ.
+
+    Examples
+    --------
+    >>> directions, eigenvalues = discriminant_directions(np.diag([1.0, 4.0]), np.eye(2), 0, limit=1)
+    >>> np.abs(directions).round(), eigenvalues.round()
+    (array([[0., 1.]]), array([4.]))
     """
+    is_large = len(within) >= MIN_CHOLESKY_FEATURES
+    solution = _solve_by_cholesky(between, within, shrinkage, limit) if is_large else None
+    return solution or _solve_in_span(between, within, shrinkage, limit)
+
+
+def _solve_by_cholesky(
+    between: np.ndarray, within: np.ndarray, shrinkage: float, limit: int | None
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Solve a problem only as large as the rank of `between`. Returns None where rounding would matter.
+
+    With `between = F Fᵀ` and `within + ridge · I = L Lᵀ`, the λ are the eigenvalues of `Zᵀ Z` for
+    `Z = L⁻¹ F`. A solution with λ > 0 lies in the span of the scatters, so that span need not be found.
+    """
+    spreads = _spreads(np.diag(between) + np.diag(within))
+    varying = np.flatnonzero(spreads)
+    size = len(varying) if limit is None else min(limit, len(varying))
+    scales = np.outer(spreads[varying], spreads[varying])
+    between, shrunk = (scatter[np.ix_(varying, varying)] / scales for scatter in (between, within))
+    factor = _pivoted_cholesky(between)[0]
+    pivots = _pivoted_cholesky(shrunk)[1]
+    if not 0 < size <= factor.shape[1] or not len(pivots) or pivots[-1] < SAFE_PIVOT:
+        return None
+    shrunk[np.diag_indices_from(shrunk)] += shrinkage * np.trace(within) / len(pivots) / spreads[varying] ** 2
+    lower, has_failed = lapack.dpotrf(shrunk, lower=True)
+    if has_failed or np.diag(lower).min() ** 2 < SAFE_PIVOT:
+        return None
+    whitened = solve_triangular(lower, factor, lower=True)
+    eigenvalues, vectors = np.linalg.eigh(whitened.T @ whitened)
+    eigenvalues, vectors = eigenvalues[::-1][:size], vectors[:, ::-1][:, :size]
+    if eigenvalues[-1] <= RANK_TOLERANCE * eigenvalues[0]:
+        return None
+    directions = np.zeros((size, len(within)))
+    directions[:, varying] = solve_triangular(lower, whitened @ vectors, lower=True, trans="T").T
+    return unit_directions(_divide(directions, spreads)), eigenvalues
+
+
+def _pivoted_cholesky(scatter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A `(features, rank)` matrix F with `F Fᵀ = scatter`, and the pivots, largest first."""
+    if not scatter.size:
+        return scatter, np.empty(0)
+    lower, order, rank, _ = lapack.dpstrf(scatter, tol=ZERO_PIVOT, lower=True)
+    return np.tril(lower[:, :rank])[np.argsort(order)], np.diag(lower)[:rank] ** 2
+
+
+def _solve_in_span(
+    between: np.ndarray, within: np.ndarray, shrinkage: float, limit: int | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Solve by eigendecompositions, which is accurate for scatters of any rank."""
     spreads, variances, axes = _standard_axes(between + within)
     if not len(variances):
         return np.empty((0, len(within))), np.empty(0)
     unscaled = _divide(axes, spreads[:, None])
     within_rank = np.sum(np.linalg.eigvalsh(unscaled.T @ within @ unscaled) > RANK_TOLERANCE * variances[-1])
     if within_rank < len(variances):
-        shrinkage = max(shrinkage, LEAST_SHRINKAGE)
+        shrinkage = max(shrinkage, MIN_SHRINKAGE)
     ridge = shrinkage * (np.trace(within) / within_rank if within_rank else np.trace(between))
 
     # Whiten between + within + ridge · I, which unlike `within` is never singular on the span.
@@ -94,11 +180,15 @@ def _standard_axes(scatter: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
 
     Dividing makes the rank independent of the features' units.
     """
-    spreads = np.sqrt(np.maximum(np.diag(scatter), 0))
-    spreads[spreads <= SPREAD_TOLERANCE * spreads.max()] = 0
+    spreads = _spreads(np.diag(scatter))
     variances, axes = np.linalg.eigh(_divide(_divide(scatter, spreads), spreads[:, None]))
     kept = variances > RANK_TOLERANCE * variances[-1]
     return spreads, variances[kept], axes[:, kept]
+
+
+def _spreads(variances: np.ndarray) -> np.ndarray:
+    spreads = np.sqrt(np.maximum(variances, 0))
+    return np.where(spreads > SPREAD_TOLERANCE * spreads.max(), spreads, 0.0)
 
 
 def _divide(values: np.ndarray, spreads: np.ndarray) -> np.ndarray:

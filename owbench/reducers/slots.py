@@ -2,7 +2,14 @@
 
 import numpy as np
 
+from owbench.distances.limits import check_matrix_size
 from owbench.sequences import Sequences
+
+
+def check_slot_count(X: Sequences, n_slots: int, parameter: str) -> None:
+    """Refuse so many slots that a table of the frames by the slots would exhaust the memory."""
+    n_frames = int(np.maximum(X.lengths, n_slots).sum())
+    check_matrix_size(n_frames, n_slots, "A table of frames by slots", f"Lower {parameter}.")
 
 
 def stretch(X: Sequences, n_slots: int) -> Sequences:

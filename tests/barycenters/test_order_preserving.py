@@ -30,7 +30,7 @@ def plain_barycenter(X, n_supports, **parameters):
     "parameters", [{"cost_scale": 3}, {"cost_scale": 0.05}, {"cost_scale": 9, "sigma": 0.05}]
 )
 def test_it_equals_the_plain_formula(parameters, monkeypatch):
-    for early_stop in ("SETTLED_MOVE", "PROJECTION_TOL"):
+    for early_stop in ("MOVE_TOLERANCE", "PROJECTION_TOL"):
         monkeypatch.setattr(f"owbench.barycenters.order_preserving.{early_stop}", 0.0)
     rng = np.random.default_rng(0)
     X = [rng.normal(size=(length, 2)).cumsum(axis=0) + 1e4 for length in (3, 11, 16, 30)]

@@ -5,7 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from owbench.reducers.scatter import discriminant_directions, frame_mean, plan_scatter, span
+from owbench.reducers.scatter import (
+    _solve_by_cholesky,
+    _solve_in_span,
+    discriminant_directions,
+    frame_mean,
+    plan_scatter,
+    span,
+)
 
 seeds = st.integers(0, 10_000)
 
@@ -86,3 +93,35 @@ def test_a_constant_feature_is_outside_the_span():
     basis = span(centred.T @ centred)
     assert_allclose(basis @ basis.T, np.diag([1, 1, 0]), atol=1e-12)
     assert span(np.zeros((3, 3))).shape == (3, 0)
+
+
+def with_a_constant_feature(scatter):
+    return np.pad(scatter, [(1, 0), (1, 0)])
+
+
+@given(seeds, st.sampled_from([(40, 0), (40, 0.1), (9, 0.1), (9, 10)]), st.sampled_from([1e-9, 1, 1e9]))
+def test_cholesky_factors_give_the_same_solution(seed, case, scale):
+    n_within, shrinkage = case
+    units = scale * np.diag(np.geomspace(0.1, 10, 20))
+    between, within = map(with_a_constant_feature, scatters(seed, 20, n_within, 5, units))
+    directions, eigenvalues = _solve_by_cholesky(between, within, shrinkage, 5)
+    expected, expected_values = _solve_in_span(between, within, shrinkage, 5)
+    assert_allclose(directions, expected, atol=1e-7)
+    assert_allclose(eigenvalues, expected_values, rtol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("n_within", "shrinkage", "limit", "scale"),
+    [(9, 0, 5, 1), (9, 1e-12, 5, 1), (40, 0.1, 6, 1), (0, 0.1, 5, 1), (40, 0.1, 5, 0)],
+    ids=["singular", "nearly singular", "beyond between's rank", "no within", "no scatter"],
+)
+def test_cholesky_factors_are_not_used_where_rounding_would_decide(n_within, shrinkage, limit, scale):
+    between, within = scatters(0, 20, n_within, 5)
+    assert _solve_by_cholesky(scale * between, scale * within, shrinkage, limit) is None
+
+
+def test_many_features_need_no_large_eigendecomposition(monkeypatch):
+    between, within = scatters(0, n_features=260, n_within=100, n_between=4)
+    vectors = scipy.linalg.eigh(between, within + 0.1 * np.trace(within) / 100 * np.eye(260))[1]
+    monkeypatch.delattr("owbench.reducers.scatter._solve_in_span")
+    assert_same_lines(discriminant_directions(between, within, 0.1, 4)[0], vectors.T[::-1][:4])
