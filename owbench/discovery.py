@@ -23,7 +23,7 @@ from owbench.registry import Component
 
 __all__ = ["BrokenPlugin", "discover", "find"]
 
-BUILT_IN = ("distances", "features", "reducers", "encoders", "classifiers", "adapters", "datasets")
+BUILT_IN = ("distances", "features", "reducers", "encoders", "classifiers", "adapters", "metrics", "datasets")
 ENTRY_POINT_GROUP = "owbench.plugins"
 FOLDER_PACKAGE = "plugins"
 EXTRAS = ("aeon", "torch")

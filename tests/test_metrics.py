@@ -12,9 +12,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from owbench.classifiers import KNN, NearestMean, by_distance
+from owbench.classifiers import KNN, NearestMean, Ranking, by_distance
 from owbench.distances import DTW, OPW, Distance
-from owbench.metrics import evaluate
+from owbench.metrics import evaluate, log_loss, roc_auc
 from owbench.reducers import PCA
 from tests.classifiers.toys import FirstValueGap, points
 
@@ -72,7 +72,7 @@ def test_knn_makes_one_pass_and_never_holds_the_matrix(monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (accuracy, sum(rows)) == (1, 2000)
-    assert peak < 8 * 2000**2 / 10
+    assert peak < 8 * 2000**2 / 3  # each sequence keeps its hundred nearest neighbours
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -119,3 +119,32 @@ def test_the_marginal_error_is_that_of_the_plans_to_the_nearest_neighbours():
     plans = [distance.align(x, min(reduced[:4], key=lambda y, x=x: distance(x, y))).plan for x in reduced[4:]]
     expected = np.mean([np.abs(plan.sum(axis=1) - 1 / 12).sum() for plan in plans])
     assert evaluate(model, X[4:], [0, 1, 1]).metrics["marginal_error"] == pytest.approx(expected)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_log_loss_and_roc_auc_equal_scikit_learn(n_classes):
+    (train, y), (test, truth) = blobs(0, 30, n_classes), blobs(1, 20, n_classes)
+    for model in (GaussianNB().fit(train, y), KNeighborsClassifier(1).fit(train, y)):
+        found, probabilities = evaluate(model, test, truth, [log_loss, roc_auc]), model.predict_proba(test)
+        columns = probabilities[:, 1] if n_classes == 2 else probabilities
+        assert found.metrics["log_loss"] == pytest.approx(theirs.log_loss(truth, probabilities))
+        assert found.metrics["roc_auc"] == pytest.approx(
+            theirs.roc_auc_score(truth, columns, multi_class="ovr")
+        )
+        assert found.probabilities.tolist() == probabilities.tolist()
+
+
+def test_roc_auc_of_one_class_is_refused():
+    X, y = blobs(0, 30)
+    with pytest.raises(ValueError, match="needs two classes"):
+        evaluate(GaussianNB().fit(X, y), X[::3], y[::3], [roc_auc])
+
+
+def test_without_map_knn_does_not_rank_every_training_sequence(monkeypatch):
+    (train, y), (test, truth) = blobs(0, 30), blobs(1, 10)
+    model = KNN(DTW(), 3).fit(train[:, None], y)
+    whole = evaluate(model, test[:, None], truth).metrics
+    monkeypatch.delattr(Ranking, "of_matrix")
+    found = evaluate(model, test[:, None], truth, with_map=False).metrics
+    assert found == {k: v for k, v in whole.items() if k not in ("map", "accuracy_k5", "accuracy_k15")}

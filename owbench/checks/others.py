@@ -7,7 +7,9 @@ import numpy as np
 
 from owbench.checks.subject import Subject, require, sequences
 from owbench.checks.suite import check, kinds
+from owbench.classifiers import Classification
 from owbench.datasets import Dataset
+from owbench.metrics import measure
 from owbench.registry import get
 from owbench.sequences import check_labels
 
@@ -55,5 +57,7 @@ def metric_value(subject: Subject) -> None:
     truth = np.array([0, 0, 1, 1, 2, 2])
     for names in (np.array([-3, 10, 200]), np.array(["a b", "b", "run"])):
         for predicted in (truth, np.roll(truth, 1), np.zeros_like(truth)):
-            value = subject.component.factory(names[truth], names[predicted], **subject.component.variant)
+            probabilities = np.eye(3)[predicted]
+            record = Classification(names, names[predicted], probabilities, probabilities)
+            value = measure(subject.component.factory, names[truth], record, **subject.component.variant)
             require(isinstance(value, Real) and np.isfinite(float(value)), f"It returns {value!r}.")

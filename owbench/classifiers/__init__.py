@@ -1,8 +1,11 @@
-"""Classifiers. Those with a `distance` take sequences; the others take an encoder's vectors."""
+"""Classifiers. The SVM takes an encoder's vectors, and the others take sequences."""
 
 from owbench.classifiers.blend import KernelBlend
+from owbench.classifiers.calibration import Calibrated
+from owbench.classifiers.classification import Classification, classify
 from owbench.classifiers.knn import KNN
 from owbench.classifiers.nearest_mean import NearestMean
+from owbench.classifiers.ranking import Ranking
 from owbench.classifiers.svm import SVM
 
-__all__ = ["KNN", "SVM", "KernelBlend", "NearestMean"]
+__all__ = ["KNN", "SVM", "Calibrated", "Classification", "KernelBlend", "NearestMean", "Ranking", "classify"]

@@ -10,6 +10,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import gen_batches
 
 from owbench.barycenters.order_preserving import slice_means
+from owbench.classifiers.base import ScoringClassifier
 from owbench.classifiers.by_distance import DistanceClassifier
 from owbench.classifiers.folds import check_groups, class_sample
 from owbench.classifiers.landmarks import LandmarkMap
@@ -37,7 +38,7 @@ BLOCK_ROWS = 2000
     summary="Kernel ridge regression on the distance alone.",
 )
 @register("classifier", "blend", takes="sequences", uses="distance")
-class KernelBlend(DistanceClassifier):
+class KernelBlend(ScoringClassifier, DistanceClassifier):
     """Ridge regression on a sum of kernels: the distance's, random convolutions' and motion covariances'.
 
     The views count alike. The penalty is chosen by leave-one-out on the training set.
@@ -123,15 +124,6 @@ class KernelBlend(DistanceClassifier):
         self.coef_ = coefficients / scales
         return self
 
-    def decision_function(self, X: SequencesLike) -> np.ndarray:
-        """A score per sequence and class; of two classes, the second's lead, as in scikit-learn."""
-        scores = self._scores(X)
-        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
-
-    def predict(self, X: SequencesLike) -> np.ndarray:
-        winners = self._scores(X).argmax(axis=1)
-        return self.classes_[winners]
-
     def _scores(self, X: SequencesLike) -> np.ndarray:
         sequences = self._check_new(X)
         blocks = (sequences[rows] for rows in gen_batches(len(sequences), BLOCK_ROWS))
@@ -159,4 +151,5 @@ class KernelBlend(DistanceClassifier):
 
     def _shortened(self, X: Sequences) -> Sequences:
         size = self.n_frames
-        return Sequences.pack([x if len(x) <= size else slice_means(Sequences.pack([x]), size)[0] for x in X])
+        short = [x if len(x) <= size else slice_means(Sequences.pack([x]), size)[0] for x in X]
+        return Sequences.pack(short, X.names)

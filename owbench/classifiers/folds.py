@@ -7,6 +7,7 @@ N_FOLDS = 5
 
 
 def check_groups(groups: ArrayLike | None, n_sequences: int) -> None:
+    """Raise ValueError unless `groups` is None or has one value for each sequence."""
     if groups is not None and np.shape(groups) != (n_sequences,):
         raise ValueError(f"Expected one group for each of {n_sequences} sequences; got {np.shape(groups)}.")
 
@@ -14,10 +15,10 @@ def check_groups(groups: ArrayLike | None, n_sequences: int) -> None:
 def deal_folds(
     codes: np.ndarray, groups: ArrayLike | None, size: int, seed: int
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """(train, held out) indices of up to five folds over at most `size` sequences, drawn at random.
+    """Return the (train, held out) indices of up to five folds over at most `size` random sequences.
 
-    Groups, or else sequences, are dealt round the folds class by class. A fold that would train on one
-    class is left out.
+    Groups, or else sequences, are assigned to the folds in turn, class by class. A fold that would train
+    on one class is left out.
     """
     check_groups(groups, len(codes))
     rng = np.random.default_rng(seed)
@@ -33,7 +34,7 @@ def deal_folds(
 
 
 def class_sample(codes: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
-    """Sorted indices of at most `size` sequences: one of every class first, then in the classes' shares."""
+    """Draw at most `size` sorted indices: first one of every class, then in proportion to class size."""
     if len(codes) <= size:
         return np.arange(len(codes))
     turns = np.empty(len(codes))

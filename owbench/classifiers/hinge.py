@@ -11,10 +11,10 @@ MAX_STEPS = 500
 
 
 def solve_squared_hinge(rows: np.ndarray, C: float, start: np.ndarray) -> np.ndarray:
-    """The w that minimises `|w|²/2 + C Σ max(0, 1 - row·w)²`. Each row is a vector times its label, ±1.
+    """Find the w that minimises `|w|²/2 + C Σ max(0, 1 - row·w)²`.
 
-    A step is a ridge regression on the rows inside the margin. If it leaves that set as it is, it has
-    reached the minimum.
+    Each row is a vector times its label, ±1. A step is a ridge regression on the rows inside the margin.
+    If a step does not change that set of rows, it has reached the minimum.
     """
     weights, gaps = start, 1 - rows @ start
     for _ in range(MAX_STEPS):
@@ -28,11 +28,11 @@ def solve_squared_hinge(rows: np.ndarray, C: float, start: np.ndarray) -> np.nda
             return weights
         length = 1 if _slope(1, *line) <= 0 else brentq(_slope, 0, 1, args=line, xtol=1e-15, rtol=1e-6)
         weights, gaps = weights + length * step, gaps - length * change
-    raise ValueError(f"The SVM did not settle in {MAX_STEPS} steps. Lower C from {C:g}.")
+    raise ValueError(f"The SVM did not converge in {MAX_STEPS} steps. Give it a C below {C:g}.")
 
 
 def _ridge(rows: np.ndarray, ridge: float) -> np.ndarray:
-    """Ridge regression onto ones, in the smaller of its two forms."""
+    """Solve the ridge regression onto ones, in the primal or the dual form, whichever is smaller."""
     n, d = rows.shape
     if n < d:
         return np.linalg.solve(rows @ rows.T + ridge * np.eye(n), np.ones(n)) @ rows
@@ -42,5 +42,5 @@ def _ridge(rows: np.ndarray, ridge: float) -> np.ndarray:
 def _slope(
     length: float, along: float, squared: float, gaps: np.ndarray, change: np.ndarray, C: float
 ) -> float:
-    """The objective's derivative at that length of the step."""
+    """Return the objective's derivative at that length of the step."""
     return along + length * squared - 2 * C * (np.maximum(gaps - length * change, 0) @ change)

@@ -9,11 +9,11 @@ from sklearn.svm import SVC, LinearSVC
 
 from owbench.classifiers.hinge import solve_squared_hinge
 
-# (C, gamma); gamma is None for the linear machine.
+# A setting is (C, gamma). The linear machine's gamma is None.
 Setting = tuple[float, float | None]
 
-# Dense factorisations pay while the smaller side of the training matrix is at most this.
-LARGEST_FACTORISATION = 1500
+# Dense factorisations are faster while the smaller side of the training matrix is at most this.
+MAX_FACTORISATION = 1500
 
 
 @dataclass
@@ -27,20 +27,21 @@ class Fold:
     machines: np.ndarray | None = None
 
     def count_errors(self, setting: Setting) -> int:
+        """Train with a setting, and count the held-out sequences that are predicted wrongly."""
         (_, gamma), train, held_out = setting, self.vectors[self.train], self.vectors[self.held_out]
         # On small sets, scikit-learn's checks take longer than its solvers.
         with config_context(assume_finite=True, skip_parameter_validation=True):
             self.machines = train_machines(train, self.codes[self.train], setting, self.machines)
         inputs = held_out if gamma is None else rbf_kernel(held_out, train, gamma)
         scores = inputs @ self.machines[:, :-1].T + self.machines[:, -1]
-        predicted = np.unique(self.codes[self.train])[winners(scores)]
+        predicted = np.unique(self.codes[self.train])[_winners(scores)]
         return int(np.sum(predicted != self.codes[self.held_out]))
 
 
 def train_machines(
     vectors: np.ndarray, codes: np.ndarray, setting: Setting, start: np.ndarray | None = None
 ) -> np.ndarray:
-    """A row per machine: its coefficients on the features (RBF: on the vectors), then its intercept."""
+    """Return a row per machine: its coefficients on the features (RBF: the vectors), then its intercept."""
     (C, gamma), present = setting, np.unique(codes)
     signs = np.where(codes == (present[1:] if len(present) == 2 else present)[:, None], 1.0, -1.0)
     if gamma is not None:
@@ -49,7 +50,7 @@ def train_machines(
             fitted = SVC(C=C, kernel="precomputed", random_state=0).fit(kernel, labels)
             machine[fitted.support_], machine[-1] = fitted.dual_coef_[0], fitted.intercept_[0]
         return machines
-    if min(vectors.shape) > LARGEST_FACTORISATION:
+    if min(vectors.shape) > MAX_FACTORISATION:
         linear = LinearSVC(C=C, dual=False, random_state=0).fit(vectors, codes)
         return np.column_stack([linear.coef_, linear.intercept_])
     rows = np.column_stack([vectors, np.ones(len(vectors))])
@@ -60,8 +61,11 @@ def train_machines(
 
 
 def narrow(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """Rows with the same inner products in fewer columns, if that pays: `vectors @ vectors.T @ expansion`."""
-    if len(vectors) >= min(vectors.shape[1], LARGEST_FACTORISATION) or not vectors.any():
+    """Return rows with the same inner products in fewer columns, if that saves time, and their expansion.
+
+    The new rows equal `vectors @ vectors.T @ expansion`.
+    """
+    if len(vectors) >= min(vectors.shape[1], MAX_FACTORISATION) or not vectors.any():
         return vectors, None
     values, axes = np.linalg.eigh(vectors @ vectors.T)
     kept = values > 1e-12 * values[-1]
@@ -69,5 +73,5 @@ def narrow(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     return np.ascontiguousarray(axes[:, kept] * lengths), axes[:, kept] / lengths
 
 
-def winners(scores: np.ndarray) -> np.ndarray:
+def _winners(scores: np.ndarray) -> np.ndarray:
     return (scores[:, 0] > 0).astype(int) if scores.shape[1] == 1 else scores.argmax(axis=1)

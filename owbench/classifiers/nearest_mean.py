@@ -4,9 +4,12 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 
 from owbench.barycenters.order_preserving import barycenter
+from owbench.classifiers.base import ScoringClassifier
 from owbench.classifiers.by_distance import DistanceClassifier
+from owbench.classifiers.classification import Classification
 from owbench.distances import OPW, Alignment, Distance, TransportDistance
 from owbench.parameters import check_choice, check_count
 from owbench.progress import progress
@@ -15,21 +18,44 @@ from owbench.sequences import Sequences, SequencesLike
 
 
 @register("classifier", "nearest_mean", takes="sequences", uses="distance")
-class NearestMean(DistanceClassifier):
+class NearestMean(ScoringClassifier, DistanceClassifier):
     """The class whose medoid, or barycenter, is nearest.
 
-    Of equally near classes the lowest wins.
+    A class's score is minus its distance. Of equally near classes, the lowest wins.
 
     Parameters
     ----------
     distance : Distance or None
         Called as `distance(new, prototype)`. None is OPW().
     prototype : "medoid" or "barycenter"
-        The medoid is the member with the least summed distance from its classmates; of equals, the first.
+        The medoid is the first member with the smallest summed distance from the rest of its class.
         A transport distance finds its own barycenters and uses their weights. Any other distance is
         applied to the supports of OPW's.
     n_supports : int
-        The frames of a barycenter.
+        The number of frames in a barycenter.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    distance_ : Distance
+        A copy of `distance`, fitted on the training sequences.
+    prototypes_ : list of ndarray
+        Each class's medoid or barycenter.
+    weights_ : ndarray of shape (n_classes, n_supports) or None
+        The weights of the barycenters' frames, if a transport distance found them.
+
+    References
+    ----------
+    Su and Hua, "Order-preserving Optimal Transport for Distances between Sequences", TPAMI 2018.
+
+    Examples
+    --------
+    >>> from owbench.distances import DTW
+    >>> X, y = [[0, 1], [0, 2], [0, 4], [9, 9]], ["low", "low", "low", "high"]
+    >>> model = NearestMean(DTW()).fit(X, y)
+    >>> model.prototypes_[1].ravel(), model.predict([[1, 1, 2]]).tolist()
+    (array([0., 2.]), ['low'])
     """
 
     def __init__(
@@ -40,6 +66,19 @@ class NearestMean(DistanceClassifier):
         self.n_supports = n_supports
 
     def fit(self, X: SequencesLike, y: ArrayLike) -> Self:
+        """Fit the distance, and find each class's prototype.
+
+        Parameters
+        ----------
+        X : list of array-like of shape (n_frames, n_features), or a 3-D array
+            The training sequences.
+        y : array-like of shape (n_sequences,)
+            Their labels.
+
+        Returns
+        -------
+        self
+        """
         check_choice("prototype", self.prototype, ("medoid", "barycenter"))
         check_count("n_supports", self.n_supports)
         sequences, codes = self._fit_distance(X, y)
@@ -68,7 +107,18 @@ class NearestMean(DistanceClassifier):
         return list(self._references())
 
     def class_distances(self, X: SequencesLike) -> np.ndarray:
-        """The `(sequences, classes)` distances to the prototypes."""
+        """Compute the distances to the prototypes.
+
+        Parameters
+        ----------
+        X : list of array-like of shape (n_frames, n_features), or a 3-D array
+            The new sequences.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences, n_classes)
+            The distances, in the order of `classes_`.
+        """
         queries, prototypes = self._check_new(X), self._references()
         if self.weights_ is None:
             return np.concatenate(self._map_distances(lambda block, rows: block, queries, prototypes))
@@ -79,14 +129,21 @@ class NearestMean(DistanceClassifier):
                 advance(len(row))
         return distances
 
-    def decision_function(self, X: SequencesLike) -> np.ndarray:
-        """Negated distances; of two classes, how much nearer the second is, as in scikit-learn."""
-        scores = -self.class_distances(X)
-        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+    def _scores(self, X: SequencesLike) -> np.ndarray:
+        return -self.class_distances(X)
 
-    def predict(self, X: SequencesLike) -> np.ndarray:
-        winners = self.class_distances(X).argmin(axis=1)
-        return self.classes_[winners]
+    def _ranking_scores(self, scores: np.ndarray) -> np.ndarray:
+        # As in the OPW paper, each class ranks by its own distance, even where there are only two.
+        return scores
+
+    def _probabilities(self, scores: np.ndarray) -> np.ndarray:
+        # Distances have no fixed unit, so each gap is measured against the nearest distance.
+        best = scores.max(axis=1, keepdims=True)
+        with np.errstate(over="ignore"):
+            return softmax((scores - best) / np.maximum(np.abs(best), np.finfo(float).tiny), axis=1)
+
+    def _nearest_references(self, record: Classification) -> np.ndarray:
+        return record.codes(record.labels)
 
     def _align(self, x: np.ndarray, reference: int) -> Alignment:
         if self.weights_ is None:
@@ -95,11 +152,9 @@ class NearestMean(DistanceClassifier):
         return self.distance_.align(x, self._references()[reference], y_weights=self.weights_[reference])
 
     def _medoid(self, members: Sequences) -> np.ndarray:
-        def sum_from_classmates(block: np.ndarray, rows: slice) -> np.ndarray:
+        def sum_from_others(block: np.ndarray, rows: slice) -> np.ndarray:
             # A sequence's distance to itself need not be 0, and is left out.
             is_other = np.arange(len(members)) != np.arange(rows.start, rows.stop)[:, None]
             return np.sum(block * is_other, axis=0)
 
-        return members[
-            int(np.sum(self._map_distances(sum_from_classmates, members, members), axis=0).argmin())
-        ]
+        return members[int(np.sum(self._map_distances(sum_from_others, members, members), axis=0).argmin())]

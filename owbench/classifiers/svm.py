@@ -8,23 +8,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.utils import check_array, gen_batches
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, column_or_1d, validate_data
 
-from owbench.classifiers.base import Classifier
+from owbench.classifiers.base import ScoringClassifier
 from owbench.classifiers.folds import deal_folds
-from owbench.classifiers.machines import Fold, Setting, narrow, train_machines, winners
+from owbench.classifiers.machines import Fold, Setting, narrow, train_machines
 from owbench.parameters import check_choice, check_count, check_number
 from owbench.progress import progress
 from owbench.registry import register
-from owbench.sequences import check_labels
+from owbench.sequences import Sequences, check_labels
 from owbench.threads import map_threads
 
 C_CHOICES = (1.0, 10.0, 100.0, 500.0, 1000.0)
 GAMMA_CHOICES = (1.0, 0.25, 4.0)
 # The kernel machine's cost grows faster than the square of its training set.
 RBF_SEARCH_SIZE = 1500
-RBF_LARGEST_SIZE = 2**14
+MAX_RBF_SIZE = 2**14
 RBF_BLOCK_ROWS = 512
 
 
@@ -37,11 +37,11 @@ RBF_BLOCK_ROWS = 512
     summary="RBF support vector machine on an encoder's output.",
 )
 @register("classifier", "svm", takes="vectors", uses="encoder")
-class SVM(Classifier, BaseEstimator):
+class SVM(ScoringClassifier, BaseEstimator):
     """Linear support vector machine on an encoder's output, with C by cross-validation.
 
-    One machine per class, against the rest. The vectors are centred and divided by one number that makes
-    their mean squared length 1, so C and gamma mean the same after any encoder.
+    It trains one machine per class, against the rest. The vectors are centred and divided by one number
+    that makes their mean squared length 1, so C and gamma mean the same after any encoder.
 
     Parameters
     ----------
@@ -55,6 +55,34 @@ class SVM(Classifier, BaseEstimator):
         Seeds the folds.
     n_jobs : int
         Threads for the cross-validation; -1 is every core.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    C_ : float
+        The weight of the loss that was given or chosen.
+    gamma_ : float or None
+        The same for gamma. It is None for the linear kernel.
+    mean_ : ndarray of shape (n_features,)
+        What is subtracted from each vector.
+    scale_ : float
+        What each vector is then divided by.
+    coef_ : ndarray of shape (n_machines, n_features)
+        The weights, for the linear kernel. Two classes share one machine.
+    dual_coef_, support_vectors_ : ndarray
+        The support vectors' weights and the scaled vectors, for the RBF kernel.
+    intercept_ : ndarray of shape (n_machines,)
+        The intercepts.
+
+    References
+    ----------
+    Cortes and Vapnik, "Support-vector networks", Machine Learning, 1995.
+
+    Examples
+    --------
+    >>> SVM(C=1).fit([[0, 0], [0, 1], [5, 5], [5, 6]], ["a", "a", "b", "b"]).predict([[4, 4]]).tolist()
+    ['b']
     """
 
     def __init__(
@@ -72,13 +100,31 @@ class SVM(Classifier, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Fit on one vector per sequence. The search for C keeps each of `groups` within one fold."""
+        """Choose C and gamma if they are not given, and train the machines.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_sequences, n_features)
+            One vector for each sequence.
+        y : array-like of shape (n_sequences,)
+            The labels.
+        groups : array-like of shape (n_sequences,), optional
+            The cross-validation keeps each group within one fold.
+
+        Returns
+        -------
+        self
+        """
         settings = self._settings()
-        vectors = _check_vectors(X)
+        vectors = self._check_vectors(X, reset=True)
+        if y is not None and np.asarray(y).ndim == 2:
+            y = column_or_1d(y, warn=True)
+        if np.asarray(y).dtype.kind == "f":
+            assert_all_finite(np.asarray(y), input_name="y")
         classes, codes = check_labels(y, len(vectors))
-        if self.kernel == "rbf" and len(vectors) > RBF_LARGEST_SIZE:
+        if self.kernel == "rbf" and len(vectors) > MAX_RBF_SIZE:
             raise ValueError(
-                f"The RBF SVM trains on at most {RBF_LARGEST_SIZE:,} sequences; got {len(vectors):,}. "
+                f"The RBF SVM trains on at most {MAX_RBF_SIZE:,} sequences; got {len(vectors):,}. "
                 'Use kernel="linear", or fewer sequences.'
             )
         self.mean_ = vectors.mean(axis=0)
@@ -95,25 +141,17 @@ class SVM(Classifier, BaseEstimator):
         else:
             is_support = coefficients.any(axis=0)
             self.dual_coef_, self.support_vectors_ = coefficients[:, is_support], vectors[is_support]
-        self.classes_, self.n_features_in_ = classes, vectors.shape[1]
+        self.classes_ = classes
         return self
 
-    def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """A score per sequence and class; of two classes, the second's alone, as in scikit-learn."""
-        scores = self._scores(X)
-        return scores[:, 0] if scores.shape[1] == 1 else scores
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        codes = winners(self._scores(X))
-        return self.classes_[codes]
-
     def _scores(self, X: ArrayLike) -> np.ndarray:
+        margins = self._margins(X)
+        # Two classes share one machine, whose margin is the second's lead.
+        return margins * [-0.5, 0.5] if len(self.classes_) == 2 else margins
+
+    def _margins(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "classes_")
-        vectors = _check_vectors(X)
-        if vectors.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"Feature counts differ: the vectors have {vectors.shape[1]}, expected {self.n_features_in_}."
-            )
+        vectors = self._check_vectors(X, reset=False)
         vectors = (vectors - self.mean_) / self.scale_
         if self.gamma_ is None:
             return vectors @ self.coef_.T + self.intercept_
@@ -131,7 +169,7 @@ class SVM(Classifier, BaseEstimator):
     def _choose(
         self, settings: list[Setting], vectors: np.ndarray, codes: np.ndarray, groups: ArrayLike | None
     ) -> Setting:
-        """The setting with the fewest errors on held-out sequences; of equals, the first."""
+        """Return the first setting with the fewest errors on held-out sequences."""
         if len(settings) == 1:
             return settings[0]
         size = RBF_SEARCH_SIZE if self.kernel == "rbf" else len(codes)
@@ -145,10 +183,11 @@ class SVM(Classifier, BaseEstimator):
                 advance(1)
         return settings[int(np.argmin(errors))]
 
-
-def _check_vectors(X: Any) -> np.ndarray:
-    if getattr(X, "ndim", 2) > 2 or (isinstance(X, list | tuple) and X and np.ndim(X[0]) > 1):
-        raise ValueError(
-            "SVM takes one vector per sequence: put an encoder, such as RankPooling(), before it."
-        )
-    return check_array(X, dtype=np.float64, order="C", input_name="X")
+    def _check_vectors(self, X: Any, reset: bool) -> np.ndarray:
+        is_list = isinstance(X, list | tuple | Sequences)
+        if getattr(X, "ndim", 2) > 2 or (is_list and len(X) and np.ndim(X[0]) > 1):
+            raise ValueError(
+                "SVM takes one vector per sequence. Put an encoder before it, as in "
+                "make_pipeline(RankPooling(), SVM())."
+            )
+        return validate_data(self, X, reset=reset, dtype=np.float64, order="C")

@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from owbench.classifiers import KNN, by_distance
-from owbench.classifiers.knn import stable_order
+from owbench.classifiers.ranking import stable_order
 from owbench.datasets import load
 from owbench.distances import DTW, OPW
 from owbench.reducers import PCA

@@ -52,7 +52,7 @@ def test_the_linear_solver_ends_where_the_gradient_is_zero(seed, C, n_features, 
 def test_the_solver_for_large_problems_agrees(monkeypatch):
     train, y, test = problem(200)
     exact = SVM(C=10).fit(train, y).decision_function(test)
-    monkeypatch.setattr(machines, "LARGEST_FACTORISATION", 10)
+    monkeypatch.setattr(machines, "MAX_FACTORISATION", 10)
     assert_allclose(SVM(C=10).fit(train, y).decision_function(test), exact, atol=0.01)
 
 
@@ -89,8 +89,8 @@ def test_folds_are_stratified_and_keep_groups_whole():
 @pytest.mark.parametrize(
     ("model", "X", "message"),
     [
-        (SVM(), [np.ones((2, 3)), np.ones((4, 3))], "put an encoder"),
-        (SVM(), np.ones((2, 2, 3)), "put an encoder"),
+        (SVM(), [np.ones((2, 3)), np.ones((4, 3))], "Put an encoder"),
+        (SVM(), np.ones((2, 2, 3)), "Put an encoder"),
         (SVM(), [[0.0], [np.nan]], "NaN"),
         (SVM("poly"), np.eye(2), "kernel must be"),
         (SVM(C=0), np.eye(2), "C must be"),
