@@ -2,6 +2,7 @@
 
 from owbench.datasets import file, named, resamples, splits  # noqa: F401
 from owbench.datasets.dataset import Dataset
-from owbench.datasets.loading import load
+from owbench.datasets.loading import from_dataframe, load, load_recordings
+from owbench.datasets.recording import Recording
 
-__all__ = ["Dataset", "load"]
+__all__ = ["Dataset", "Recording", "from_dataframe", "load", "load_recordings"]

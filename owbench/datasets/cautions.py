@@ -5,24 +5,30 @@ from collections import defaultdict
 
 import numpy as np
 
-from owbench.datasets.recordings import Recordings
 from owbench.sequences import Sequences
 from owbench.words import listed
 
 SPREAD_RATIO = 10
-# This share of a clock's steps is within that share of its usual step: times get rounded, and start again.
+# In a clock, CLOCK_SHARE of the steps differ from the usual one by less than CLOCK_JITTER of it. The other
+# steps allow for rounded times, and for clocks that start again.
 CLOCK_SHARE, CLOCK_JITTER = 0.8, 0.05
 
 
-def cautions(recordings: Recordings) -> tuple[str, ...]:
-    X = Sequences.pack(recordings.X)
-    names = np.array(recordings.feature_names or [f"feature {index}" for index in range(X.n_features)])
+def cautions(
+    sequences: list[np.ndarray],
+    feature_names: tuple[str, ...] | None,
+    y: np.ndarray | None,
+    groups: np.ndarray | None,
+) -> tuple[str, ...]:
+    """Warn of uneven scales, of times and ids among the features, and of names that look alike."""
+    X = Sequences.pack(sequences)
+    names = np.array(feature_names or [f"feature {index}" for index in range(X.n_features)])
     found = [
         _uneven_spreads(X, names),
-        _look_alikes(recordings.y, "classes"),
-        _look_alikes(recordings.groups, "groups"),
+        _look_alikes(y, "classes"),
+        _look_alikes(groups, "groups"),
     ]
-    if recordings.feature_names:
+    if feature_names:
         found.append(_bookkeeping_columns(X, names))
     return tuple(filter(None, found))
 
@@ -36,12 +42,12 @@ def _uneven_spreads(X: Sequences, names: np.ndarray) -> str | None:
     return (
         f"The features' spreads differ more than tenfold (standard deviation {spreads.max():.3g} for "
         f"{names[spreads.argmax()]}, {spreads.min():.3g} for {names[spreads.argmin()]}), so the widest will "
-        "rule every distance. If their units differ, use features=standardise."
+        "dominate every distance. If their units differ, use features=standardise."
     )
 
 
 def _bookkeeping_columns(X: Sequences, names: np.ndarray) -> str | None:
-    """Times and ids under names that we don't know.
+    """Find times and ids whose columns have unusual names.
 
     A clock mostly takes one step from frame to frame. An id changes only where a clock jumps, if at all.
     """

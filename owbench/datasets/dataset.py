@@ -1,13 +1,16 @@
 """Sequences with their labels, groups and split."""
 
 import hashlib
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from owbench.datasets.missing import is_complete
+from owbench.datasets.recording import Recording
+from owbench.datasets.takes import made_unique, natural_order
 from owbench.sequences import check_sequences
 from owbench.words import count, listed
 
@@ -23,26 +26,41 @@ class Dataset:
 
     Parameters
     ----------
-    X : list of (frames, features) arrays, or one 3-D array
+    X : list of (frames, features) arrays or DataFrames, or one 3-D array
         The raw frames.
     y : array, optional
         A label for each sequence.
     groups : array, optional
-        The subject, say, of each sequence.
+        The group of each sequence, such as its subject.
     is_test : array of bool, optional
         The given split.
     name : str
         What runs and reports call the data.
     feature_names : tuple of str, optional
-        A name for each feature.
+        A name for each feature; by default the columns of the DataFrames in `X`.
     ids : array of str, optional
         A name for each sequence.
     recipe : tuple of (name, parameters)
         The steps of `features=auto`; empty for none.
     bundles : array of int, optional
-        Sequences that share frames, such as overlapping windows, share a number. No split parts a bundle.
+        A number for each sequence. Sequences with the same number, such as the windows of one recording,
+        stay on one side of every split and count as one unit in the statistics.
     notes, warnings : tuple of str
         What reading dropped or filled in, and what may spoil the results.
+    class_order : tuple
+        The labels in the order in which the source lists them, if it does.
+    recordings : tuple of Recording, optional
+        The uncut recordings. They are kept only as long as `X` holds views of them.
+    spans : array of int, of shape (n_sequences, 3), optional
+        For each sequence, the index of its recording, its first frame, and the frame after its last.
+
+    Examples
+    --------
+    >>> data = Dataset([[[0, 1], [2, 3]], [[4, 5]]], ["wave", "clap"], is_test=[False, True], name="toy")
+    >>> print(data.describe())
+    toy: 2 sequences of 1 to 2 frames, 2 features
+      2 classes of 1 sequence (clap, wave)
+      given split: 1 train, 1 test
     """
 
     X: list[np.ndarray]
@@ -58,9 +76,16 @@ class Dataset:
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     class_order: tuple[Any, ...] = ()
+    recordings: tuple[Recording, ...] | None = None
+    spans: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "X", list(check_sequences(self.X)))
+        if not self._holds_views():
+            checked = check_sequences(self.X)
+            names = checked.names if self.feature_names is None else self.feature_names
+            changes = {"X": list(checked), "feature_names": names, "recordings": None, "spans": None}
+            for field, value in changes.items():
+                object.__setattr__(self, field, value)
         for field in PER_SEQUENCE:
             if getattr(self, field) is not None:
                 object.__setattr__(self, field, _one_each(field, getattr(self, field), len(self.X)))
@@ -80,13 +105,17 @@ class Dataset:
 
     @property
     def n_features(self) -> int:
+        """The number of values in a frame."""
         return self.X[0].shape[1]
 
     @property
     def classes(self) -> list[Any]:
-        present = [] if self.y is None else np.unique(self.y).tolist()
+        """The distinct labels, in `class_order`. Without one they are sorted, with "2" before "10"."""
+        labels = [] if self.y is None else np.unique(self.y).tolist()
+        if labels and isinstance(labels[0], str):
+            labels.sort(key=natural_order)
         places = {label: place for place, label in enumerate(self.class_order)}
-        return sorted(present, key=lambda label: places.get(label, len(places)))
+        return sorted(labels, key=lambda label: places.get(label, len(places)))
 
     @property
     def X_train(self) -> list[np.ndarray]:
@@ -100,10 +129,12 @@ class Dataset:
 
     @property
     def y_train(self) -> np.ndarray | None:
+        """The labels of `X_train`, or None for unlabelled data."""
         return None if self.y is None else self.y[self._side(test=False)]
 
     @property
     def y_test(self) -> np.ndarray | None:
+        """The labels of `X_test`, or None for unlabelled data."""
         return None if self.y is None else self.y[self._side(test=True)]
 
     @cached_property
@@ -118,14 +149,77 @@ class Dataset:
             digest.update(repr(content).encode())
         return digest.hexdigest()
 
-    def twins(self, train: ArrayLike, test: ArrayLike) -> list[tuple[int, int]]:
-        """For each `test` sequence that equals one of `train`, the two indices: (train, test)."""
+    def take(self, indices: ArrayLike) -> "Dataset":
+        """Select some of the sequences.
+
+        Parameters
+        ----------
+        indices : array of int or bool
+            The sequences' positions, or a mask.
+
+        Returns
+        -------
+        Dataset
+            These sequences, with their labels, groups and other values.
+        """
+        positions = np.arange(len(self.X))[np.asarray(indices)]
+        columns = {name: getattr(self, name) for name in (*PER_SEQUENCE, "spans")}
+        taken = {name: values[positions] for name, values in columns.items() if values is not None}
+        return replace(self, X=[self.X[position] for position in positions], **taken)
+
+    def to_recordings(self) -> tuple[Recording, ...]:
+        """Give the data as uncut recordings.
+
+        Returns
+        -------
+        tuple of Recording
+            `recordings`, or a recording for each sequence where the data has none.
+        """
+        if self.recordings is not None:
+            return self.recordings
+        names = made_unique(map(str, range(len(self.X)) if self.ids is None else self.ids))
+        return tuple(
+            Recording(
+                name,
+                x,
+                np.arange(len(x)),
+                None if self.y is None else np.broadcast_to(self.y[index], len(x)),
+                None if self.y is None else np.broadcast_to(True, len(x)),
+                group=None if self.groups is None else self.groups[index].item(),
+                is_test=None if self.is_test is None else bool(self.is_test[index]),
+                feature_names=self.feature_names,
+            )
+            for index, (name, x) in enumerate(zip(names, self.X, strict=True))
+        )
+
+    def duplicates(self, train: ArrayLike, test: ArrayLike) -> list[tuple[int, int]]:
+        """Find test sequences whose frames equal those of a training sequence.
+
+        Parameters
+        ----------
+        train, test : array of int
+            The indices of the two sets.
+
+        Returns
+        -------
+        list of (int, int)
+            For each such test sequence, the index of an equal training sequence and its own index.
+        """
         prints = self._fingerprints
         seen = {prints[index]: index for index in np.asarray(train).tolist()}
         return [(seen[prints[index]], index) for index in np.asarray(test).tolist() if prints[index] in seen]
 
+    # The name in release 0.1.
+    twins = duplicates
+
     def describe(self) -> str:
-        """A few lines on what was read, then the notes. The warnings are not among them."""
+        """Describe the data in a few lines.
+
+        Returns
+        -------
+        str
+            The sizes, classes, groups and split, and then the notes. The warnings are not included.
+        """
         lengths = [len(x) for x in self.X]
         shortest, longest = min(lengths), max(lengths)
         span = count(longest, "frame") if shortest == longest else f"{shortest:,} to {longest:,} frames"
@@ -145,6 +239,20 @@ class Dataset:
     def __repr__(self) -> str:
         return f"<Dataset {self.describe()}>"
 
+    def _holds_views(self) -> bool:
+        """Whether `X` is valid, and is exactly the spans of the recordings, so that it needs no copy."""
+        if not self.recordings or self.spans is None or not 0 < len(self.spans) == len(self.X):
+            return False
+        frames = [recording.frames for recording in self.recordings]
+        if not all(
+            x.dtype == float and x.shape[1:] == (frames[0].shape[-1],) and is_complete(x) for x in frames
+        ):
+            return False
+        return all(
+            isinstance(x, np.ndarray) and x.size and _memory(x) == _memory(frames[index][start:stop])
+            for x, (index, start, stop) in zip(self.X, np.asarray(self.spans).tolist(), strict=True)
+        )
+
     def _side(self, test: bool) -> np.ndarray:
         is_test = np.zeros(len(self.X), bool) if self.is_test is None else self.is_test
         return np.flatnonzero(is_test == test)
@@ -153,6 +261,10 @@ class Dataset:
     def _fingerprints(self) -> list[bytes]:
         # Adding zero turns -0.0 into 0.0, which it equals.
         return [hashlib.sha256(repr(x.shape).encode() + (x + 0.0).tobytes()).digest() for x in self.X]
+
+
+def _memory(x: np.ndarray) -> tuple[Any, ...]:
+    return x.ctypes.data, x.shape, x.strides, x.dtype
 
 
 def _describe_values(values: np.ndarray, noun: str, plural: str) -> str:

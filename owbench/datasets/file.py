@@ -1,15 +1,11 @@
 """`dataset=file`: the user's own data, from a path to a checked `Dataset`."""
 
 from os import PathLike
-from pathlib import Path
+from typing import Any
 
-from owbench.datasets.cautions import cautions
+from owbench.datasets.assembly import assemble
 from owbench.datasets.dataset import Dataset
-from owbench.datasets.missing import POLICIES, resolve_missing
 from owbench.datasets.options import Options
-from owbench.datasets.recordings import Recordings
-from owbench.datasets.windows import cut_windows
-from owbench.parameters import check_choice, check_count, check_number
 from owbench.registry import register
 
 
@@ -22,7 +18,7 @@ def file(
     label: str | None = None,
     time: str | None = None,
     split: str | None = None,
-    group: str | None = None,
+    group: str | list[str] | None = None,
     features: str | list[str] | None = None,
     ignore: str | list[str] | None = None,
     window: int | None = None,
@@ -34,13 +30,25 @@ def file(
     encoding: str = "utf-8",
     transpose: bool = False,
     labelled: bool = True,
+    drop_labels: list[Any] | None = None,
+    format: str | None = None,
+    separator: str | None = None,
+    header: int | None = None,
+    skip: int | None = None,
+    names: list[str] | None = None,
+    row: str | None = None,
+    n_features: int | None = None,
+    empty_line: str | None = None,
+    sheet: str | int | None = None,
+    parts: list[str] | None = None,
 ) -> Dataset:
-    """Your own data: a CSV, TSV or Parquet table, .ts, .npz, .mat, or a folder.
+    """Your own data: tables, spreadsheets, .ts, ARFF or arrays, in a file, a folder or a path pattern.
 
     Parameters
     ----------
     path : path
-        The file or folder.
+        A file, a folder, or a pattern with `*` and the fields {label}, {group}, {split}, {sequence},
+        {frame} and {part}.
     test_path : path, optional
         The test set, where `path` holds only the training set.
     sequence : str or list of str, optional
@@ -51,10 +59,10 @@ def file(
         The column that orders the frames; by default time, timestamp, datetime or frame.
     split : str, optional
         The column or variable that says train or test; by default split.
-    group : str, optional
-        The column or variable of subjects; by default group, subject, participant or user.
+    group : str or list of str, optional
+        The columns or variable of subjects; by default group, subject, participant or user.
     features : list of str, optional
-        The feature columns, in order (`acc_*` is a pattern); by default all that play no other part.
+        The feature columns, in order (`acc_*` is a pattern); by default all that have no other role.
     ignore : list of str, optional
         Columns to leave out, or patterns of them.
     window : int, optional
@@ -62,8 +70,8 @@ def file(
     step : int, optional
         Frames from one window's start to the next; by default `window`.
     gap : float, optional
-        Cut where time jumps by more than this (seconds, for date-times). By default a continuous
-        recording is cut at five times its usual step.
+        Cut where time jumps by more than this (seconds, for date-times). By default a gap is five times
+        the median step, or 25 times on an uneven clock.
     missing : {"error", "drop", "interpolate"}, optional
         What to do with a frame that lacks a value. By default an error, unless a .ts header declares them.
     decimal : {"point", "comma"}, optional
@@ -73,69 +81,45 @@ def file(
     encoding : str
         The encoding of text files without a byte-order mark.
     transpose : bool
-        Arrays are stored as (features, frames).
+        Arrays, or the values in a row, are stored as (features, frames).
     labelled : bool
         False accepts data without labels.
+    drop_labels : list, optional
+        Labels that are not classes, such as the mark of a pause. Their frames are in no sequence.
+    format : {"table", "parquet", "excel", "ts", "arff", "numpy", "matlab", "hdf5"}, optional
+        How to read the files; by default their endings decide.
+    separator : str, optional
+        What separates a table's cells: tab, space, comma, semicolon or any one character.
+    header : int, optional
+        The number of header rows, which are joined into the columns' names. 0 means that there is none.
+    skip : int, optional
+        The number of lines above the table. By default, titles and export details are found and skipped.
+    names : list of str, optional
+        The columns' names, for a table without a header. With `header`, they replace the header's names.
+    row : {"frame", "sequence"}, optional
+        What a row of a table or matrix holds. By default a table's row is a frame.
+    n_features : int, optional
+        With `row=sequence`, the number of values in each frame; by default 1.
+    empty_line : {"skip", "end"}, optional
+        Whether an empty line is skipped, or ends a sequence. By default it is skipped with a warning.
+    sheet : str or int, optional
+        A spreadsheet's sheet, by name or by position from 0; by default the first.
+    parts : list of str, optional
+        The values of {part} to read, in order; by default all.
+
+    Returns
+    -------
+    Dataset
+        The sequences, as views of the recordings that they were cut from.
     """
-    from owbench.datasets.formats.dispatch import name_of, read  # imports pyarrow and pandas
+    given = {name: value for name, value in locals().items() if name not in ("path", "test_path")}
+    from owbench.datasets.formats.dispatch import read  # This imports pyarrow and pandas, which is slow.
 
-    check_choice("dataset.missing", missing, POLICIES)
-    check_choice("dataset.decimal", decimal, (None, "point", "comma"))
-    if gap is not None:
-        check_number("dataset.gap", gap, above=True)
-    if window is not None:
-        window = check_count("dataset.window", window)
-        step = window if step is None else check_count("dataset.step", step)
-    elif step is not None:
-        raise ValueError("dataset.step needs dataset.window, the number of frames in a window.")
-    options = Options(
-        sequence, label, time, split, group, features, ignore,
-        gap, missing, decimal, time_format, encoding, transpose, labelled,
-    )  # fmt: skip
-
-    source = _existing(path)
-    recordings = read(source, None if test_path is None else _existing(test_path), options)
-    recordings = resolve_missing(recordings, missing)
-    warnings = cautions(recordings)
-    bundles = None
-    if window and step:
-        recordings, bundles = cut_windows(
-            recordings, window, step, labelled and _splits_by_bundle(recordings)
-        )
-    if labelled:
-        _drop_one_sided_split(recordings)
-    return Dataset(
-        recordings.X,
-        recordings.y,
-        recordings.groups,
-        recordings.is_test,
-        name=name_of(source),
-        feature_names=recordings.feature_names,
-        ids=recordings.ids,
-        bundles=bundles,
-        notes=tuple(recordings.notes),
-        warnings=warnings,
-        class_order=recordings.class_order,
-    )
-
-
-def _existing(path: str | PathLike[str]) -> Path:
-    if path in (None, ""):
-        raise ValueError("dataset=file needs dataset.path, a file or folder.")
-    source = Path(str(path)).expanduser()
-    if not source.exists():
-        raise ValueError(f"There is no file or folder {source} (looked for {source.absolute()}).")
-    return source
-
-
-def _splits_by_bundle(recordings: Recordings) -> bool:
-    has_groups = recordings.groups is not None and len(set(recordings.groups.tolist())) > 1
-    has_split = recordings.is_test is not None and len(set(recordings.is_test.tolist())) > 1
-    return not has_groups and not has_split
-
-
-def _drop_one_sided_split(recordings: Recordings) -> None:
-    if recordings.is_test is not None and len(set(recordings.is_test.tolist())) == 1:
-        side = "test" if recordings.is_test[0] else "train"
-        recordings.notes.append(f"every sequence is marked {side}, which is no split")
-        recordings.is_test = None
+    options = Options(**given)
+    try:
+        reading, name = read(path, test_path, options)
+        return assemble(reading, options, name)
+    except OSError as error:
+        raise ValueError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from None
+    except MemoryError:
+        raise ValueError(f"{path} does not fit in the memory. Store fewer sequences or frames.") from None

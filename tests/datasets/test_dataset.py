@@ -76,7 +76,7 @@ def test_the_description():
         ("japanese_vowel", {}, "Did you mean 'japanese_vowels'"),
         ("absent.csv", {}, "no file or folder absent.csv"),
         ("japanese_vowels", {"window": 3}, "no option 'window'"),
-        (__file__, {}, "Known endings"),
+        (__file__, {}, "dataset.format=table"),
         (__file__, {"missing": "zero"}, "dataset.missing must be one of"),
         (__file__, {"step": 2}, "needs dataset.window"),
     ],

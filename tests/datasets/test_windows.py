@@ -1,13 +1,12 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from owbench.datasets import load
-from owbench.datasets.recordings import Recordings
-from owbench.datasets.windows import cut_windows
+from owbench.datasets import from_dataframe, load
 from tests.datasets.helpers import frames, notes
 
 
@@ -43,9 +42,10 @@ def test_one_recording_for_each_label_can_still_be_split_five_ways(write):
 def test_no_frame_is_in_two_bundles(lengths, window, step, to_be_split):
     lengths = [window + 7, *lengths]
     X = np.split(np.arange(sum(lengths), dtype=float)[:, None], np.cumsum(lengths)[:-1])
-    source = Recordings(X, lambda sequence, frame: "", y=np.arange(len(X)))
-    windows, bundles = cut_windows(source, window, step, to_be_split)
-    bundles = np.arange(len(windows.X)) if bundles is None else bundles
+    label = np.repeat(np.arange(len(X)), lengths)
+    table = pd.DataFrame({"sequence": label, "label": label, "x": np.concatenate(X)[:, 0]})
+    windows = from_dataframe(table, window=window, step=step, labelled=to_be_split)
+    bundles = windows.bundles
     for (first, one), (second, other) in combinations(zip(windows.X, bundles, strict=True), 2):
         assert one == other or abs(first[0, 0] - second[0, 0]) >= window
     every = [x[start : start + window].tolist() for x in X for start in range(0, len(x) - window + 1, step)]
@@ -57,6 +57,6 @@ def test_windows_that_cannot_be_had(write, monkeypatch):
     path = write(recording([(1, "a", 30)]))
     with pytest.raises(ValueError, match="the longest has 30 frames"):
         load(path, window=31)
-    monkeypatch.setattr("owbench.datasets.windows.MOST_VALUES", 100)
+    monkeypatch.setenv("OWBENCH_MAX_GB", "1e-5")
     with pytest.raises(ValueError, match=r"21 windows.*Raise dataset\.step"):
         load(path, window=10, step=1)

@@ -1,3 +1,3 @@
-"""Readers by format. Each returns `Recordings`; `dispatch` chooses among them."""
+"""Readers by format. Each returns a `Reading`; `dispatch` finds the files and `files` chooses the reader."""
 
 __all__: list[str] = []

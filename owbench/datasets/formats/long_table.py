@@ -1,127 +1,119 @@
-"""A table with a row per frame: named sequences, or a continuous recording."""
+"""A table with a row for each frame: named sequences, or continuous recordings."""
 
-import math
-from collections import Counter
+import re
+from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
-from owbench.datasets.formats.columns import Roles, assign_roles
-from owbench.datasets.formats.cutting import Rows, cut_by_key, cut_continuous
-from owbench.datasets.formats.keys import read_key, read_sides
+from owbench.datasets.formats.columns import Roles
+from owbench.datasets.formats.context import Context
+from owbench.datasets.formats.cutting import cut_by_key, cut_continuous, find_breaks
 from owbench.datasets.formats.numeric import read_features
+from owbench.datasets.formats.rows import Rows, read_roles, with_blocks
 from owbench.datasets.formats.table import Table
-from owbench.datasets.formats.times import read_times
 from owbench.datasets.options import Options
-from owbench.datasets.recordings import Recordings
-from owbench.words import count, listed
+from owbench.datasets.takes import Reading, Take
+from owbench.words import listed
+
+# This many numbered columns are more likely to be frames than features.
+MANY_COLUMNS = 100
 
 
-def read_long_table(table: Table, options: Options, in_class_folder: bool = False) -> Recordings:
-    """A file `in_class_folder` needs no label, and its gaps part it only if `options.gap` says so."""
-    if options.transpose and options.labelled:
-        raise ValueError("dataset.transpose does not apply to a table, whose rows are always frames.")
-    roles = assign_roles(table, options)
-    if options.labelled and not in_class_folder and not roles.parts["label"]:
-        found = f"Its columns: {listed(table.names, 30)}" if table.has_header else "No row names its columns"
-        raise ValueError(f"{table.path} has no column named label; name another with dataset.label. {found}.")
-    if options.gap is not None and not roles.parts["time"]:
-        raise ValueError(f"dataset.gap needs a time column, and {table.path} has none.")
-    frames = read_features(table, roles.features, options.decimal)
-    rows = _read_rows(table, roles, options, in_class_folder)
-    if "sequence" in rows.keys:
-        order, is_cut = cut_by_key(rows, options.gap)
-    else:
-        order, is_cut = cut_continuous(rows, options.gap or (math.inf if in_class_folder else None))
-
-    starts = np.append(0, np.flatnonzero(is_cut) + 1)
-    first_rows = order[starts]
-    each = {part: key.values[key.codes[first_rows]] for part, key in rows.keys.items()}
-    recordings = Recordings(
-        np.split(frames[order], starts[1:]),
-        lambda sequence, frame: table.where(order[starts[sequence] + frame]),
-        y=each.get("label"),
-        groups=each.get("group"),
-        is_test=each.get("split"),
-        ids=_ids(rows, roles, first_rows),
-        feature_names=tuple(table.names[position] for position in roles.features)
-        if table.has_header
-        else None,
-        notes=_notes(rows, roles, (rows.repeats(order) & ~is_cut).sum(), in_class_folder),
-    )
-    # Unlabelled stretches are dropped only now, so that they have parted their neighbours.
-    if "label" in rows.keys and (unlabelled := rows.keys["label"].codes[order] < 0).any():
-        recordings = recordings.take(np.flatnonzero(~unlabelled[starts]))
-        recordings.notes.append(f"dropped {count(unlabelled.sum(), 'row')} without a label")
-    return recordings
-
-
-def _read_rows(table: Table, roles: Roles, options: Options, in_class_folder: bool) -> Rows:
-    parts = roles.parts
-    keys = {part: read_key(table, parts[part]) for part in ("sequence", "label", "group") if parts[part]}
-    if parts["split"]:
-        keys["split"] = read_sides(table, parts["split"][0])
-    if in_class_folder:
-        keys.pop("label", None)
-    if not options.labelled:
-        keys = {part: key for part, key in keys.items() if part == "sequence" or (key.codes >= 0).all()}
-    times = read_times(table, parts["time"][0], options.time_format) if parts["time"] else None
-
-    blanks = {part: key.codes < 0 for part, key in keys.items()}
-    if times is not None:
-        blanks["time"] = ~np.isfinite(times)
-    is_used = np.ones(len(table), bool)
-    for part, is_blank in blanks.items():
-        name = "/".join(table.names[position] for position in parts[part])
-        if is_blank.all():
-            raise ValueError(f"{table.path}: column {name!r} has no values.")
-        if is_blank.any() and options.missing in (None, "error"):
-            raise ValueError(
-                f"{table.where(int(np.argmax(is_blank)))}: column {name!r} has no value. "
-                "Fill it in, or drop such rows with dataset.missing=drop."
-            )
-        if part != "label":
-            is_used &= ~is_blank
-    if not (is_used & ~blanks.get("label", ~is_used)).any():
-        raise ValueError(f"{table.path}: every row lacks its sequence, label, time, group or split.")
-    return Rows(table, np.flatnonzero(is_used), keys, times)
-
-
-def _ids(rows: Rows, roles: Roles, first_rows: np.ndarray) -> np.ndarray:
-    """A sequence's key, or a recording's group and starting time; numbered where that is not unique."""
-    if "sequence" in rows.keys:
-        names = [rows.keys["sequence"].text(row) for row in first_rows]
-    else:
-        columns = [rows.table.columns[position] for position in roles.parts["group"] + roles.parts["time"]]
-        cells = [column.take(first_rows).to_pylist() for column in columns]
-        names = ["/".join(map(str, row)) for row in zip(*cells, strict=True)] or ["recording"] * len(
-            first_rows
+def read_long_table(table: Table, roles: Roles, options: Options, context: Context) -> Reading:
+    """Make a take of each sequence key, or else of each group's rows."""
+    reading = Reading([], "a table")
+    rows = read_roles(table, roles, options, context, reading)
+    if table.separator:
+        options.use("empty_line")
+        rows = with_blocks(rows) if options.empty_line == "end" else rows
+    frames, names = read_features(table, roles.features, options)
+    if len(empty := np.flatnonzero(np.isnan(frames).all(axis=0))):
+        raise ValueError(
+            f"{table.path}: column {names[empty[0]]!r} has no values. Leave it out with dataset.ignore."
         )
-    totals, seen = Counter(names), Counter[str]()
-    for index, name in enumerate(names):
-        seen[name] += 1
-        if totals[name] > 1:
-            names[index] = f"{name}#{seen[name]}"
-    return np.array(names)
+    is_keyed = "sequence" in rows.keys
+    # Windows and timelines follow the labels within a recording. A whole sequence can have only one.
+    labels_may_change = bool(options.window or options.gap or options.drop_labels or not options.labelled)
+    order, is_cut = cut_by_key(rows, labels_may_change) if is_keyed else cut_continuous(rows)
+    is_new_run = is_cut | rows.changes(order, "label")
+    options.budget.spend_on_sequences(int(is_new_run.sum()), table.path)
+
+    reading.takes = _takes(rows, roles, frames[order], order, is_cut, is_new_run)
+    reading.feature_names = tuple(names) if table.has_header else None
+    if (rows.repeats(order) & ~is_new_run).any():
+        reading.notes.append("rows with equal times were kept in the file's order")
+    if not is_keyed and "block" not in rows.keys:
+        if not context.is_one_of_many:
+            gaps = "" if rows.times is None else ", and at gaps in time"
+            reading.notes.append(f"no sequence column: cut where the label or group changes{gaps}")
+            reading.warnings |= _warn_if_wide(rows, names, int(is_new_run.sum()) + 1, options)
+        reading.warnings |= _warn_of_empty_lines(table, order[1:][~is_new_run], options)
+    return reading
 
 
-def _notes(rows: Rows, roles: Roles, repeated_times: int, in_class_folder: bool) -> list[str]:
-    table = rows.table
-    played = [
-        f"{part} = {'/'.join(table.names[position] for position in positions)}"
-        for part, positions in roles.parts.items()
-        if positions and (part == "time" or part in rows.keys)
+def _takes(
+    rows: Rows,
+    roles: Roles,
+    frames: np.ndarray,
+    order: np.ndarray,
+    is_cut: np.ndarray,
+    is_new_run: np.ndarray,
+) -> list[Take]:
+    """Cut the ordered frames into takes. The flags are for each row but the first."""
+    table, keys = rows.table, rows.keys
+    is_stream = not keys.keys() & {"sequence", "block"}
+    starts, runs = (np.append(0, np.flatnonzero(flags) + 1) for flags in (is_cut, is_new_run))
+    first_runs = np.searchsorted(runs, [*starts, len(order)]).tolist()
+    labels = keys["label"].at(order[runs]) if "label" in keys else []
+    each = {role: key.at(order[starts]) for role, key in keys.items()}
+    names = each.get("sequence") or each.get("block") or each.get("group")
+    groups, sides = (each.get(role, [None] * len(starts)) for role in ("group", "split"))
+
+    times = written = None
+    if rows.times is not None:
+        times = rows.times[order]
+        if is_stream or times.dtype.kind in "mM":
+            written = table.columns[roles.columns["time"][0]].take(order)
+    breaks = find_breaks(rows, order, is_cut)
+    first_breaks = np.searchsorted(breaks, [*starts, len(order)]).tolist()
+    return [
+        Take(
+            frames[start:stop],
+            lambda frame, start=start: table.where(order[start + frame]),  # type: ignore[misc]
+            labels[first_runs[index] : first_runs[index + 1]],
+            (runs[first_runs[index] : first_runs[index + 1]] - start).tolist(),
+            group=groups[index],
+            is_test=sides[index],
+            name=str(names[index]) if names else table.path.stem if isinstance(table.path, Path) else None,
+            times=None if times is None else times[start:stop],
+            written_times=None if written is None else written[start:stop],
+            breaks=(breaks[first_breaks[index] : first_breaks[index + 1]] - start).tolist(),
+            is_continuous=is_stream,
+            is_stream=is_stream,
+        )
+        for index, (start, stop) in enumerate(pairwise([*starts.tolist(), len(order)]))
     ]
-    notes = [f"columns: {', '.join(played)}"] if played else []
-    if roles.left_out:
-        names = (table.names[position] or "the unnamed index" for position in roles.left_out)
-        notes.append(f"not taken as features: {listed(names)}")
-    if "sequence" not in rows.keys and not in_class_folder:
-        gaps = "" if rows.times is None else ", and at gaps in time"
-        notes.append(f"no sequence column: cut where the label or group changes{gaps}")
-    if len(rows.used) < len(table):
-        notes.append(
-            f"dropped {count(len(table) - len(rows.used), 'row')} without a sequence, time, group or split"
-        )
-    if repeated_times:
-        notes.append("rows with equal times were kept in the file's order")
-    return notes
+
+
+def _warn_if_wide(rows: Rows, names: list[str], n_runs: int, options: Options) -> dict[str, str]:
+    is_numbered = all(re.search(r"\d", name) for name in names) and len(names) > 2
+    has_few_rows = len(rows.used) / n_runs < len(names) or len(names) >= MANY_COLUMNS
+    if options.row or rows.times is not None or not (is_numbered and has_few_rows):
+        return {}
+    return {
+        "row": f"Each row of {rows.table.path} was read as a frame, with the features {listed(names, 3)}. "
+        "If each row is a whole sequence, set dataset.row=sequence. Otherwise, set dataset.row=frame."
+    }
+
+
+def _warn_of_empty_lines(table: Table, inner_rows: np.ndarray, options: Options) -> dict[str, str]:
+    """Warn if an empty line lies inside a sequence, unless the whole file is double-spaced."""
+    if options.empty_line or len(table.after_empty_lines) in (0, len(table) - 1):
+        return {}
+    if not len(inside := np.intersect1d(table.after_empty_lines, inner_rows)):
+        return {}
+    return {
+        "empty lines": f"{table.where(inside[0])} follows an empty line, which was skipped. If empty lines "
+        "end sequences, set dataset.empty_line=end. Otherwise, set dataset.empty_line=skip."
+    }

@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owbench.datasets.formats.table import Table
+from owbench.datasets.formats.table import OWN_READER, Table
 from owbench.datasets.formats.text import MISSING
+from owbench.datasets.options import Options
 
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
 WITH_COMMA = r"^[+−-]?[\d.]*,[\d,.]+([eE][+-]?\d+)?$"
@@ -15,8 +16,38 @@ MAYBE_THOUSANDS = r"^[+−-]?[1-9]\d{0,2}(,\d{3})+$"
 SPACES = r"\x{A0}\x{202F} '"
 
 
-def read_features(table: Table, positions: list[int], decimal: str | None) -> np.ndarray:
-    """A (rows, features) array, with NaN where a value is missing."""
+def read_features(table: Table, positions: list[int], options: Options) -> tuple[np.ndarray, list[str]]:
+    """Return a (rows, features) array with NaN where a value is missing, and the features' names."""
+    options.use("decimal")
+    lists = [position for position in positions if is_list(table.columns[position])]
+    if not lists or options.row != "frame":
+        return _read_numbers(table, positions, options.decimal), [table.names[p] for p in positions]
+    blocks = [
+        _read_lists(table, p) if p in lists else _read_numbers(table, [p], options.decimal) for p in positions
+    ]
+    names = [
+        f"{table.names[position]} {index}" if position in lists else table.names[position]
+        for position, block in zip(positions, blocks, strict=True)
+        for index in range(block.shape[1])
+    ]
+    return np.hstack(blocks), names
+
+
+def is_list(column: pa.ChunkedArray) -> bool:
+    """Return whether each cell of the column holds a list."""
+    return isinstance(column.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def _read_lists(table: Table, position: int) -> np.ndarray:
+    try:
+        return np.array(table.columns[position].to_pylist(), dtype=np.float64).reshape(len(table), -1)
+    except (ValueError, TypeError):
+        raise ValueError(
+            f"{table.path}: the lists in column {table.names[position]!r} must be numbers, and of one length."
+        ) from None
+
+
+def _read_numbers(table: Table, positions: list[int], decimal: str | None) -> np.ndarray:
     frames = np.empty((len(table), len(positions)))
     unusual = {}
     for feature, position in enumerate(positions):
@@ -28,13 +59,12 @@ def read_features(table: Table, positions: list[int], decimal: str | None) -> np
     if unusual or decimal == "comma":
         text = [position for position in positions if _is_text(table, position)]
         mark, grouped = (decimal, True) if decimal else _decimal_mark(table, text)
-        if mark == "comma" and grouped:  # 1.234 is then no plain number either
-            unusual |= {feature: position for feature, position in enumerate(positions) if position in text}
+        if mark == "comma" and grouped:  # Even 1.234 is then not a plain number.
+            unusual |= {
+                feature: position for feature, position in enumerate(positions) if _is_text(table, position)
+            }
         for feature, position in unusual.items():
             frames[:, feature] = _parse(table, position, mark, grouped)
-    if len(empty := np.flatnonzero(np.isnan(frames).all(axis=0))):
-        name = table.names[positions[empty[0]]]
-        raise ValueError(f"{table.path}: column {name!r} has no values. Leave it out with dataset.ignore.")
     return frames
 
 
@@ -51,9 +81,9 @@ def _is_text(table: Table, position: int) -> bool:
 
 
 def as_floats(column: pa.ChunkedArray) -> np.ndarray | None:
-    """The column's values, if they are all plain numbers."""
+    """Return the column's values, if they are all plain numbers."""
     try:
-        column[:100].cast(pa.float64(), safe=False)  # a failure costs as much as a success, so fail small
+        column[:100].cast(pa.float64(), safe=False)  # A failure costs as much as a success, so try a few.
         return column.cast(pa.float64(), safe=False).to_numpy()
     except pa.ArrowException:
         return None
@@ -106,12 +136,13 @@ def _parse(table: Table, position: int, mark: str, grouped: bool) -> np.ndarray:
         raise _unplaced(table, name, f"text ({cells[row].as_py()[:40]!r} in {table.line(row)})")
     raise ValueError(
         f"{table.where(row)}: {cells[row].as_py()[:40]!r} in column {name!r} is not a number"
-        f"{f' with a decimal {mark}' if has_other_mark[row].as_py() else ''}. Mend it, or empty the cell."
+        f"{f' with a decimal {mark}' if has_other_mark[row].as_py() else ''}. Fix it, or empty the cell."
     )
 
 
 def _unplaced(table: Table, name: str, content: str) -> ValueError:
     return ValueError(
-        f"{table.path}: column {name!r} holds {content}, so it is no feature. Leave it out with "
-        "dataset.ignore, or give it a part with dataset.sequence, .label, .time, .group or .split."
+        f"{table.path}: column {name!r} holds {content}, so it is not a feature. Leave it out with "
+        "dataset.ignore, or assign it a role with dataset.sequence, .label, .time, .group or .split. "
+        + OWN_READER
     )

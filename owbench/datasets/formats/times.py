@@ -1,6 +1,7 @@
-"""A time column as numbers: its own, or seconds for date-times."""
+"""A time column as numbers, date-times or durations."""
 
 import warnings
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -11,25 +12,24 @@ from pandas.tseries.api import guess_datetime_format
 from owbench.datasets.formats.numeric import as_floats
 from owbench.datasets.formats.table import Table
 from owbench.datasets.formats.text import MISSING, is_number
+from owbench.datasets.options import Options
 
 REMEDY = "Give the format, as in \"dataset.time_format='%d/%m/%Y %H:%M:%S'\"."
 
 
-def read_times(table: Table, position: int, time_format: str | None) -> np.ndarray:
-    """Floats, with NaN where the time is missing."""
-    column = table.columns[position]
+def read_times(table: Table, position: int, options: Options) -> np.ndarray:
+    """Return the times, with NaN or NaT where one is missing. Date-times with a zone are given in UTC."""
+    column, time_format = table.columns[position], options.time_format
     if pa.types.is_timestamp(column.type) or pa.types.is_duration(column.type):
-        return _seconds(column.to_pandas())
-    is_text = column.type == pa.string()
-    if not time_format:
-        numbers = as_floats(pc.replace_substring(column, ",", ".") if is_text else column)
-        if numbers is not None:
-            return numbers
+        return column.to_numpy()
+    options.use("time_format")
+    if not time_format and (numbers := _numbers(column)) is not None:
+        return numbers
 
     if pa.types.is_nested(column.type):
         raise ValueError(f"{table.path}: column {table.names[position]!r} must hold times, not lists.")
     column = column.cast(pa.string())
-    if not time_format:  # fractions of a second may have a decimal comma too
+    if not time_format:  # Fractions of a second may have a decimal comma too.
         column = pc.replace_substring_regex(column, r"(:\d\d),(\d)", r"\1.\2")
     column = pc.if_else(pc.is_in(pc.utf8_lower(column), pa.array([*MISSING, "nat"])), None, column)
     cells = column.to_pandas()
@@ -41,21 +41,35 @@ def read_times(table: Table, position: int, time_format: str | None) -> np.ndarr
     if not valid:
         row = max(int(np.argmax(np.isnan(times) & present)) for times in readings)
         raise ValueError(
-            f"{table.where(row)}: {cells[row]!r} in column {table.names[position]!r} is no time. {REMEDY}"
+            f"{table.where(row)}: {cells[row]!r} in column {table.names[position]!r} is not a valid "
+            f"timestamp. {REMEDY}"
         )
     # Day-first and month-first agree on all that matters while every row is on one day.
-    differs = present & (valid[0] != valid[-1])
+    differs = present & (valid[0] - valid[0][present].min() != valid[-1] - valid[-1][present].min())
     if differs.any():
         row = int(np.argmax(differs))
         raise ValueError(f"{table.where(row)}: {cells[row]!r} may have the day or the month first. {REMEDY}")
     return valid[0]
 
 
+def _numbers(column: pa.ChunkedArray) -> np.ndarray | None:
+    """Whole numbers stay integers, because a float cannot hold nanoseconds since 1970."""
+    if column.type == pa.string():
+        column = pc.replace_substring(column, ",", ".")
+    numbers = as_floats(column)
+    if numbers is not None and not pa.types.is_floating(column.type) and (numbers == numbers.round()).all():
+        with suppress(pa.ArrowException):
+            return column.cast(pa.int64()).to_numpy()
+    return numbers
+
+
 def _readings(cells: pd.Series, first: str, time_format: str | None) -> list[np.ndarray]:
     """The column under each format that its first cell allows, with NaN where that format fails."""
 
     def under(pattern: str) -> np.ndarray:
-        return _seconds(pd.to_datetime(cells, format=pattern, errors="coerce", utc=True))
+        return (
+            pd.to_datetime(cells, format=pattern, errors="coerce", utc=True).dt.tz_localize(None).to_numpy()
+        )
 
     if time_format:
         return [under(time_format)]
@@ -67,10 +81,4 @@ def _readings(cells: pd.Series, first: str, time_format: str | None) -> list[np.
         patterns = {guess_datetime_format(first, dayfirst=dayfirst) for dayfirst in (False, True)} - {None}
     if patterns:
         return [under(pattern) for pattern in sorted(patterns)]
-    return [_seconds(pd.to_timedelta(cells, errors="coerce"))]
-
-
-def _seconds(times: pd.Series) -> np.ndarray:
-    if times.isna().all():
-        return np.full(len(times), np.nan)
-    return ((times - times.min()) / pd.Timedelta(seconds=1)).to_numpy(np.float64)
+    return [pd.to_timedelta(cells, errors="coerce").to_numpy()]

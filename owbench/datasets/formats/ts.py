@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import shorten
 
 import numpy as np
+import pandas as pd
 
-from owbench.datasets.formats.text import parse_numbers, read_text
+from owbench.datasets.formats.context import Context
+from owbench.datasets.formats.text import parse_numbers
+from owbench.datasets.limits import CELL_BYTES
 from owbench.datasets.options import Options
-from owbench.datasets.recordings import Recordings
+from owbench.datasets.takes import Reading, Take
 from owbench.sequences import without_padding
 from owbench.words import count, listed
 
 
 @dataclass(frozen=True)
-class Header:
+class _Header:
     """Each tag, in lower case, with its line and its words."""
 
     path: Path
@@ -42,48 +46,53 @@ class Header:
         return words[0].lower()
 
 
-def read_ts(path: Path, options: Options) -> Recordings:
-    options.allow_only("encoding", kind="a .ts file")
-    stripped = enumerate((line.strip() for line in read_text(path, options.encoding).split("\n")), 1)
+def read_ts(path: Path, text: str, options: Options, context: Context) -> Reading:
+    """Make a take of each line below @data. Frames of only missing values at its end are padding."""
+    options.budget.spend_on_sequences(text.count("\n"), path)
+    options.budget.spend(text.count(",") * CELL_BYTES, path)
+    stripped = enumerate((line.strip() for line in text.split("\n")), 1)
     lines = ((number, line) for number, line in stripped if line and line[0] not in "#%")
     header = _read_header(path, lines)
     has_labels, has_targets = header.flag("classlabel"), header.flag("targetlabel")
-    if options.labelled and not has_labels:
+    if options.labelled and not has_labels and not context.is_one_of_many:
         line = (header.tags.get("classlabel") or header.tags.get("targetlabel") or header.tags["data"])[0]
         found = "regression targets" if has_targets else "no labels"
         raise ValueError(f"{path}, line {line}: the header declares {found}; @classLabel true is needed.")
-    classes = {word.casefold() for word in header.tags["classlabel"][1][1:]} if has_labels else set()
+    classes = header.tags["classlabel"][1][1:] if has_labels else []
+    # The header separates classes by spaces, so a label with a space looks like several there.
+    declared = f" {' '.join(classes).casefold()} "
 
-    X: list[np.ndarray] = []
-    y, numbers = [], []
-    for number, text in lines:
-        if has_labels or has_targets:
-            text, colon, label = text.rpartition(":")
-            label = label.strip()
-            if not colon or not label or "," in label:
-                raise ValueError(f"{path}, line {number}: there is no label after the last colon.")
-            if classes and label.casefold() not in classes:
-                raise header.contradiction("classlabel", number, f"the label {label!r}")
-            y.append(label)
-        X.append(_read_case(text, bool(header.flag("timestamps")), f"{path}, line {number}"))
-        _check_case(header, X[-1], X[0], number)
-        numbers.append(number)
-    if not X:
-        raise ValueError(f"{path} has no sequences after @data (line {header.tags['data'][0]}).")
-
-    trimmed = [without_padding(x) for x in X]
-    padding = sum(map(len, X)) - sum(map(len, trimmed))
-    return Recordings(
-        trimmed,
-        lambda sequence, frame: f"{path}, line {numbers[sequence]}",
-        y=np.array(y) if has_labels else None,
-        notes=[f"dropped {count(padding, 'frame')} of padding from {path.name}"] if padding else [],
-        class_order=tuple(header.tags["classlabel"][1][1:]) if has_labels else (),
-        declares_missing=bool(header.flag("missing")),
+    reading = Reading(
+        [], "a .ts file", declares_missing=bool(header.flag("missing")), class_order=tuple(classes)
     )
+    first, n_padding = None, 0
+    for number, case in lines:
+        place, label = f"{path}, line {number}", ""
+        if has_labels or has_targets:
+            case, colon, label = case.rpartition(":")
+            label = label.strip()
+            is_declared = f" {' '.join(label.casefold().split())} " in declared
+            if not colon or not label or ("," in label and not is_declared):
+                raise ValueError(f"{place}: there is no label after the last colon.")
+            if classes and not is_declared:
+                raise header.contradiction("classlabel", number, f"the label {label!r}")
+        x, times = _read_case(case.rstrip(": "), bool(header.flag("timestamps")), place)
+        first = x if first is None else first
+        _check_case(header, x, first, number)
+        take = Take(without_padding(x), lambda frame, place=place: place)  # type: ignore[misc]
+        take.times = None if times is None else times[: len(take.frames)]
+        if has_labels:
+            take.set_label(label)
+        reading.takes.append(take)
+        n_padding += len(x) - len(take.frames)
+    if not reading.takes:
+        raise ValueError(f"{path} has no sequences after @data (line {header.tags['data'][0]}).")
+    if n_padding:
+        reading.notes.append(f"dropped {count(n_padding, 'frame')} of padding from {path.name}")
+    return reading
 
 
-def _read_header(path: Path, lines: Iterator[tuple[int, str]]) -> Header:
+def _read_header(path: Path, lines: Iterator[tuple[int, str]]) -> _Header:
     tags = {}
     for number, line in lines:
         if not line.startswith("@"):
@@ -91,22 +100,52 @@ def _read_header(path: Path, lines: Iterator[tuple[int, str]]) -> Header:
         tag, *words = line.split()
         tags[tag[1:].lower()] = number, words
         if "data" in tags:
-            return Header(path, tags)
+            return _Header(path, tags)
     raise ValueError(f"{path} has no @data line.")
 
 
-def _read_case(line: str, has_times: bool, place: str) -> np.ndarray:
-    if has_times:  # "(time,value),(time,value)", where a time may hold colons
+def _read_case(line: str, has_times: bool, place: str) -> tuple[np.ndarray, np.ndarray | None]:
+    """The frames in a line, and their times if it has any."""
+    stamps = None
+    if has_times:  # A dimension is "(time,value),(time,value)", where a time may hold colons.
+        stamps = re.findall(r"\(([^()]*),[^(),]*\)", line)
         line = re.sub(r"\([^()]*,([^(),]*)\)", r"\1", line)
     features = [parse_numbers(values.split(","), place) for values in line.split(":")]
     if len(lengths := sorted({len(values) for values in features})) > 1:
         raise ValueError(
             f"{place}: the dimensions differ in length ({listed(lengths)}), so they make no frames."
         )
-    return np.stack(features, axis=1)
+    if not stamps:
+        return np.stack(features, axis=1), None
+    if len(stamps) != len(features) * lengths[0]:
+        raise ValueError(f"{place}: some values have a time stamp, and others have none.")
+    times = _parse_stamps(stamps, place).reshape(len(features), -1)
+    order = np.argsort(times, axis=1, kind="stable")
+    times = np.take_along_axis(times, order, axis=1)
+    if (times != times[0]).any():
+        raise ValueError(
+            f"{place}: the dimensions have different time stamps, so they make no frames. Resample them to "
+            "the same times first."
+        )
+    return np.ascontiguousarray(np.take_along_axis(np.stack(features), order, axis=1).T), times[0]
 
 
-def _check_case(header: Header, x: np.ndarray, first: np.ndarray, line: int) -> None:
+def _parse_stamps(stamps: list[str], place: str) -> np.ndarray:
+    stamps = [stamp.strip() for stamp in stamps]
+    for parse in (pd.to_numeric, _parse_dates, pd.to_timedelta):
+        with suppress(ValueError):
+            if np.isfinite(times := np.asarray(parse(stamps))).all():
+                return times
+    raise ValueError(
+        f"{place}: time stamps must be numbers, ISO dates or durations; got {listed(stamps, 3)}."
+    )
+
+
+def _parse_dates(stamps: list[str]) -> pd.DatetimeIndex:
+    return pd.to_datetime(stamps, format="ISO8601", utc=True).tz_localize(None)
+
+
+def _check_case(header: _Header, x: np.ndarray, first: np.ndarray, line: int) -> None:
     length, width = x.shape
     if header.number("dimensions") not in (None, width):
         raise header.contradiction("dimensions", line, count(width, "dimension"))

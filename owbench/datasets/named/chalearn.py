@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from owbench.datasets.assembly import assemble
 from owbench.datasets.dataset import Dataset
-from owbench.datasets.formats.binary import load_cells, load_matlab
-from owbench.datasets.missing import resolve_missing
+from owbench.datasets.formats.matlab import load_matlab, matlab_variables
+from owbench.datasets.limits import Budget
 from owbench.datasets.named.skeletons import N_JOINTS, drop_untracked
 from owbench.datasets.named.storage import absent, folder_of, partial
 from owbench.datasets.options import Options
@@ -49,14 +50,14 @@ def chalearn(path: str | PathLike[str] | None = None) -> Dataset:
 
 
 def _read_authors(folder: Path, files: dict[str, Path]) -> Dataset:
-    from owbench.datasets.formats.arrays import read_arrays  # imports pyarrow and pandas
+    from owbench.datasets.formats.arrays import read_arrays  # This imports pyarrow and pandas, which is slow.
 
-    variables = {}
+    variables, options = {}, Options(missing="drop")
     for name, file in files.items():
-        variables[name] = load_cells(file).get(name)
+        variables[name] = matlab_variables(file, options.budget).get(name)
         if variables[name] is None:
             raise ValueError(f"{file} has no variable {name}.")
-    read = resolve_missing(read_arrays(folder, variables, Options()), "drop")
+    read = assemble(read_arrays(folder, variables, options), options, "chalearn")
     notes = ("the OWDA authors' features, which name no subjects", *read.notes)
     return Dataset(read.X, read.y, is_test=read.is_test, name="chalearn", notes=notes)
 
@@ -106,7 +107,7 @@ def _side_of(sample: Path) -> str | None:
 
 def _read_sample(path: Path) -> list[tuple[str, np.ndarray]]:
     """Each gesture's name and frames."""
-    stored = load_matlab(path, squeeze_me=True, struct_as_record=False)
+    stored = load_matlab(path, Budget(), squeeze_me=True, struct_as_record=False)
     try:
         video = stored["Video"]
         joints = [frame.Skeleton.WorldPosition for frame in np.atleast_1d(video.Frames)]

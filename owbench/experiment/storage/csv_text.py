@@ -5,18 +5,15 @@ import io
 from collections.abc import Iterable
 from typing import Any
 
+from owbench.datasets.formats.text import escape_formula
+
 
 def csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:
-    """CSV in which text that a spreadsheet would run as a formula has a leading apostrophe."""
+    """Write CSV. Text that a spreadsheet would run as a formula gets an apostrophe, which `load` removes."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
     return text.getvalue().encode()
 
 
 def _as_text(cell: Any) -> Any:
-    if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")):
-        try:
-            float(cell)
-        except ValueError:
-            return f"'{cell}"
-    return cell
+    return escape_formula(cell) if isinstance(cell, str) else cell

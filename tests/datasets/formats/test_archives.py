@@ -28,7 +28,7 @@ FRAMES = [[[1, 4], [2, 5], [3, 6]], [[7, 9], [8, 10]]]
         TS.replace("@classLabel true Walk", "@CLASSLABEL TRUE walk").replace("@data", "@Data\n# rows"),
         TS.replace("7,8:9,10:", "7, 8, ? : 9, 10, NaN : "),
         TS.replace("@data", "@timeStamps true\n@data").replace(
-            "7,8:", "(2007-01-01 00:00,7),(2007-01-01 00:01,8):"
+            "7,8:9,10", "(2007-01-01 00:00,7),(2007-01-01 00:01,8):(2007-01-01 00:01,10),(2007-01-01 00:00,9)"
         ),
     ],
 )

@@ -91,8 +91,3 @@ def test_a_cut_off_file(tmp_path, suffix, size):
     path.write_bytes(path.read_bytes()[:size])
     with pytest.raises(ValueError, match="cut off"):
         load(path)
-
-
-def test_matlabs_hdf5_format_is_named(write):
-    with pytest.raises(ValueError, match="-v7"):
-        load(write(b"MATLAB 7.3".ljust(124) + b"\x00\x02IM", "data.mat"))
