@@ -37,13 +37,15 @@ def cut_windows(
         for number, segment, start, stop in stretches
         if stop - start >= window
     ]
-    notes = [f"cut {count(len(runs), 'recording')} into windows of {window} frames, one every {step}"]
+    are_whole = len({segment.unit for segment in segments}) == len(stretches)
+    noun = ("recording", "recordings") if are_whole else ("stretch", "stretches")
+    notes = [f"cut {count(len(runs), *noun)} into windows of {window} frames, one every {step}"]
     if left_over := sum((length - window) % step for length in lengths if length >= window):
-        notes.append(f"dropped {count(left_over, 'frame')} after the recordings' last windows")
+        notes.append(f"dropped {count(left_over, 'frame')} after the last windows")
     if n_short := len(stretches) - len(runs):
         lost = sorted({segment.label for segment in segments} - {run[0].label for run in runs})
         classes = f", and with them every sequence of: {listed(lost)}" if lost else ""
-        notes.append(f"dropped {count(n_short, 'recording')} shorter than a window{classes}")
+        notes.append(f"dropped {count(n_short, *noun)} shorter than a window{classes}")
     return runs, notes
 
 

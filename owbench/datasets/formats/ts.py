@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from owbench.datasets.formats.context import Context
-from owbench.datasets.formats.text import parse_numbers
+from owbench.datasets.formats.text import is_missing, parse_numbers
 from owbench.datasets.limits import CELL_BYTES
 from owbench.datasets.options import Options
 from owbench.datasets.takes import Reading, Take
@@ -57,7 +57,10 @@ def read_ts(path: Path, text: str, options: Options, context: Context) -> Readin
     if options.labelled and not has_labels and not context.is_one_of_many:
         line = (header.tags.get("classlabel") or header.tags.get("targetlabel") or header.tags["data"])[0]
         found = "regression targets" if has_targets else "no labels"
-        raise ValueError(f"{path}, line {line}: the header declares {found}; @classLabel true is needed.")
+        raise ValueError(
+            f"{path}, line {line}: the header declares {found}; @classLabel true is needed. "
+            "To read the sequences alone, set dataset.labelled=false."
+        )
     classes = header.tags["classlabel"][1][1:] if has_labels else []
     # The header separates classes by spaces, so a label with a space looks like several there.
     declared = f" {' '.join(classes).casefold()} "
@@ -67,14 +70,12 @@ def read_ts(path: Path, text: str, options: Options, context: Context) -> Readin
     )
     first, n_padding = None, 0
     for number, case in lines:
-        place, label = f"{path}, line {number}", ""
+        place, label = f"{path}, line {number}", None
         if has_labels or has_targets:
-            case, colon, label = case.rpartition(":")
-            label = label.strip()
-            is_declared = f" {' '.join(label.casefold().split())} " in declared
-            if not colon or not label or ("," in label and not is_declared):
-                raise ValueError(f"{place}: there is no label after the last colon.")
-            if classes and not is_declared:
+            case, label, is_declared = _split_label(case, declared, place)
+            if is_missing(label) and not is_declared and not options.labelled:
+                label = None  # sktime writes NaN where it was given the classes but no labels.
+            elif classes and not is_declared:
                 raise header.contradiction("classlabel", number, f"the label {label!r}")
         x, times = _read_case(case.rstrip(": "), bool(header.flag("timestamps")), place)
         first = x if first is None else first
@@ -90,6 +91,18 @@ def read_ts(path: Path, text: str, options: Options, context: Context) -> Readin
     if n_padding:
         reading.notes.append(f"dropped {count(n_padding, 'frame')} of padding from {path.name}")
     return reading
+
+
+def _split_label(line: str, declared: str, place: str) -> tuple[str, str, bool]:
+    """The line's values, its label, and whether the header declares that. Such a label may hold colons."""
+    for n_colons in range(declared.count(":") + 1, 0, -1):
+        values, *rest = line.rsplit(":", n_colons)
+        label = ":".join(rest).strip()
+        if label and f" {' '.join(label.casefold().split())} " in declared:
+            return values, label, True
+    if not label or "," in label:
+        raise ValueError(f"{place}: there is no label after the last colon.")
+    return values, label, False
 
 
 def _read_header(path: Path, lines: Iterator[tuple[int, str]]) -> _Header:
@@ -147,8 +160,9 @@ def _parse_dates(stamps: list[str]) -> pd.DatetimeIndex:
 
 def _check_case(header: _Header, x: np.ndarray, first: np.ndarray, line: int) -> None:
     length, width = x.shape
-    if header.number("dimensions") not in (None, width):
-        raise header.contradiction("dimensions", line, count(width, "dimension"))
+    for tag in ("dimensions", "dimension"):  # aeon writes the singular.
+        if header.number(tag) not in (None, width):
+            raise header.contradiction(tag, line, count(width, "dimension"))
     if header.flag("univariate") and width > 1:
         raise header.contradiction("univariate", line, count(width, "dimension"))
     if width != first.shape[1]:

@@ -1,5 +1,9 @@
 """The UEA archive's .ts and the UCR archive's .tsv."""
 
+from itertools import product
+
+import numpy as np
+import pandas as pd
 import pytest
 
 from owbench.datasets import load
@@ -103,3 +107,39 @@ def test_a_training_file_or_its_folder_finds_the_test_file(write, suffix, text):
     assert len(load(train, labelled=False).X) == 2
     with pytest.raises(ValueError, match="holds data sets, not classes"):
         load(train.parent.parent)
+
+
+@pytest.mark.slow
+def test_what_aeon_and_sktime_write(tmp_path):
+    save = pytest.importorskip("aeon.datasets").save_to_ts_file
+    write_panel = pytest.importorskip("sktime.datasets").write_panel_to_tsfile
+    random = np.random.default_rng(0)
+    labels = (None, np.array([-1, 10, 10]), np.array(["sit down", "a:b", "é, c"]))
+    for number, (width, lengths, y) in enumerate(product((1, 3), ((4, 4, 4), (4, 2, 5)), labels)):
+        X = [random.normal(size=(length, width)) for length in lengths]
+        save(
+            [x.T for x in X], y, label_type="classification", path=tmp_path, problem_name=number, header="A b"
+        )
+        paths = [tmp_path / f"{number}.ts"]
+        if y is not None or len(set(lengths)) == 1:  # sktime cannot write the other case.
+            nested = pd.DataFrame([[pd.Series(values) for values in x.T] for x in X])
+            write_panel(nested, tmp_path, y, str(number))
+            paths.append(tmp_path / f"{number}/{number}.ts")
+        for data in (load(path, labelled=y is not None) for path in paths):
+            assert frames(data) == [x.tolist() for x in X]
+            assert y is None or data.y.tolist() == y.astype(str).tolist()
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "label"),
+    [
+        ("@classLabel true sit down a:b", "1,2:3,4:sit down", "sit down"),
+        ("@classLabel true b a:b", "1,2:3,4:a:b", "a:b"),
+        ("@classLabel true a b", "1,2:3,4:NaN", None),
+        ("@dimension 2\n@targetlabel false", "1,2:3,4:", None),
+        ("@targetlabel true", "1,2:3,4:0.5", None),
+    ],
+)
+def test_the_ends_of_ts_rows(write, header, row, label):
+    data = load(write(f"{header}\n@data\n{row}\n", "new.ts"), labelled=False)
+    assert (frames(data), data.y and data.y[0]) == ([[[1, 3], [2, 4]]], label)
