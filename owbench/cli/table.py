@@ -57,7 +57,7 @@ def _scores(rows: list[Row], with_dataset: bool) -> str:
     table = [[*kept, *(HEADINGS.get(name, name) for name in metrics), "seconds", *notes]]
     for row, result, cells, figures in zip(rows, results, names, published, strict=True):
         scores = [_figure(result, name, figures, as_percent=name not in extra) for name in metrics]
-        seconds = f"{sum(result.seconds.values()):.1f}"
+        seconds = f"{result.method_seconds:.1f}"
         table.append([*(cells[key] or "-" for key in kept), *scores, seconds, *(_note(row) for _ in notes)])
     legend = "Scores are in percent"
     if any(len(result.folds) > 1 for result in results):

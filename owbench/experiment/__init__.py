@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from owbench.experiment.storage.result import Fold, Method, Predictions, Result, read_results
+from owbench.experiment.storage.result import Fold, Importance, Method, Predictions, Result, read_results
 
 if TYPE_CHECKING:
     from owbench.experiment.storage.model import Model, load_model
 
-__all__ = ["Fold", "Method", "Model", "Predictions", "Result", "load_model", "read_results"]
+__all__ = ["Fold", "Importance", "Method", "Model", "Predictions", "Result", "load_model", "read_results"]
 
 
 def __getattr__(name: str) -> Any:

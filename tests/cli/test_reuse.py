@@ -78,7 +78,7 @@ def test_damaged_records_and_cache_entries_are_recomputed(bench):
     bench.run(NOTED)
     assert (bench.results()[0].metrics, bench.fits(), len(bench.runs())) == (metrics, 2, 1)
 
-    assert "Cached stages: 2," in bench.run("cache").out
+    assert "Cached stages: 3," in bench.run("cache").out
     bench.run("cache clear")
     assert "Cached stages: 0," in bench.run("cache output_dir=outputs").out
     bench.run(f"{NOTED} dim=3 cache_gb=0")

@@ -18,7 +18,7 @@ def test_the_default_run_equals_the_library_and_is_fully_logged(bench, real_figu
     model = make_pipeline(OWDA(n_components=5), KNN(OPW())).fit(data.X_train, data.y_train)
 
     (record,) = bench.records()
-    assert record["format_version"] == 1
+    assert record["format_version"] == 2
     assert record["predictions"]["prediction"] == model.predict(data.X_test).tolist()
     assert record["metrics"]["accuracy"] >= 0.95
     assert record["metrics"]["map"] >= 0.84
@@ -149,7 +149,7 @@ def test_names_and_paths_stay_text(bench, real_figures):
     bench.run(f"""{line} "name=it's 100% [b]" 'output_dir=a%20b? #c'""")
     client = client_of(bench.folder / "a%20b? #c")
     (run,) = client.search_runs([client.get_experiment_by_name("it's 100% [b]").experiment_id])
-    assert len(client.list_artifacts(run.info.run_id)) == 5
+    assert len(client.list_artifacts(run.info.run_id)) == 6
     assert sorted(path.name for path in bench.folder.iterdir() if path.is_dir()) == ["a%20b? #c", "outputs"]
     assert ",'=1+1" in next(bench.folder.rglob("predictions.csv")).read_text()
 

@@ -1,1 +1,1 @@
-from tests.cli.conftest import bench, empty_store, own_registry  # noqa: F401
+from tests.cli.conftest import bench, empty_store, own_registry, real_figures  # noqa: F401

@@ -43,7 +43,9 @@ def test_results_of_format_1_are_read_whole(tmp_path):
     for path in tmp_path.glob("runs/*/result.json"):
         stored = json.loads(path.read_text())
         assert stored.pop("format_version") == 1
-        assert stored.items() <= json.loads(Result.read(path).to_json()).items()
+        written = json.loads(Result.read(path).to_json())
+        assert stored.pop("predictions").items() <= written["predictions"].items()
+        assert stored.items() <= written.items()
 
 
 def test_a_store_of_format_1_from_another_machine_keeps_its_runs(bench):
@@ -64,7 +66,7 @@ def test_a_store_of_format_1_from_another_machine_keeps_its_runs(bench):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ('{"format_version": 2}', "Upgrade"),
+        ('{"format_version": 3}', "Upgrade"),
         ('{"format_version": 1}', "not a complete"),
         ('{"for', "damaged"),
         ("[]", "damaged"),

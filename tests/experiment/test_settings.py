@@ -1,7 +1,10 @@
+from dataclasses import asdict
+
 import pytest
 
 from owbench.experiment.config.naming import describe_method
 from owbench.experiment.config.options import steps
+from owbench.experiment.config.schema import Settings
 from owbench.experiment.config.settings import changed, complete
 
 pytestmark = pytest.mark.usefixtures("own_registry")
@@ -16,10 +19,7 @@ GIVEN = {
     "classifier": "knn",
     "split": "auto",
     "metric": "none",
-    "dim": None,
-    "seed": 0,
-    "tune": False,
-}
+} | asdict(Settings())
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from owbench.experiment.config.settings import changed, effective, nodes
 from owbench.experiment.storage.result import Method
 
 # These say where the data lies or how fast a run goes, not what it does.
-UNTOLD = ("name", "n_jobs", "path", "test_path")
+NOT_IN_NAMES = ("name", "n_jobs", "path", "test_path")
 
 
 def describe_method(config: Config, recipe: Recipe) -> Method:
@@ -28,7 +28,7 @@ def describe_method(config: Config, recipe: Recipe) -> Method:
         if path == "split" and component.name != "auto":
             settings[path] = component.name
         defaults = default_node(component)
-        skipped = (*UNTOLD, "distance") if holds_distance(component) else UNTOLD
+        skipped = (*NOT_IN_NAMES, "distance") if holds_distance(component) else NOT_IN_NAMES
         for key, value in node.items():
             if key not in skipped and (key not in defaults or value != defaults[key]):
                 settings[f"{path}.{key}"] = value
@@ -36,6 +36,10 @@ def describe_method(config: Config, recipe: Recipe) -> Method:
         settings["seed"] = config["seed"]
     if isinstance(config["tune"], str):
         settings["tune"] = config["tune"]
+    if config["calibrate"]:
+        settings["calibrate"] = True
+    if not config["map"]:
+        settings["map"] = False
 
     def name(kind: str) -> Any:
         return in_play[kind] and in_play[kind]["name"]

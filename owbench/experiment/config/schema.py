@@ -81,7 +81,7 @@ class Tuning:
     """
 
     folds: int = key(3, "Validation folds, by group where there are groups.", partial(check_count, low=2))
-    metric: str = key("accuracy", "What tuning maximises. Ties go to the higher MAP.")
+    metric: str = key("accuracy", "What tuning optimises. Ties go to the higher MAP.")
     grid: dict = key(  # noqa: RUF009 (it returns a field)
         {}, "Values to try in place of a component's own, as in `tuning.grid.distance.sigma=[1,2,4]`."
     )
@@ -112,6 +112,15 @@ class Settings:
     save_model: bool = key(False, "Save the fitted pipeline beside the result, for `owbench apply`.")
     cache_gb: float = key(2, "The size cap of the cache of fitted stages, in gigabytes.", check_number)
     tuning: Tuning = field(default_factory=Tuning)
+    pictures: bool = key(True, "Draw each run's pictures, and keep its worst mistakes for the report.")
+    map: bool = key(True, "Measure the MAP. Without it, k-NN needs no full distance matrix.")
+    calibrate: bool = key(
+        False, "Calibrate the probabilities on the training part, and measure their log loss and ROC AUC."
+    )
+    importance: bool = key(
+        False, "Measure how much each channel matters, and write a linear reducer's loadings."
+    )
+    validate: bool = key(False, "Also score the run by cross-validation inside the training part.")
 
 
 def documented_keys(schema: Any = None, prefix: str = "") -> Iterator[tuple[str, Any, str]]:

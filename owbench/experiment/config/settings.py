@@ -73,7 +73,7 @@ def effective(config: Config) -> Config:
     idle = [kind for kind in ("distance", "encoder") if kind != classifier.uses]
     if "n_components" not in find("reducer", config["reducer"]["name"]).defaults:
         idle.append("dim")
-    if not config["tune"]:
+    if not config["tune"] and not config["validate"]:
         idle.append("tuning")
     return config | {"dim": config["dim"] or DEFAULT_DIM} | dict.fromkeys(idle)
 

@@ -7,6 +7,7 @@ from owbench.datasets.splits import Folds
 from owbench.experiment.config.assembly import build, build_classifier
 from owbench.experiment.config.naming import describe_method
 from owbench.experiment.config.options import Config, step_key, steps
+from owbench.experiment.config.schema import Settings
 from owbench.experiment.config.settings import changed, effective
 from owbench.experiment.search.grid import TUNABLE
 from owbench.experiment.search.tuning import exhaustive, search_for, stagewise
@@ -14,9 +15,13 @@ from owbench.experiment.storage.identity import Code, digest
 from owbench.experiment.storage.result import Method
 from owbench.sequences import check_labels
 
+MEASUREMENTS = ("map", "calibrate", "importance", "validate")
+
 
 @dataclass(frozen=True)
 class Job:
+    """One run that is ready to start. `question` is its identity without the code."""
+
     config: Config
     data: Dataset
     folds: Folds
@@ -27,7 +32,7 @@ class Job:
 
     @classmethod
     def prepare(cls, config: Config, data: Dataset, code: Code) -> "Job":
-        """Raises ValueError for whatever can be seen to be wrong before anything is fitted."""
+        """Split the data, and raise ValueError for any mistake that shows before anything is fitted."""
         check_labels(data.y, len(data.X))
         folds = list(build("split", config["split"], config["seed"]).split(data))
         for train, test in folds:
@@ -37,6 +42,8 @@ class Job:
                     f"to train on and {len(test)} to test on. Try split=holdout."
                 )
         _check_parameters(effective(config))
+        if config["tune"] and config["tuning"]["metric"] == "map" and not config["map"]:
+            raise ValueError("tuning.metric=map needs the MAP. Remove map=false.")
         split_digest = digest([(train.tolist(), test.tolist()) for train, test in folds])
         settings, sources = _what_counts(config, data, code)
         question = digest(data.digest, split_digest, settings)
@@ -61,6 +68,8 @@ def _what_counts(config: Config, data: Dataset, code: Code) -> tuple[Config, lis
     in_play = effective(config)
     settings = {key: in_play[key] for key in (*TUNABLE, "metric", "seed", "tuning")}
     sources = code.of(settings)
+    # Left out at their defaults, so that a run still replaces the one that an earlier release stored.
+    settings |= {key: config[key] for key in MEASUREMENTS if config[key] != getattr(Settings, key)}
     if config["tune"]:
         search, grid = search_for(config["tune"]), config["tuning"]["grid"]
         settings["tune"] = search.__name__

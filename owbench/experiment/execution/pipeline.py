@@ -1,18 +1,22 @@
 """Fits a config's stages on one fold. Everything before the classifier goes through the cache."""
 
+import pickle
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+import joblib
 import numpy as np
 import sklearn
 from sklearn.utils.validation import has_fit_parameter
 
+from owbench.classifiers.classification import Classification, add_missing_parts, first_pass
+from owbench.classifiers.ranking import Ranking, sharing_rankings
 from owbench.datasets import Dataset
 from owbench.experiment.config.assembly import build, build_classifier, input_for
 from owbench.experiment.config.options import Config, Node, steps
@@ -77,21 +81,45 @@ class Fitter:
 
     @contextmanager
     def timed(self, stage: str, seconds: dict[str, float], seed: int) -> Iterator[None]:
+        """Add a block's time to `seconds`, with whatever it took from the cache counted in full."""
         # For plugins that draw from the global generators: the same draws, whichever stages were cached.
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002
         start = time.perf_counter()
-        yield
+        with self.cache.metered() as meter:
+            yield
         elapsed = time.perf_counter() - start
-        seconds[stage] = seconds.get(stage, 0) + elapsed
+        seconds[stage] = seconds.get(stage, 0) + elapsed + meter.saved
         self.spent[stage] += elapsed  # type: ignore[assignment]
 
-    def _grouping(self, classifier: Any) -> dict[str, np.ndarray]:
-        """For a classifier with a cross-validation of its own: what that must keep together."""
+    def classify(self, fit: Fit, config: Config, parts: Collection[str]) -> Classification:
+        """Classify the test side in one pass. Runs that differ only in how neighbours vote share it."""
+        classifier, seed = fit.classifier, config["seed"]
+        X = input_for(classifier, fit.final.test)
+
+        def stored(inputs: tuple[Any, ...], compute: Callable[[], Ranking]) -> Ranking:
+            try:
+                content = joblib.hash(inputs, "sha1")
+            except (pickle.PicklingError, TypeError, AttributeError):  # a plugin that holds a lambda, say
+                return compute()
+            code = self.code.of({key: config[key] for key in ("distance", "classifier")})
+            return self.cache.get(digest(self._key, content, code, seed), compute)
+
+        with self.timed("evaluate", fit.seconds, seed), sharing_rankings(stored):
+            record = first_pass(classifier, X, parts)
+        # Asking a classifier again for its scores is the cost of a metric, and not of the method.
+        return add_missing_parts(record, classifier, X, parts)
+
+    def units(self) -> np.ndarray | None:
+        """Return what a cross-validation inside the training side must keep together, if anything."""
         for values in (self.data.groups, self.data.bundles):
             if values is not None and len(set(values[self.train])) > 1:
-                return {"groups": values[self.train]} if has_fit_parameter(classifier, "groups") else {}
-        return {}
+                return values[self.train]
+        return None
+
+    def _grouping(self, classifier: Any) -> dict[str, np.ndarray]:
+        units = self.units()
+        return {"groups": units} if units is not None and has_fit_parameter(classifier, "groups") else {}
 
     def _shared(self, config: Config, keys: tuple[str, ...], compute: Callable[[], Stage]) -> Stage:
         part = {key: config[key] for key in (*keys, "seed")}

@@ -12,10 +12,13 @@ from typing import Any
 import numpy as np
 
 from owbench.experiment.config.naming import describe_method, run_name
+from owbench.experiment.config.options import Config
 from owbench.experiment.config.settings import changed, effective
+from owbench.experiment.execution.calibration import calibration_weights
+from owbench.experiment.execution.importance import accuracy_losses, summarise_losses
 from owbench.experiment.execution.job import Job
 from owbench.experiment.execution.pipeline import Fit, Fitter
-from owbench.experiment.execution.scoring import score, summarise
+from owbench.experiment.execution.scoring import Score, score, summarise
 from owbench.experiment.search.grid import TUNABLE
 from owbench.experiment.search.tuning import search_for
 from owbench.experiment.search.validation import Changes, Trial, Validation
@@ -34,30 +37,53 @@ PACKAGES = ("owbench", "numpy", "scipy", "scikit-learn", "numba", "pot", "hydra-
 class _Trained:
     fitter: Fitter
     fit: Fit
+    config: Config  # with the settings that tuning chose
     choice: Changes
     trials: list[Trial]
 
 
 def run(job: Job, stages: StageCache, code: Code) -> tuple[Result, dict[str, bytes]]:
-    """The result, and the files that go beside it, by name."""
+    """Run a job, and return its result and the files that go beside it, by name."""
+    with warnings.catch_warnings(record=True) as caught:
+        result, first, first_score = _run_folds(job, stages, code)
+        files = make_artifacts(result, first.fitter, first.fit, first_score.record)
+        if job.config["save_model"]:
+            try:
+                files[MODEL_FILE] = _model(job, first, first_score).to_bytes()
+            except Exception as error:  # The scores are good, whatever a plugin holds or raises here.
+                warnings.warn(f"The scores are kept, but the model was not saved: {error}", stacklevel=1)
+    messages = list(dict.fromkeys(str(warning.message) for warning in caught))
+    return replace(result, finished=time.time(), warnings=messages), files
+
+
+def _run_folds(job: Job, stages: StageCache, code: Code) -> tuple[Result, _Trained, Score]:
+    """Return the result, with the first fold's fit and score."""
     started, config, data = time.time(), job.config, job.data
-    folds, evaluations, spent, uncached = [], [], Counter[str](), Counter[str]()
-    with (
-        warnings.catch_warnings(record=True) as caught,
-        progress(len(job.folds), "Folds", "folds") as advance,
-    ):
+    folds, evaluations, validations, losses = list[Fold](), [], [], []
+    spent, uncached = Counter[str](), Counter[str]()
+    with progress(len(job.folds), "Folds", "folds") as advance:
         for train, test in job.folds:
             trained = _train(job, train, test, stages, code)
-            evaluation, metrics = score(trained.fitter, trained.fit, config)
+            fitter, fit = trained.fitter, trained.fit
+            scored = score(fitter, fit, trained.config)
+            if config["validate"]:
+                with fitter.timed("validation", fit.seconds, config["seed"]):
+                    validations.append(_validate(trained))
+            if config["importance"]:
+                with fitter.timed("importance", fit.seconds, config["seed"]):
+                    losses.append(accuracy_losses(fitter, fit, scored.record.labels, config["seed"]))
+            if not folds:
+                first, first_score = trained, scored
             choice = trained.choice if config["tune"] else None
-            folds.append(Fold(len(train), len(test), metrics, choice, list(map(asdict, trained.trials))))
-            evaluations.append(evaluation)
-            spent.update(trained.fitter.spent)
-            uncached.update(trained.fit.seconds)
-            if len(folds) == 1:
-                first = trained
+            folds.append(
+                Fold(len(train), len(test), scored.metrics, choice, list(map(asdict, trained.trials)))
+            )
+            evaluations.append(scored.evaluation)
+            spent.update(fitter.spent)
+            uncached.update(fit.seconds)
             advance(1)
 
+    tested = np.concatenate([test for _, test in job.folds])
     # Where every fold chose alike, the record shows the choice. The method's name takes only its components.
     agreed = first.choice if all(fold.choice == folds[0].choice for fold in folds) else {}
     components = {key: value for key, value in agreed.items() if key in TUNABLE}
@@ -80,17 +106,13 @@ def run(job: Job, stages: StageCache, code: Code) -> tuple[Result, dict[str, byt
         seconds={stage: spent[stage] for stage in uncached},
         uncached_seconds=dict(uncached),
         folds=folds,
-        predictions=_predictions(job, evaluations),
+        predictions=_predictions(job, tested, evaluations),
         versions=versions(),
-        warnings=list(dict.fromkeys(str(warning.message) for warning in caught)),
+        requested=job.method,
+        validation=summarise(validations) if validations else {},
+        importance=summarise_losses(np.concatenate(losses), tested, data) if losses else [],
     )
-    files = make_artifacts(result, data, first.fit, first.fitter.test)
-    if config["save_model"]:
-        everything = np.arange(len(data.X))
-        final = first if len(folds) == 1 else _train(job, everything, everything[:0], stages, code)
-        used = effective(changed(config, final.choice, data.recipe)[0])
-        files[MODEL_FILE] = Model.of_run(final.fit.steps, used, data).to_bytes()
-    return replace(result, finished=time.time()), files
+    return result, first, first_score
 
 
 @cache
@@ -101,17 +123,39 @@ def versions() -> dict[str, str]:
 def _train(job: Job, train: np.ndarray, test: np.ndarray, stages: StageCache, code: Code) -> _Trained:
     config, fitter = job.config, Fitter(job.data, train, test, stages, code)
     if not config["tune"]:
-        return _Trained(fitter, fitter.fit(config), {}, [])
+        return _Trained(fitter, fitter.fit(config), config, {}, [])
     seconds: dict[str, float] = {}
     with fitter.timed("tuning", seconds, config["seed"]):
         validation = Validation(config, job.data, train, stages, code)
         choice = search_for(config["tune"])(validation)
-    fit = fitter.fit(changed(config, choice, job.data.recipe)[0])
-    return _Trained(fitter, replace(fit, seconds=seconds | fit.seconds), choice, validation.trials)
+    chosen = changed(config, choice, job.data.recipe)[0]
+    fit = fitter.fit(chosen)
+    return _Trained(fitter, replace(fit, seconds=seconds | fit.seconds), chosen, choice, validation.trials)
 
 
-def _predictions(job: Job, evaluations: list[Evaluation]) -> Predictions:
-    data, tested = job.data, np.concatenate([test for _, test in job.folds])
+def _validate(trained: _Trained) -> dict[str, float]:
+    """Score the settings in use by cross-validation inside the training side."""
+    fitter = trained.fitter
+    validation = Validation(trained.config, fitter.data, fitter.train, fitter.cache, fitter.code)
+    metrics = validation.best(validation.score([{}])).metrics
+    return {name: value for name, value in metrics.items() if not name.endswith("_std")}
+
+
+def _model(job: Job, first: _Trained, first_score: Score) -> Model:
+    """Return the tested model of a single split, or else one that is fitted on all the data."""
+    final, weights = first, first_score.calibration
+    if len(job.folds) > 1:
+        everything = np.arange(len(job.data.X))
+        final, weights = _train(job, everything, everything[:0], first.fitter.cache, first.fitter.code), None
+    try:
+        weights = weights or calibration_weights(final.fitter, final.fit, final.config)
+    except ValueError as error:
+        warnings.warn(f"The saved model's probabilities are not calibrated: {error}", stacklevel=1)
+    return Model.of_run(final.fit.steps, effective(final.config), job.data, weights)
+
+
+def _predictions(job: Job, tested: np.ndarray, evaluations: list[Evaluation]) -> Predictions:
+    data = job.data
     classes = np.unique(np.asarray(data.y)).tolist()
 
     def column(values: np.ndarray | None) -> Any:
@@ -127,6 +171,11 @@ def _predictions(job: Job, evaluations: list[Evaluation]) -> Predictions:
         scores[:, np.searchsorted(classes, evaluation.classes)] = evaluation.class_scores
         return scores
 
+    def of_predictions(evaluation: Evaluation) -> np.ndarray | None:
+        if evaluation.probabilities is None:
+            return None
+        return evaluation.probabilities[evaluation.predictions[:, None] == evaluation.classes]
+
     return Predictions(
         index=tested.tolist(),
         fold=[fold for fold, (_, test) in enumerate(job.folds) for _ in test],
@@ -137,4 +186,5 @@ def _predictions(job: Job, evaluations: list[Evaluation]) -> Predictions:
         bundle=column(data.bundles),
         average_precision=joined([evaluation.average_precisions for evaluation in evaluations]),
         class_scores=joined([scores_by_class(evaluation) for evaluation in evaluations]),
+        probability=joined([of_predictions(evaluation) for evaluation in evaluations]),
     )

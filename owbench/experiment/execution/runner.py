@@ -19,6 +19,7 @@ from owbench.experiment.execution.job import Job, folder_name
 from owbench.experiment.execution.run import run
 from owbench.experiment.storage.cache import StageCache
 from owbench.experiment.storage.identity import Code, digest
+from owbench.experiment.storage.mistakes import MISTAKES_FILE
 from owbench.experiment.storage.model import MODEL_FILE, reads_as
 from owbench.experiment.storage.records import Records
 from owbench.experiment.storage.result import Failure, Result
@@ -35,10 +36,11 @@ class Outcome:
 class Runner:
     """Runs one command's jobs in this process, and keeps the data and stages that they share.
 
-    `command` is an id that all of a command's processes have in common.
+    `command` is an id that all of a command's processes have in common. `origin` goes into each record.
     """
 
-    def __init__(self, command: str, config: Config) -> None:
+    def __init__(self, command: str, config: Config, origin: dict[str, str] | None = None) -> None:
+        self.origin = origin or {}
         self.records = Records(config["output_dir"])
         self.stages = StageCache(self.records.cache, config["cache_gb"] * 1e9, command, config["force"])
         self._code = Code()
@@ -79,7 +81,7 @@ class Runner:
                 if (self.records.folder(job.key) / MODEL_FILE).exists():  # or saving the run would lose it
                     job = replace(job, config=job.config | {"save_model": True})
                 result, files = run(job, self.stages, self._code)
-                result = replace(result, dim_lowered=dim_lowered)
+                result = replace(result, dim_lowered=dim_lowered, origin=self.origin)
                 return Outcome("finished", str(self.records.save(job.key, result, files)))
         except DimensionError as error:
             if error.limit == 0:
@@ -95,6 +97,8 @@ class Runner:
         folder, config = self.records.folder(job.key), job.config
         if config["force"] or (config["save_model"] and not reads_as(folder / MODEL_FILE, config, job.data)):
             return None
+        if config["pictures"] and not (folder / MISTAKES_FILE).exists():
+            return None
         result = self.records.read(folder)
         return result if isinstance(result, Result) and result.identity == job.identity else None
 
@@ -104,7 +108,15 @@ class Runner:
         name = run_name(job.data.name if job else config["dataset"]["name"], method, config)
         trace, cause = "".join(traceback.format_exception(error)), describe_error(error)
         failure = Failure(
-            identity, name, [config["name"]], started, time.time(), effective(config), cause, trace
+            identity,
+            name,
+            [config["name"]],
+            started,
+            time.time(),
+            effective(config),
+            cause,
+            trace,
+            self.origin,
         )
         key = folder_name(method, identity)
         with suppress(OSError), self.records.lock(key):  # on a full disk, the closing table is all there is

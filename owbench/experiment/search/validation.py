@@ -14,9 +14,10 @@ from owbench.datasets.splits import validation_folds
 from owbench.experiment.config.options import Config
 from owbench.experiment.config.settings import changed
 from owbench.experiment.execution.pipeline import Fitter
-from owbench.experiment.execution.scoring import score, summarise
+from owbench.experiment.execution.scoring import is_lower_better, score, summarise
 from owbench.experiment.storage.cache import StageCache
 from owbench.experiment.storage.identity import Code
+from owbench.experiment.storage.result import STANDARD_METRICS
 from owbench.progress import progress
 from owbench.reducers.base import DimensionError
 from owbench.words import suggest
@@ -51,7 +52,9 @@ class Validation:
         kept = {name: values[train] for name, values in columns.items() if values is not None}
         kept["is_test"] = None
         self.data = replace(data, X=[data.X[index] for index in train], **kept)
-        self.config = config
+        # Calibration costs five more fits, and changes no prediction.
+        needs_calibration = config["tuning"]["metric"] not in (*STANDARD_METRICS, "map")
+        self.config: Config = config | {"calibrate": config["calibrate"] and needs_calibration}
         self.folds = validation_folds(self.data, config["tuning"]["folds"], config["seed"])
         self.trials: list[Trial] = []
         self._cache, self._code = cache, code
@@ -66,7 +69,7 @@ class Validation:
                 for trial, config in zip(trials, configs, strict=True):
                     try:
                         if not trial.skipped:
-                            trial.folds.append(score(fitter, fitter.fit(config), config)[1])
+                            trial.folds.append(score(fitter, fitter.fit(config), config).metrics)
                     except DimensionError as error:
                         trial.skipped, trial.limit = str(error), error.limit
                     except ValueError as error:  # a fold is smaller than the training set, for one
@@ -84,7 +87,7 @@ class Validation:
         return fitter.featured(changed(self.config, changes, self.data.recipe)[0]).train.n_features
 
     def best(self, trials: Sequence[Trial]) -> Trial:
-        """The highest in `tuning.metric`. Ties go to the higher comparable MAP, then to the earlier one."""
+        """Return the best in `tuning.metric`. Ties go to the higher MAP, then to the earlier one."""
         scored = [trial for trial in trials if not trial.skipped]
         if not scored:
             raise DimensionError(str(trials[0].skipped), max(trial.limit or 0 for trial in trials))
@@ -101,4 +104,5 @@ class Validation:
         metric = self.config["tuning"]["metric"]
         if metric not in trial.metrics:
             raise ValueError(f"Unknown tuning.metric {metric!r}. {suggest(metric, trial.folds[0])}")
-        return round(trial.metrics[metric], 12), trial.metrics.get("map", 0)
+        sign = -1 if is_lower_better(metric) else 1
+        return sign * round(trial.metrics[metric], 12), trial.metrics.get("map", 0)

@@ -5,8 +5,9 @@ import pickle
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from filelock import FileLock
 
@@ -21,6 +22,25 @@ LARGE_BYTES = 30e6
 DISK_BYTES_PER_SECOND = 100e6
 
 
+class _Entry(NamedTuple):
+    value: Any
+    costs: dict[str, float]  # the seconds that it first took, and those of each entry that it is made from
+    size: int
+
+
+@dataclass
+class Meter:
+    """The entries that a block of work used, and the seconds that it spent on computing some of them."""
+
+    costs: dict[str, float] = field(default_factory=dict)
+    computing: float = 0.0
+
+    @property
+    def saved(self) -> float:
+        """How much longer the work would have taken with an empty cache."""
+        return max(sum(self.costs.values()) - self.computing, 0.0)
+
+
 class StageCache:
     """Values by key, in memory and in a folder. An entry's file is a checksum, its writer, then a pickle.
 
@@ -30,7 +50,8 @@ class StageCache:
     def __init__(self, folder: Path, cap_bytes: float, command: str, force: bool = False) -> None:
         self.folder, self.cap_bytes, self.force = folder, cap_bytes, force
         self._writer = hashlib.sha256(command.encode()).digest()
-        self._memory: dict[str, tuple[Any, int]] = {}
+        self._memory: dict[str, _Entry] = {}
+        self._meters: list[Meter] = []
         self._written = 0
 
     def get(self, key: str, compute: Callable[[], Value]) -> Value:
@@ -43,10 +64,21 @@ class StageCache:
         self._memory[key] = entry
         while len(self._memory) > 1 and (
             len(self._memory) > MEMORY_ENTRIES
-            or sum(size for _, size in self._memory.values()) > MEMORY_BYTES
+            or sum(kept.size for kept in self._memory.values()) > MEMORY_BYTES
         ):
             del self._memory[next(iter(self._memory))]
-        return entry[0]
+        for meter in self._meters:
+            meter.costs |= entry.costs
+        return entry.value
+
+    @contextmanager
+    def metered(self) -> Iterator[Meter]:
+        """Measure what the cache saves within this block, so that cached work never looks fast."""
+        self._meters.append(meter := Meter())
+        try:
+            yield meter
+        finally:
+            self._meters.pop()
 
     def entries(self) -> list[tuple[Path, int]]:
         """Each file with its size, the least recently used first."""
@@ -74,28 +106,34 @@ class StageCache:
                 stack.enter_context(FileLock(self.folder / "locks" / key))
             yield
 
-    def _read(self, key: str) -> tuple[Any, int] | None:
+    def _read(self, key: str) -> _Entry | None:
         try:
             content = memoryview((self.folder / key).read_bytes())
             checksum, writer, pickled = content[:32], content[32:64], content[64:]
             if checksum != hashlib.sha256(pickled).digest() or (self.force and writer != self._writer):
                 return None
             (self.folder / key).touch()
-            return pickle.loads(pickled), len(pickled)
+            value, costs = pickle.loads(pickled)
+            return _Entry(value, costs, len(pickled))
         except Exception:  # absent or unreadable, for whatever reason: compute it again
             return None
 
-    def _compute(self, key: str, compute: Callable[[], Value]) -> tuple[Value, int]:
+    def _compute(self, key: str, compute: Callable[[], Any]) -> _Entry:
         start = time.perf_counter()
-        value = compute()
-        worth_bytes = max(LARGE_BYTES, (time.perf_counter() - start) * DISK_BYTES_PER_SECOND)
+        with self.metered() as inner:
+            value = compute()
+        elapsed = time.perf_counter() - start
+        costs = inner.costs | {key: elapsed - inner.computing}
+        for meter in self._meters:
+            meter.computing += costs[key]
+        worth_bytes = max(LARGE_BYTES, elapsed * DISK_BYTES_PER_SECOND)
         size = getattr(value, "nbytes", 0)
         if size > min(worth_bytes, self.cap_bytes):
-            return value, size
+            return _Entry(value, costs, size)
         try:
-            pickled = pickle.dumps(value, protocol=5)
+            pickled = pickle.dumps((value, costs), protocol=5)
         except (pickle.PicklingError, TypeError, AttributeError):  # a plugin that holds a lambda, say
-            return value, size
+            return _Entry(value, costs, size)
         if len(pickled) < self.cap_bytes:
             with suppress(OSError):  # a full disk costs the sharing, not the run
                 checksum = hashlib.sha256(pickled).digest()
@@ -104,4 +142,4 @@ class StageCache:
                 # Not after every write: listing the folder would make a job's cost grow with the cache.
                 if self._written > self.cap_bytes / 20:
                     self.trim()
-        return value, len(pickled)
+        return _Entry(value, costs, len(pickled))

@@ -27,11 +27,14 @@ class Model:
     config: Config
     n_features: int
     feature_names: list[str] | None
+    calibration: list[float] | None = None
 
     @classmethod
-    def of_run(cls, steps: Steps, config: Config, data: Dataset) -> "Model":
+    def of_run(
+        cls, steps: Steps, config: Config, data: Dataset, calibration: list[float] | None = None
+    ) -> "Model":
         names = None if data.feature_names is None else list(data.feature_names)
-        return cls(Pipeline(list(steps)), config, data.n_features, names)
+        return cls(Pipeline(list(steps)), config, data.n_features, names, calibration)
 
     def predict(self, X: SequencesLike) -> np.ndarray:
         """A label for each sequence."""
@@ -47,7 +50,7 @@ class Model:
     def to_bytes(self) -> bytes:
         """Return the content of a model.skops file, or raise ValueError if a step cannot be saved."""
         header = {"config": self.config, "n_features": self.n_features, "feature_names": self.feature_names}
-        return write_archive(header, {"pipeline": self.pipeline})
+        return write_archive(header | {"calibration": self.calibration}, {"pipeline": self.pipeline})
 
     def _projected(self, X: SequencesLike) -> Any:
         X = check_sequences(X, n_features=self.n_features)
@@ -64,7 +67,8 @@ def load_model(path: str | Path, trusted: Iterable[str] = ()) -> Model:
     and the types whose full names are in `trusted`.
     """
     header, contents = read_archive(path, trusted)
-    return Model(contents["pipeline"], header["config"], header["n_features"], header["feature_names"])
+    described = (header[key] for key in ("config", "n_features", "feature_names"))
+    return Model(contents["pipeline"], *described, header.get("calibration"))  # type: ignore[call-arg]
 
 
 def is_intact(path: Path) -> bool:

@@ -1,31 +1,56 @@
 """What a run found. `result.json` is its record; tracking and reports only read it."""
 
 import json
+import math
 import warnings
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Beside a record: the Unix time at which a command last reused it.
 REUSED = ".reused"
+STANDARD_METRICS = ("accuracy", "balanced_accuracy", "precision", "recall", "f1")
+# Stages that measure a method, and are no part of it.
+MEASURING_STAGES = ("validation", "importance")
 
 
 @dataclass(frozen=True)
 class Method:
-    """A run's components by name; None where one plays no part."""
+    """A run's components by name.
 
-    features: str  # "auto" is the data set's own recipe; steps are joined by "+"
+    Parameters
+    ----------
+    features : str
+        The feature steps, joined by "+". "auto" is the data set's own recipe.
+    reducer : str
+        The reducer, or "none".
+    dim : int or None
+        The dimensions that a frame keeps, or None without a reducer.
+    distance, encoder : str or None
+        None where the classifier does not use one.
+    classifier : str
+        The classifier.
+    settings : dict
+        The config keys that differ from their defaults.
+
+    Examples
+    --------
+    >>> Method("auto", "owda", 5, "opw", None, "knn", {"distance.sigma": 2}).label
+    'owda 5 / opw / knn distance.sigma=2'
+    """
+
+    features: str
     reducer: str
     dim: int | None
     distance: str | None
     encoder: str | None
     classifier: str
-    settings: dict[str, Any] = field(default_factory=dict)  # config keys that differ from their defaults
+    settings: dict[str, Any] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
-        """For example "owda 5 / opw / knn distance.sigma=2"."""
+        """The method's name in tables and in MLflow."""
         features = None if self.features == "auto" else f"features={self.features}"
         reducer = self.reducer if self.dim is None else f"{self.reducer} {self.dim}"
         steps = " / ".join(filter(None, [reducer, self.distance, self.encoder, self.classifier]))
@@ -35,7 +60,24 @@ class Method:
 
 @dataclass(frozen=True)
 class Fold:
-    """One training and test. A tuned run adds the settings it chose and every candidate's scores."""
+    """One training and one test.
+
+    Parameters
+    ----------
+    n_train, n_test : int
+        The numbers of sequences.
+    metrics : dict of str to float
+        The scores on the test sequences.
+    choice : dict, optional
+        The settings that tuning chose.
+    trials : list of dict
+        The settings and the validation scores of every candidate that tuning tried.
+
+    Examples
+    --------
+    >>> Fold(270, 370, {"accuracy": 0.95}).metrics["accuracy"]
+    0.95
+    """
 
     n_train: int
     n_test: int
@@ -46,29 +88,140 @@ class Fold:
 
 @dataclass(frozen=True)
 class Predictions:
-    """Columns with an entry for each test sequence of each fold."""
+    """Columns with an entry for each test sequence of each fold.
 
-    index: list[int]  # in the data set; repeated hold-out tests a sequence more than once
+    Parameters
+    ----------
+    index : list of int
+        The position in the data set. Repeated hold-out tests a sequence more than once.
+    fold : list of int
+        The fold, counted from 0.
+    label, prediction : list
+        The true and the predicted label.
+    classes : list
+        All the data set's labels, sorted. This one is no column.
+    group : list, optional
+        The subject or other group.
+    bundle : list of int, optional
+        A number that the windows of one recording share.
+    average_precision : list of float, optional
+        What k-NN's MAP is the mean of.
+    class_scores : list of list of float, optional
+        What any other classifier's MAP is computed from, in the order of `classes`. A class that the
+        fold's training lacked has None.
+    probability : list of float, optional
+        The probability of the predicted label, if a metric needed probabilities.
+
+    Examples
+    --------
+    >>> found = Predictions([4, 5], [0, 0], ["run", "sit"], ["run", "run"], ["run", "sit"])
+    >>> [i for i, a, b in zip(found.index, found.label, found.prediction) if a != b]
+    [5]
+    """
+
+    index: list[int]
     fold: list[int]
     label: list[Any]
     prediction: list[Any]
-    classes: list[Any]  # all the data set's labels, sorted
+    classes: list[Any]
     group: list[Any] | None = None
-    bundle: list[int] | None = None  # sequences that share frames share a number
-    average_precision: list[float] | None = None  # k-NN only
-    # A row for each sequence, in the order of `classes`; None for a class that its fold's training lacked.
+    bundle: list[int] | None = None
+    average_precision: list[float] | None = None
     class_scores: list[list[float | None]] | None = None
+    probability: list[float] | None = None
+
+
+@dataclass(frozen=True)
+class Importance:
+    """The accuracy that is lost when one channel is shuffled between the test sequences.
+
+    Parameters
+    ----------
+    channel : str
+        The channel's name.
+    loss : float
+        The loss, as a fraction.
+    low, high : float
+        Its 95% interval.
+
+    Examples
+    --------
+    >>> Importance("wrist x", 0.12, 0.05, 0.19).low > 0
+    True
+    """
+
+    channel: str
+    loss: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
 class Result:
-    """A finished run. Metrics are fractions; over several folds they are means, beside `<metric>_std`."""
+    """A finished run.
 
-    identity: str  # digest of the data, the split, the effective settings and the components' code
-    question: str  # the same without the code: runs that share it differ only by an edit or an upgrade
+    Parameters
+    ----------
+    identity : str
+        A digest of the data, the split, the settings in use and the components' code.
+    question : str
+        The same without the code. Runs that share it differ only by an edit or an upgrade.
+    name : str
+        The run's name in MLflow.
+    experiments : list of str
+        The MLflow experiments that asked for it.
+    started, finished : float
+        Unix times.
+    config : dict
+        The whole config, with None for what played no part, and with the settings that tuning chose.
+    method : Method
+        The components that ran.
+    dataset : str
+        The data set's name.
+    data_digest, split_digest : str
+        Digests of the data's content and of the folds.
+    tuned : bool
+        Whether any settings were chosen by cross-validation.
+    n_features : int
+        The size of a frame after the reducer.
+    metrics : dict of str to float
+        Accuracies are fractions. Over several folds they are means, beside `<metric>_std`.
+    seconds : dict of str to float
+        The time that this run spent on each stage.
+    uncached_seconds : dict of str to float
+        The same, with cached work counted at the time that it first took.
+    folds : list of Fold
+        Each fold's figures.
+    predictions : Predictions
+        What was predicted for each test sequence.
+    dim_lowered : bool
+        Whether `dim` was not given, and the reducer's limit is below the default.
+    versions : dict of str to str
+        The versions of Python and of the main libraries.
+    warnings : list of str
+        What the run warned about.
+    requested : Method, optional
+        The components before tuning chose any. Results of format 1 have None.
+    origin : dict of str to str
+        The `command`, its `folder`, the `user`, `git_commit` and `git_dirty`, as far as they are known.
+    validation : dict of str to float
+        With `validate=true`, the mean metrics of a cross-validation inside the training part.
+    importance : list of Importance
+        With `importance=true`, how much each channel matters.
+    folder : Path, optional
+        Where the record was read from.
+
+    Examples
+    --------
+    >>> best = max(read_results("outputs"), key=lambda result: result.metrics["accuracy"])  # doctest: +SKIP
+    >>> best.method.label, best.method_seconds  # doctest: +SKIP
+    """
+
+    identity: str
+    question: str
     name: str
     experiments: list[str]
-    started: float  # Unix time
+    started: float
     finished: float
     config: dict[str, Any]
     method: Method
@@ -78,27 +231,72 @@ class Result:
     tuned: bool
     n_features: int
     metrics: dict[str, float]
-    seconds: dict[str, float]  # spent by this run, by stage
-    uncached_seconds: dict[str, float]  # the same, with each shared stage at the time that it first took
+    seconds: dict[str, float]
+    uncached_seconds: dict[str, float]
     folds: list[Fold]
     predictions: Predictions
-    dim_lowered: bool = False  # no dim was given, and the reducer's limit is below the default
+    dim_lowered: bool = False
     versions: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    requested: Method | None = None
+    origin: dict[str, str] = field(default_factory=dict)
+    validation: dict[str, float] = field(default_factory=dict)
+    importance: list[Importance] = field(default_factory=list)
+    folder: Path | None = field(default=None, compare=False)
+
+    @property
+    def method_seconds(self) -> float:
+        """The time to tune, fit and predict over all folds, as if nothing had been cached."""
+        return sum(time for stage, time in self.uncached_seconds.items() if stage not in MEASURING_STAGES)
 
     def to_json(self) -> str:
-        return _to_json(self)
+        """Write the record as JSON.
+
+        Returns
+        -------
+        str
+            The content of `result.json`. Its first line holds everything but the predictions.
+        """
+        summary = {key: value for key, value in vars(self).items() if key not in ("predictions", "folder")}
+        columns = json.dumps(vars(self.predictions), default=str)
+        return f'{_to_json(summary)[:-1]},\n"predictions": {columns}}}\n'
 
     @classmethod
-    def read(cls, path: str | Path) -> "Result":
-        fields = _read_fields(path)
+    def read(cls, path: str | Path, predictions: bool = True) -> "Result":
+        """Read a record of this or any earlier format.
+
+        Parameters
+        ----------
+        path : str or Path
+            A `result.json`.
+        predictions : bool, default=True
+            If false, the predictions are skipped, and their columns are empty.
+
+        Returns
+        -------
+        Result
+            The record.
+
+        Raises
+        ------
+        ValueError
+            If it is damaged, incomplete, or from a later release.
+        """
+        fields = _read_fields(path, predictions)
         try:
             fields["method"] = Method(**fields["method"])
+            fields["requested"] = fields.get("requested") and Method(**fields["requested"])
             fields["folds"] = [Fold(**fold) for fold in fields["folds"]]
-            fields["predictions"] = Predictions(**fields["predictions"])
-            return cls(**fields)
-        except (KeyError, TypeError) as error:
+            fields["importance"] = [Importance(**entry) for entry in fields.get("importance", ())]
+            columns = Predictions(**fields["predictions"]) if predictions else Predictions([], [], [], [], [])
+            fields |= {"predictions": columns, "folder": Path(path).parent}
+            result = cls(**fields)
+            _check_metrics(result)
+            if predictions:
+                _check_predictions(result)
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise ValueError(f"{path} is not a complete result: {error}") from None
+        return result
 
 
 @dataclass(frozen=True)
@@ -113,9 +311,10 @@ class Failure:
     config: dict[str, Any]
     cause: str
     traceback: str
+    origin: dict[str, str] = field(default_factory=dict)
 
     def to_json(self) -> str:
-        return _to_json(self)
+        return _to_json(vars(self)) + "\n"
 
     @classmethod
     def read(cls, path: str | Path) -> "Failure":
@@ -125,15 +324,26 @@ class Failure:
             raise ValueError(f"{path} is not a complete record: {error}") from None
 
 
-def read_results(output_dir: str | Path) -> list[Result]:
-    """The finished runs under a folder, oldest first. A damaged record is left out with a warning.
+def read_results(output_dir: str | Path, predictions: bool = True) -> list[Result]:
+    """Read the finished runs under a folder. A damaged record is left out with a warning.
 
-    Where a run was repeated after its code changed, only the one last computed or reused is given.
+    Parameters
+    ----------
+    output_dir : str or Path
+        The folder. Its subfolders are searched too.
+    predictions : bool, default=True
+        If false, the predictions are skipped, which is faster.
+
+    Returns
+    -------
+    list of Result
+        The runs, oldest first. Where a run was repeated after its code changed, only the one that was
+        last computed or reused is given.
     """
     found = []
     for path in Path(output_dir).rglob("result.json"):
         try:
-            result = Result.read(path)
+            result = Result.read(path, predictions)
             found.append((max(result.finished, _reused_at(path)), result))
         except ValueError as error:
             warnings.warn(f"Left out: {error}", stacklevel=2)
@@ -148,13 +358,39 @@ def _reused_at(record: Path) -> float:
         return 0.0
 
 
-def _to_json(record: Result | Failure) -> str:
-    return json.dumps({"format_version": FORMAT_VERSION, **asdict(record)}, default=str) + "\n"
+def _check_metrics(result: Result) -> None:
+    requested = set(result.config.get("metric", {}).get("name", "none").split("+")) - {"none"}
+    needed = {*STANDARD_METRICS, *requested, *(["map"] if result.config.get("map", True) else [])}
+    if not result.folds:
+        raise ValueError("it has no folds")
+    in_every_fold = set.intersection(*(set(fold.metrics) for fold in result.folds))
+    if absent := (needed - in_every_fold) | ((needed | in_every_fold) - result.metrics.keys()):
+        raise ValueError(f"it lacks {', '.join(sorted(absent))}")
+    for name, value in result.metrics.items():
+        if not isinstance(value, int | float) or not math.isfinite(value):
+            raise ValueError(f"its {name} is {value!r}")
 
 
-def _read_fields(path: str | Path) -> dict[str, Any]:
+def _check_predictions(result: Result) -> None:
+    expected = sum(fold.n_test for fold in result.folds)
+    for name, column in vars(result.predictions).items():
+        if name != "classes" and column is not None and len(column) != expected:
+            raise ValueError(f"its column {name} has {len(column)} of {expected} entries")
+
+
+def _to_json(fields: dict[str, Any]) -> str:
+    def plain(value: Any) -> Any:
+        return vars(value) if isinstance(value, Method | Fold | Importance) else str(value)
+
+    return json.dumps({"format_version": FORMAT_VERSION, **fields}, default=plain)
+
+
+def _read_fields(path: str | Path, predictions: bool = True) -> dict[str, Any]:
     try:
-        fields = json.loads(Path(path).read_bytes())
+        with Path(path).open("rb") as file:
+            first = file.readline()
+            is_summary = not predictions and first.endswith(b",\n")
+            fields = json.loads(first[:-2] + b"}" if is_summary else first + file.read())
         is_newer = fields["format_version"] > FORMAT_VERSION
     except (ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{path} is damaged, or is not owbench's: {error}") from None
