@@ -5,30 +5,42 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 from threadpoolctl import threadpool_limits
 
-from owbench.base import SequenceTransformer
+from owbench.features.base import FeatureStep
 from owbench.features.joints import count_joints
 from owbench.parameters import check_count
 from owbench.registry import register
 from owbench.sequences import Sequences
 
-MOST_TRAINING_VECTORS = 100_000
+MAX_TRAINING_VECTORS = 100_000
 
 
 @register("features", "codebook")
-class Codebook(SequenceTransformer):
-    """Each frame's histogram of its joints over a k-means codebook, learned on the training frames.
+class Codebook(FeatureStep):
+    """Replace each frame by a histogram of its joints over a k-means codebook.
 
-    The histogram sums to 1. `words_` holds the codebook; where training has fewer distinct vectors than
-    `n_words`, they are the codebook, and the last bins stay empty.
+    The codebook is learned on the training frames, and each histogram sums to 1. If training has fewer
+    distinct vectors than `n_words`, they are the codebook, and the last bins stay empty.
 
     Parameters
     ----------
-    n_words : int
-        Bins of the histogram.
+    n_words : int, default=100
+        The number of bins.
     n_coordinates : int, optional
-        Features for each joint; by default 3 where that divides the frame, else 1.
-    random_state : int
+        The number of features for each joint. The default is 3 if that divides the frame, and otherwise 1.
+    random_state : int, default=0
         Seeds k-means, and its sample of at most 100,000 vectors.
+
+    Attributes
+    ----------
+    words_ : ndarray of shape (at most n_words, n_coordinates)
+        The codebook.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    Examples
+    --------
+    >>> Codebook(n_words=2).fit_transform([[[0, 0, 0, 9]]])[0].tolist()
+    [[0.75, 0.25]]
     """
 
     def __init__(
@@ -49,8 +61,8 @@ class Codebook(SequenceTransformer):
         size = self.n_coordinates or (1 if X.n_features % 3 else 3)
         vectors = X.frames.reshape(len(X.frames) * count_joints(X.n_features, size), size)
         random = check_random_state(self.random_state)
-        if len(vectors) > MOST_TRAINING_VECTORS:
-            vectors = vectors[random.randint(len(vectors), size=MOST_TRAINING_VECTORS)]
+        if len(vectors) > MAX_TRAINING_VECTORS:
+            vectors = vectors[random.randint(len(vectors), size=MAX_TRAINING_VECTORS)]
         self.words_, counts = np.unique(vectors, axis=0, return_counts=True)
         if len(self.words_) > self.n_words:
             # On several threads, k-means sums in an order that varies.
@@ -71,3 +83,6 @@ class Codebook(SequenceTransformer):
             counts = np.bincount(bins.ravel(), minlength=len(x) * self.n_words)
             histograms.append(counts.reshape(len(x), -1) / nearest.shape[1])
         return histograms
+
+    def _names_out(self, names: list[str]) -> list[str]:
+        return [f"word{index}" for index in range(self.n_words)]

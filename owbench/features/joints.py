@@ -5,24 +5,38 @@ from itertools import combinations
 
 import numpy as np
 
-from owbench.base import SequenceTransformer
+from owbench.features.base import FeatureStep
 from owbench.parameters import check_count
 from owbench.registry import register
 from owbench.sequences import Sequences
 
 
 @register("features", "joint_differences")
-class JointDifferences(SequenceTransformer):
-    """Coordinate differences between pairs of joints.
+class JointDifferences(FeatureStep):
+    """Replace each frame by the coordinate differences between pairs of joints.
 
     Parameters
     ----------
     joints : list of int, optional
-        The joints to use, from 0; by default all.
+        The joints to use, counted from 0. The default is all of them.
     references : list of int, optional
-        Subtract each of these from each other one of `joints`. By default each pair is taken once.
-    n_coordinates : int
-        Features for each joint.
+        Subtract each of these joints from every other one of `joints`. By default each pair is taken once.
+    n_coordinates : int, default=3
+        The number of features for each joint.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    Wang, Liu, Wu and Yuan, "Mining actionlet ensemble for action recognition with depth cameras", CVPR 2012.
+
+    Examples
+    --------
+    >>> JointDifferences(n_coordinates=2).transform([[[5, 5, 1, 2]]])[0].tolist()
+    [[4.0, 3.0]]
     """
 
     def __init__(
@@ -39,7 +53,15 @@ class JointDifferences(SequenceTransformer):
         check_count("n_coordinates", self.n_coordinates)
 
     def transform_all(self, X: Sequences) -> list[np.ndarray]:
-        n_joints = count_joints(X.n_features, self.n_coordinates)
+        first, second = self._columns(X.n_features)
+        return [x.take(first, axis=1) - x.take(second, axis=1) for x in X]
+
+    def _names_out(self, names: list[str]) -> list[str]:
+        return [f"{names[a]}-{names[b]}" for a, b in zip(*self._columns(len(names)), strict=True)]
+
+    def _columns(self, n_features: int) -> list[np.ndarray]:
+        """Return the columns to subtract from, and the columns to subtract."""
+        n_joints = count_joints(n_features, self.n_coordinates)
         joints = (
             list(range(n_joints)) if self.joints is None else _check_joints("joints", self.joints, n_joints)
         )
@@ -50,21 +72,30 @@ class JointDifferences(SequenceTransformer):
             pairs = [(joint, other) for joint in joints for other in references if joint != other]
         if not pairs:
             raise ValueError(f"Joint differences need two different joints; got only joint {joints[0]}.")
-        columns = np.arange(X.n_features).reshape(n_joints, -1)
-        first, second = (columns[list(side)].ravel() for side in zip(*pairs, strict=True))
-        return [x.take(first, axis=1) - x.take(second, axis=1) for x in X]
+        columns = np.arange(n_features).reshape(n_joints, -1)
+        return [columns[list(side)].ravel() for side in zip(*pairs, strict=True)]
 
 
 @register("features", "relative_to_joint")
-class RelativeToJoint(SequenceTransformer):
-    """Every joint's position, measured from one of them (such as the hip).
+class RelativeToJoint(FeatureStep):
+    """Measure every joint's position from one joint, such as the hip.
 
     Parameters
     ----------
-    joint : int
-        The origin, from 0. It stays in the frame, as zeros.
-    n_coordinates : int
-        Features for each joint.
+    joint : int, default=0
+        The joint at the origin, counted from 0. It stays in the frame, as zeros.
+    n_coordinates : int, default=3
+        The number of features for each joint.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    Examples
+    --------
+    >>> RelativeToJoint(n_coordinates=2).transform([[[1, 2, 5, 5]]])[0].tolist()
+    [[0.0, 0.0, 4.0, 3.0]]
     """
 
     def __init__(self, joint: int = 0, n_coordinates: int = 3) -> None:
@@ -83,9 +114,10 @@ class RelativeToJoint(SequenceTransformer):
 
 
 def count_joints(n_features: int, n_coordinates: int) -> int:
+    """Return the number of joints in a frame, or raise ValueError if it is not a whole number."""
     if n_features % n_coordinates:
         raise ValueError(
-            f"Frames of {n_features} features are no whole number of joints with {n_coordinates} coordinates "
+            f"Frames of {n_features} features cannot be divided into joints of {n_coordinates} coordinates "
             "each. Set n_coordinates (2 for points in an image, 1 for single features)."
         )
     return n_features // n_coordinates
@@ -95,6 +127,6 @@ def _check_joints(name: str, joints: Sequence[int], n_joints: int) -> list[int]:
     numbers = np.atleast_1d(joints)
     if numbers.ndim > 1 or numbers.dtype.kind not in "iu" or numbers.min() < 0 or numbers.max() >= n_joints:
         raise ValueError(
-            f"{name} must count from 0 to {n_joints - 1} in frames of {n_joints} joints; got {joints!r}."
+            f"{name} must be from 0 to {n_joints - 1} in frames of {n_joints} joints; got {joints!r}."
         )
     return numbers.tolist()

@@ -2,39 +2,85 @@
 
 import numpy as np
 
-from owbench.base import SequenceTransformer
+from owbench.features.base import FeatureStep, suffixed
 from owbench.parameters import check_count
 from owbench.registry import register
 
 
 @register("features", "velocity")
-class Velocity(SequenceTransformer):
-    """Each frame's change, p[t+1] - p[t-1]."""
+class Velocity(FeatureStep):
+    """Replace each frame by its change, p[t+1] - p[t-1].
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    Examples
+    --------
+    >>> Velocity().transform([[0, 1, 4]])[0].tolist()
+    [[1.0], [4.0], [3.0]]
+    """
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
         return _shifted(x, 1) - _shifted(x, -1)
 
+    def _names_out(self, names: list[str]) -> list[str]:
+        return suffixed(names, "_velocity")
+
 
 @register("features", "velocity_acceleration")
-class VelocityAcceleration(SequenceTransformer):
-    """Velocity p[t+1] - p[t-1], then acceleration p[t+2] + p[t-2] - 2 p[t]."""
+class VelocityAcceleration(FeatureStep):
+    """Replace each frame by its velocity p[t+1] - p[t-1] and its acceleration p[t+2] + p[t-2] - 2 p[t].
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    Zanfir, Leordeanu and Sminchisescu, "The Moving Pose", ICCV 2013.
+
+    Examples
+    --------
+    >>> VelocityAcceleration().transform([[0, 1, 4, 9, 16]])[0][2].tolist()
+    [8.0, 8.0]
+    """
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
         return np.hstack([_shifted(x, 1) - _shifted(x, -1), _shifted(x, 2) + _shifted(x, -2) - 2 * x])
 
+    def _names_out(self, names: list[str]) -> list[str]:
+        return suffixed(names, "_velocity", "_acceleration")
+
 
 @register("features", "deltas")
-class Deltas(SequenceTransformer):
-    """The frames with their slopes appended, as in speech recognition.
+class Deltas(FeatureStep):
+    """Append each feature's slope to the frames, as in speech recognition.
 
-    The slope is the least-squares one, sum_k k (p[t+k] - p[t-k]) / (2 sum_k k²).
+    The slope is fitted by least squares: sum_k k (p[t+k] - p[t-k]) / (2 sum_k k²).
 
     Parameters
     ----------
-    width : int
-        Frames on either side that a slope is fitted to.
-    order : int
-        1 appends the slopes, 2 their slopes as well.
+    width : int, default=2
+        The number of frames on either side that a slope is fitted to.
+    order : int, default=1
+        1 appends the slopes, and 2 appends their slopes as well.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    Furui, "Speaker-independent isolated word recognition using dynamic features of speech spectrum", 1986.
+
+    Examples
+    --------
+    >>> Deltas(width=1).transform([[0, 3, 6]])[0][1].tolist()
+    [3.0, 3.0]
     """
 
     def __init__(self, width: int = 2, order: int = 1) -> None:
@@ -53,15 +99,32 @@ class Deltas(SequenceTransformer):
             parts.append(np.divide(rise, 2 * sum(lag**2 for lag in lags)))
         return np.hstack(parts)
 
+    def _names_out(self, names: list[str]) -> list[str]:
+        return suffixed(names, *("_delta" * order for order in range(self.order + 1)))
+
 
 @register("features", "resample")
-class Resample(SequenceTransformer):
+class Resample(FeatureStep):
     """Stretch or shrink every sequence to one length, by linear interpolation.
 
     Parameters
     ----------
-    n_frames : int
+    n_frames : int, default=40
         The new length. The first and last frames are kept.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    See Also
+    --------
+    ResampleRate : Changes the sampling rate, and keeps each sequence's duration.
+
+    Examples
+    --------
+    >>> Resample(3).transform([[0, 4]])[0].tolist()
+    [[0.0], [2.0], [4.0]]
     """
 
     def __init__(self, n_frames: int = 40) -> None:
@@ -78,7 +141,7 @@ class Resample(SequenceTransformer):
 
 
 def slope_width(mean_length: float) -> int:
-    """A width for `Deltas` that spans about a tenth of a sequence, and at most 21 frames."""
+    """Return a width for `Deltas` that spans about a tenth of a sequence, and at most 21 frames."""
     return int(np.clip(round(mean_length / 20), 1, 10))
 
 

@@ -3,25 +3,50 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from owbench.base import SequenceTransformer
+from owbench.features.base import FeatureStep
 from owbench.parameters import check_flag
 from owbench.registry import register
 from owbench.sequences import Sequences
 
 
 @register("features", "none")
-class NoFeatures(SequenceTransformer):
-    """The raw frames."""
+class NoFeatures(FeatureStep):
+    """Leave the frames as they are.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    Examples
+    --------
+    >>> NoFeatures().transform([[1, 2]])[0].tolist()
+    [[1.0], [2.0]]
+    """
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
         return x.copy()
 
 
 @register("features", "standardise")
-class Standardise(SequenceTransformer):
-    """Zero mean and unit variance for each feature, over the training frames.
+class Standardise(FeatureStep):
+    """Scale each feature to zero mean and unit variance over the training frames.
 
-    A feature that is constant in training is only shifted. `mean_` and `scale_` hold what was learned.
+    A feature that is constant in training is only shifted.
+
+    Attributes
+    ----------
+    mean_ : ndarray of shape (n_features,)
+        The mean training frame.
+    scale_ : ndarray of shape (n_features,)
+        The standard deviations, with 1 for a constant feature.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    Examples
+    --------
+    >>> Standardise().fit([[0, 4]]).transform([[2, 6]])[0].tolist()
+    [[0.0], [2.0]]
     """
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
@@ -32,13 +57,23 @@ class Standardise(SequenceTransformer):
 
 
 @register("features", "centre")
-class Centre(SequenceTransformer):
+class Centre(FeatureStep):
     """Subtract each sequence's own mean frame.
 
     Parameters
     ----------
-    scale : bool
+    scale : bool, default=False
         Also divide by the sequence's own standard deviations (z-normalisation).
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    Examples
+    --------
+    >>> Centre(scale=True).transform([[10, 14]])[0].tolist()
+    [[-1.0], [1.0]]
     """
 
     def __init__(self, scale: bool = False) -> None:

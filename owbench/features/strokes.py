@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from owbench.base import SequenceTransformer
+from owbench.features.base import FeatureStep, suffixed
 from owbench.parameters import check_count, check_number
 from owbench.registry import register
 from owbench.words import count
 
 
 @register("features", "strokes")
-class NormaliseStrokes(SequenceTransformer):
+class NormaliseStrokes(FeatureStep):
     """Pen strokes without their position, size and speed, and with the pen's direction.
 
     The first two features are the pen's `x` and `y`. The strokes are resampled at equal distances along
@@ -92,3 +92,7 @@ class NormaliseStrokes(SequenceTransformer):
         positions = points[:, :2] - points[:, :2].mean(axis=0)
         radius = max(np.sqrt(np.square(positions).sum(axis=1).mean()), 1e-9 * ends[-1])
         return np.hstack([positions / radius, self.direction_weight * directions, points[:, 2:]])
+
+    def _names_out(self, names: list[str]) -> list[str]:
+        further = [name for index, name in enumerate(names[2:], 2) if index != self.pen_up]
+        return [*suffixed(names[:2], "", "_direction"), *further]

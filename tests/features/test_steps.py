@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.signal import savgol_filter
 from scipy.spatial.distance import cdist
 from scipy.stats import zscore
+from sklearn import config_context
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -98,13 +99,13 @@ def test_steps_chain():
 @pytest.mark.parametrize(
     ("step", "message"),
     [
-        (features.JointDifferences(n_coordinates=5), "12 features are no whole number of joints"),
+        (features.JointDifferences(n_coordinates=5), "12 features cannot be divided into joints"),
         (features.JointDifferences(joints=[1, 4]), "from 0 to 3"),
         (features.JointDifferences(joints=[]), "from 0 to 3"),
         (features.JointDifferences(joints=[1]), "two different joints"),
         (features.RelativeToJoint(4), "from 0 to 3"),
         (features.Codebook(n_words=0), "n_words"),
-        (features.Codebook(n_coordinates=5), "no whole number of joints"),
+        (features.Codebook(n_coordinates=5), "cannot be divided into joints"),
         (features.Deltas(width=1.5), "width"),
         (features.Resample(1), "n_frames"),
         (features.Centre(scale="no"), "scale"),
@@ -113,3 +114,26 @@ def test_steps_chain():
 def test_bad_parameters(step, message):
     with pytest.raises(ValueError, match=message):
         step.fit_transform(X)
+
+
+@pytest.mark.parametrize("name", features.__all__)
+def test_every_step_names_its_output_and_still_gives_sequences(name):
+    with config_context(transform_output="pandas"):
+        chain = make_pipeline(getattr(features, name)()).set_output(transform="pandas")
+        first = chain.fit_transform(X)[0]
+    assert len(set(chain.get_feature_names_out())) == first.shape[1]
+    with pytest.raises(ValueError, match="12 names"):
+        chain.get_feature_names_out(["a"])
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        (features.BandPass(), "a b c d"),
+        (features.JointDifferences([1], [0], n_coordinates=2), "c-a d-b"),
+        (features.NormaliseStrokes(pen_up=2), "a b a_direction b_direction d"),
+        (features.Spectrogram(2), "a_bin0 a_bin1 b_bin0 b_bin1 c_bin0 c_bin1 d_bin0 d_bin1"),
+    ],
+)
+def test_names_follow_the_columns(step, expected):
+    assert step.get_feature_names_out(list("abcd")).tolist() == expected.split()

@@ -1,0 +1,181 @@
+"""Steps that describe a signal in short windows: its strength, or its spectrum."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+
+from owbench.features.base import FeatureStep, suffixed
+from owbench.parameters import check_count, check_flag
+from owbench.registry import register
+from owbench.sequences import Sequences
+
+# Before the logarithm, this share of the mean training amplitude is added, so that silence stays finite.
+LOG_FLOOR = 0.01
+# 2 GB of float64.
+MAX_VALUES = 2**28
+
+
+class _ShortTimeAmplitudes(FeatureStep):
+    """Gives a frame of amplitudes for each short window, or their logarithms."""
+
+    width: int
+    step: int | None
+    log: bool
+
+    def _amplitudes(self, windows: np.ndarray) -> np.ndarray:
+        """Map `(windows, features, frames)` to a row for each window."""
+        raise NotImplementedError
+
+    def check_parameters(self) -> None:
+        check_count("width", self.width)
+        if self.step is not None:
+            check_count("step", self.step)
+        check_flag("log", self.log)
+
+    def learn(self, X: Sequences, y: ArrayLike | None) -> None:
+        if self.log:
+            means = np.mean([self._amplitudes(self._windows(x)).mean(axis=0) for x in X], axis=0)
+            self.floor_ = LOG_FLOOR * np.where(means > 0, means, 1.0)
+
+    def transform_one(self, x: np.ndarray) -> np.ndarray:
+        amplitudes = self._amplitudes(self._windows(x))
+        return np.log(amplitudes + self.floor_) if self.log else amplitudes
+
+    def _windows(self, x: np.ndarray) -> np.ndarray:
+        return sliding_window_view(x, min(self.width, len(x)), axis=0)[:: self._step()]
+
+    def _step(self) -> int:
+        return self.step or max(1, self.width // 2)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = bool(self.log)
+        return tags
+
+
+@register("features", "rms")
+class RMSEnvelope(_ShortTimeAmplitudes):
+    """Replace a signal by its envelope: each feature's root mean square in short windows.
+
+    Only whole windows are used. A sequence shorter than `width` gives one frame.
+
+    Parameters
+    ----------
+    width : int, default=50
+        The number of frames in a window.
+    step : int, optional
+        The number of frames from one window to the next. The default is half the width.
+    log : bool, default=False
+        Give logarithms, so that a change of gain becomes a shift. This needs `fit`.
+
+    Attributes
+    ----------
+    floor_ : ndarray of shape (n_features,)
+        With `log`, 1% of the mean training envelope. It is added before the logarithm.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    Examples
+    --------
+    >>> RMSEnvelope(width=2, step=2).transform([[3, -3, 1, -7]])[0].tolist()
+    [[3.0], [5.0]]
+    """
+
+    def __init__(self, width: int = 50, step: int | None = None, log: bool = False) -> None:
+        self.width = width
+        self.step = step
+        self.log = log
+
+    def _amplitudes(self, windows: np.ndarray) -> np.ndarray:
+        return np.sqrt(np.einsum("wft,wft->wf", windows, windows) / windows.shape[2])
+
+    def _names_out(self, names: list[str]) -> list[str]:
+        return suffixed(names, "_rms")
+
+
+@register("features", "spectrogram")
+class Spectrogram(_ShortTimeAmplitudes):
+    """Replace a signal by its short-time spectra, under a Hann window.
+
+    A new frame holds the first feature's amplitudes, from frequency 0 to half the rate, then the second
+    feature's, and so on. Only whole windows are used. A sequence shorter than `width` gives one frame.
+
+    Parameters
+    ----------
+    width : int, default=32
+        The number of frames in a window. It gives ``width // 2 + 1`` frequencies.
+    step : int, optional
+        The number of frames from one window to the next. The default is half the width.
+    n_bands : int, optional
+        Merge neighbouring frequencies into this many bands, by their root mean square.
+    log : bool, default=False
+        Give logarithms, so that a change of gain becomes a shift. This needs `fit`.
+
+    Attributes
+    ----------
+    floor_ : ndarray of shape (n_output_features,)
+        With `log`, 1% of the mean training amplitude. It is added before the logarithm.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    The amplitudes are the magnitudes of `scipy.signal.stft`, without its padding.
+
+    Examples
+    --------
+    >>> tone = np.sin(2 * np.pi * np.arange(64) / 4)
+    >>> (spectra,) = Spectrogram(width=8).transform([tone])
+    >>> spectra.shape, spectra[0].round(2).tolist()
+    ((15, 5), [0.0, 0.25, 0.5, 0.25, 0.0])
+    """
+
+    def __init__(
+        self, width: int = 32, step: int | None = None, n_bands: int | None = None, log: bool = False
+    ) -> None:
+        self.width = width
+        self.step = step
+        self.n_bands = n_bands
+        self.log = log
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        if self.n_bands is not None and check_count("n_bands", self.n_bands) > self.width // 2 + 1:
+            raise ValueError(
+                f"width={self.width} gives {self.width // 2 + 1} frequencies, too few for "
+                f"n_bands={self.n_bands}. Lower n_bands or raise width."
+            )
+
+    def learn(self, X: Sequences, y: ArrayLike | None) -> None:
+        self._check_size(X)
+        super().learn(X, y)
+
+    def transform_all(self, X: Sequences) -> list[np.ndarray]:
+        self._check_size(X)
+        return super().transform_all(X)
+
+    def _amplitudes(self, windows: np.ndarray) -> np.ndarray:
+        from scipy.fft import rfft
+        from scipy.signal.windows import hann
+
+        taper = hann(windows.shape[2], sym=False)
+        spectra = np.abs(rfft(windows * (taper / taper.sum()), self.width))
+        if self.n_bands is not None:
+            bands = np.array_split(spectra**2, self.n_bands, axis=2)
+            spectra = np.sqrt(np.stack([band.mean(axis=2) for band in bands], axis=2))
+        return spectra.reshape(len(windows), -1)
+
+    def _names_out(self, names: list[str]) -> list[str]:
+        kind, size = ("band", self.n_bands) if self.n_bands else ("bin", self.width // 2 + 1)
+        return [f"{name}_{kind}{index}" for name in names for index in range(size)]
+
+    def _check_size(self, X: Sequences) -> None:
+        counts = np.maximum(X.lengths - self.width, 0) // self._step() + 1
+        n_output = int(counts.sum()) * (self.n_bands or self.width // 2 + 1)
+        n_values = X.n_features * max(n_output, int(counts.max()) * self.width)
+        if n_values > MAX_VALUES:
+            raise ValueError(
+                f"Spectra with width={self.width} and step={self._step()} need {n_values * 8 / 2**30:.1f} "
+                "GB; the limit is 2 GB. Raise step, or lower width."
+            )
