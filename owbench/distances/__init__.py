@@ -1,11 +1,40 @@
-"""Distances between sequences. None needs to be symmetric, nor zero from a sequence to itself."""
+"""Distances between sequences. A distance need not be symmetric, nor zero from a sequence to itself."""
 
+from owbench.distances.adtw import ADTW
 from owbench.distances.base import Alignment, Distance
+from owbench.distances.ddtw import DDTW
 from owbench.distances.dtw import DTW
+from owbench.distances.edr import EDR
+from owbench.distances.erp import ERP
+from owbench.distances.euclidean import Euclidean
+from owbench.distances.lcss import LCSS
+from owbench.distances.msm import MSM
 from owbench.distances.opw import OPW
+from owbench.distances.shape_dtw import ShapeDTW
 from owbench.distances.sinkhorn import Sinkhorn
 from owbench.distances.soft_dtw import SoftDTW
 from owbench.distances.tcot import TCOT
 from owbench.distances.transport import TransportDistance
+from owbench.distances.twe import TWE
+from owbench.distances.wdtw import WDTW
 
-__all__ = ["DTW", "OPW", "TCOT", "Alignment", "Distance", "Sinkhorn", "SoftDTW", "TransportDistance"]
+__all__ = [
+    "ADTW",
+    "DDTW",
+    "DTW",
+    "EDR",
+    "ERP",
+    "LCSS",
+    "MSM",
+    "OPW",
+    "TCOT",
+    "TWE",
+    "WDTW",
+    "Alignment",
+    "Distance",
+    "Euclidean",
+    "ShapeDTW",
+    "Sinkhorn",
+    "SoftDTW",
+    "TransportDistance",
+]

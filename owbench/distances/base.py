@@ -17,10 +17,23 @@ from owbench.sequences import Sequences, SequencesLike, check_feature_count, che
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """How two sequences were matched.
+    """How the frames of two sequences were matched.
 
-    `marginal_error` is the L1 error of a transport plan's row and column sums; other distances have None.
-    `make_plan` builds `plan`, which is as large as both lengths multiplied, when it is first read.
+    Parameters
+    ----------
+    value : float
+        The distance.
+    make_plan : callable
+        Builds `plan` when that is first read, as its size is the product of both lengths.
+    marginal_error : float or None, default=None
+        The L1 error of a transport plan's row and column sums. Other distances have None.
+
+    Examples
+    --------
+    >>> from owbench.distances import DTW
+    >>> alignment = DTW().align([0, 1], [0, 0, 2])
+    >>> alignment.value, alignment.plan.tolist()
+    (1.0, [[1.0, 1.0, 0.0], [0.0, 0.0, 1.0]])
     """
 
     value: float
@@ -34,17 +47,56 @@ class Alignment:
 
 
 class Distance(SequenceEstimator):
-    """A subclass writes `between`. It may also override `fit`, `pairwise` and `align`."""
+    """The base class of distances. Calling a distance with two sequences gives their distance as a float.
+
+    A subclass defines `between`. It may also override `fit`, `pairwise` and `align`.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of features in a frame, if `fit` was called.
+
+    Examples
+    --------
+    >>> class LengthDifference(Distance):
+    ...     def between(self, x, y):
+    ...         return abs(len(x) - len(y))
+    >>> LengthDifference().pairwise([[1, 2, 3]], [[4], [5, 6]]).tolist()
+    [[2.0, 1.0]]
+    """
 
     def between(self, x: np.ndarray, y: np.ndarray) -> float:
-        """The distance from query `x` to reference `y`: checked `(frames, features)` float64 arrays."""
+        """Compute the distance of one pair.
+
+        Parameters
+        ----------
+        x, y : ndarray of shape (n_frames, n_features)
+            The query and the reference, checked and in float64.
+
+        Returns
+        -------
+        float
+            The distance.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define between(self, x, y).")
 
     def check_parameters(self) -> None:
         """Raise ValueError for a bad parameter. Runs before every fit and every comparison."""
 
     def fit(self, X: SequencesLike, y: ArrayLike | None = None) -> Self:
-        """Learn from the training sequences. Only a distance with something to learn needs it."""
+        """Learn from the training sequences. A distance with nothing to learn also works without this.
+
+        Parameters
+        ----------
+        X : list of array-like of shape (n_frames, n_features), or a 3-D array
+            The training sequences.
+        y : array-like of shape (n_sequences,), optional
+            Their labels, which the built-in distances do not use.
+
+        Returns
+        -------
+        self
+        """
         self.check_parameters()
         self.n_features_in_ = check_sequences(X).n_features
         return self
@@ -54,7 +106,18 @@ class Distance(SequenceEstimator):
         return float(self.pairwise(Sequences.pack([x]), Sequences.pack([y]))[0, 0])
 
     def pairwise(self, queries: SequencesLike, references: SequencesLike | None = None) -> np.ndarray:
-        """The `(queries, references)` matrix. Without references, the queries serve as both."""
+        """Compute the distance from each query to each reference.
+
+        Parameters
+        ----------
+        queries, references : list of array-like of shape (n_frames, n_features), or a 3-D array
+            The sequences. Without references, the queries serve as both.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_references)
+            The distances.
+        """
         self.check_parameters()
         queries = check_sequences(queries, name="query")
         references = queries if references is None else check_sequences(references, name="reference")
@@ -71,7 +134,18 @@ class Distance(SequenceEstimator):
         return matrix
 
     def align(self, x: ArrayLike, y: ArrayLike) -> Alignment:
-        """The value, with the plan that matches the frames of `x` to those of `y`."""
+        """Match the frames of two sequences, if this distance does that.
+
+        Parameters
+        ----------
+        x, y : array-like of shape (n_frames, n_features)
+            The query and the reference.
+
+        Returns
+        -------
+        Alignment
+            The distance and the plan.
+        """
         raise NotImplementedError(f"{type(self).__name__} does not align frames.")
 
     def _matrix(self, queries: Sequences, references: Sequences) -> np.ndarray:

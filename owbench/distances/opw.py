@@ -10,7 +10,7 @@ from owbench.parameters import check_number
 from owbench.registry import register
 from owbench.sequences import SequencesLike, check_sequences
 
-LEAST_SIGMA = 1e-6
+MIN_SIGMA = 1e-6
 # sigma = 1 suits sequences of about this many frames; "auto" keeps that proportion for longer ones.
 FRAMES_PER_SIGMA = 40
 
@@ -19,31 +19,50 @@ FRAMES_PER_SIGMA = 40
 class OPW(TransportDistance):
     """Order-preserving Wasserstein distance: transport that favours frames at the same relative time.
 
-    With D the squared distances between frames and t = i/N - j/M, the value is `<T, D>` for a rescaling T of
+    With D the costs between frames and t = i/N - j/M, the value is `<T, D>` for a rescaling T of
 
         log K = (lambda1 / (t² + 1) - D / cost_scale) / lambda2 - t² / (2 sigma² (1/N² + 1/M²))
 
-    Su and Hua, "Order-preserving Optimal Transport for Distances between Sequences", TPAMI 2018.
-
     Parameters
     ----------
-    lambda1 : float
+    lambda1 : float, default=50
         The reward for matching frames at the same relative time.
-    lambda2 : float
+    lambda2 : float, default=0.1
         The weight of the prior and of the plan's entropy.
-    sigma : float or "auto"
+    sigma : float or "auto", default=1
         The prior's width in frames. "auto" is the mean training length / 40, and at least 1.
-    cost_scale : float or str
-        Divides D in the kernel. "auto" is half the summed variances of the training features, and is ours,
-        not the paper's; "auto*4" and "auto/4" are multiples of it.
-    n_sweeps : int or None
-        Exactly this many Sinkhorn sweeps. None solves to the optimum.
-    tol : float
-        The optimum's L1 marginal error.
-    backend : "numba" or "pot"
-        Compiled kernels, or POT. The values are the same.
-    n_jobs : int
-        Threads; -1 is every core that this process may use.
+    cost_scale : float or str, default="auto"
+        Divides D in the kernel. "auto" is a quarter of the mean cost between two training frames, which is
+        not part of the paper. "auto*4" and "auto/4" are multiples of it.
+    n_sweeps : int or None, default=20
+        The exact number of Sinkhorn sweeps. None solves to the optimum.
+    tol : float, default=1e-6
+        The L1 marginal error that is allowed at the optimum.
+    backend : {"numba", "pot"}, default="numba"
+        The compiled kernels, or the much slower POT. The values are the same.
+    n_jobs : int or None, default=-1
+        The number of threads. -1 uses every core that is available to the process.
+    frame_cost : {"sqeuclidean", "euclidean", "cityblock", "cosine"}, default="sqeuclidean"
+        The cost of matching two frames.
+
+    Attributes
+    ----------
+    cost_scale_ : float
+        The cost scale as a number.
+    sigma_ : float
+        The prior's width as a number.
+    n_features_in_ : int
+        The number of features in a frame.
+
+    References
+    ----------
+    Su and Hua, "Order-preserving optimal transport for distances between sequences", IEEE TPAMI, 2018.
+
+    Examples
+    --------
+    >>> X = [[0, 1, 2], [0, 1, 4]]
+    >>> round(OPW().fit(X)(*X), 3)
+    1.333
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {
@@ -61,6 +80,7 @@ class OPW(TransportDistance):
         tol: float = 1e-6,
         backend: str = "numba",
         n_jobs: int | None = -1,
+        frame_cost: str = "sqeuclidean",
     ) -> None:
         self.lambda1 = lambda1
         self.lambda2 = lambda2
@@ -70,15 +90,29 @@ class OPW(TransportDistance):
         self.tol = tol
         self.backend = backend
         self.n_jobs = n_jobs
+        self.frame_cost = frame_cost
 
     def check_parameters(self) -> None:
+        """Raise ValueError for a bad parameter."""
         super().check_parameters()
         check_number("lambda1", self.lambda1)
         check_number("lambda2", self.lambda2, above=True)
         if self.sigma != "auto":
-            check_number("sigma, unless it is 'auto',", self.sigma, low=LEAST_SIGMA)
+            check_number("sigma, unless it is 'auto',", self.sigma, low=MIN_SIGMA)
 
     def fit(self, X: SequencesLike, y: ArrayLike | None = None) -> Self:
+        """Fix the cost scale and sigma.
+
+        Parameters
+        ----------
+        X : list of array-like of shape (n_frames, n_features), or a 3-D array
+            The training sequences.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         sequences = check_sequences(X)
         super().fit(sequences, y)
         automatic = max(1, sequences.lengths.mean() / FRAMES_PER_SIGMA)

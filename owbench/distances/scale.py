@@ -1,15 +1,15 @@
-"""The cost scale: the squared distance between frames that counts as 1 against a regulariser."""
+"""The cost scale: the cost between frames that counts as 1 against a regulariser."""
 
 import re
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 
 from owbench.distances.blocks import BlockDistance
-from owbench.parameters import check_number
-from owbench.sequences import SequencesLike, check_sequences
+from owbench.distances.frame_costs import FRAME_COSTS, auto_scale
+from owbench.parameters import check_choice, check_number
+from owbench.sequences import Sequences, SequencesLike, check_sequences
 
 _AUTO = re.compile(r"auto(?:([*/])(\d*\.?\d+))?")
 
@@ -18,25 +18,43 @@ class ScaledDistance(BlockDistance):
     """A distance with a `cost_scale`: a number, "auto", or a multiple such as "auto*4" or "auto/4"."""
 
     cost_scale: float | str
+    frame_cost: str = "sqeuclidean"
 
     def check_parameters(self) -> None:
+        """Raise ValueError for a bad parameter."""
         super().check_parameters()
+        check_choice("frame_cost", self.frame_cost, FRAME_COSTS)
         if isinstance(self.cost_scale, str):
             _auto_factor(self.cost_scale)
         else:
             check_number("cost_scale", self.cost_scale, above=True)
 
     def fit(self, X: SequencesLike, y: ArrayLike | None = None) -> Self:
+        """Fix the cost scale.
+
+        Parameters
+        ----------
+        X : list of array-like of shape (n_frames, n_features), or a 3-D array
+            The training sequences.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         sequences = check_sequences(X)
         super().fit(sequences, y)
         if isinstance(self.cost_scale, str):
-            self.cost_scale_ = _auto_factor(self.cost_scale) * auto_scale(sequences.frames)
+            self.cost_scale_ = _auto_factor(self.cost_scale) * self._auto_scale(sequences)
         else:
             self.cost_scale_ = float(self.cost_scale)
         return self
 
+    def _auto_scale(self, sequences: Sequences) -> float:
+        return auto_scale(sequences, self.frame_cost)
+
     def _resolved(self, name: str) -> float:
-        """A parameter's number, which `fit` has fixed if the parameter is "auto"."""
+        """Return a parameter's number, which `fit` has fixed if the parameter is "auto"."""
         value: Any = getattr(self, name)
         if not isinstance(value, str):
             return float(value)
@@ -46,19 +64,6 @@ class ScaledDistance(BlockDistance):
                 f"training sequences first, or give {name} a number."
             )
         return getattr(self, f"{name}_")
-
-
-def auto_scale(frames: np.ndarray) -> float:
-    """A quarter of the mean squared distance between two frames, or 1 if all are equal."""
-    total, squares = np.zeros(frames.shape[1]), 0.0
-    step = max(1, 2**15 // frames.shape[1])
-    for start in range(0, len(frames), step):
-        # About the first frame, a common offset cancels exactly. In pieces, nothing large is copied.
-        piece = frames[start : start + step] - frames[0]
-        total += piece.sum(axis=0)
-        squares += np.einsum("ij,ij->", piece, piece) / len(frames)
-    scale = float(squares - np.sum((total / len(frames)) ** 2)) / 2
-    return scale if scale > 1e-290 else 1.0
 
 
 def _auto_factor(text: str) -> float:

@@ -16,18 +16,36 @@ class Sinkhorn(TransportDistance):
 
     Parameters
     ----------
-    reg : float
+    reg : float, default=0.1
         The weight of the plan's entropy.
-    cost_scale : float or str
-        Divides the squared distances in the kernel; "auto", "auto*4" and "auto/4" are as in OPW.
-    n_sweeps : int or None
-        Exactly this many Sinkhorn sweeps. None solves to the optimum.
-    tol : float
-        The optimum's L1 marginal error.
-    backend : "pot" or "numba"
-        POT, or the much faster compiled kernels. The values are the same.
-    n_jobs : int
-        Threads; -1 is every core that this process may use.
+    cost_scale : float or str, default="auto"
+        Divides the costs in the kernel; "auto", "auto*4" and "auto/4" are as in `OPW`.
+    n_sweeps : int or None, default=20
+        The exact number of Sinkhorn sweeps. None solves to the optimum.
+    tol : float, default=1e-6
+        The L1 marginal error that is allowed at the optimum.
+    backend : {"numba", "pot"}, default="pot"
+        The compiled kernels, or the much slower POT. The values are the same.
+    n_jobs : int or None, default=-1
+        The number of threads. -1 uses every core that is available to the process.
+    frame_cost : {"sqeuclidean", "euclidean", "cityblock", "cosine"}, default="sqeuclidean"
+        The cost of matching two frames.
+
+    Attributes
+    ----------
+    cost_scale_ : float
+        The cost scale as a number.
+    n_features_in_ : int
+        The number of features in a frame.
+
+    References
+    ----------
+    Cuturi, "Sinkhorn distances: lightspeed computation of optimal transport", NeurIPS, 2013.
+
+    Examples
+    --------
+    >>> round(Sinkhorn(cost_scale=0.1, backend="numba")([0, 1, 2], [2, 1, 0]), 6)
+    0.0
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"reg": [0.1, 0.03, 0.3]}
@@ -40,6 +58,7 @@ class Sinkhorn(TransportDistance):
         tol: float = 1e-6,
         backend: str = "pot",
         n_jobs: int | None = -1,
+        frame_cost: str = "sqeuclidean",
     ) -> None:
         self.reg = reg
         self.cost_scale = cost_scale
@@ -47,8 +66,10 @@ class Sinkhorn(TransportDistance):
         self.tol = tol
         self.backend = backend
         self.n_jobs = n_jobs
+        self.frame_cost = frame_cost
 
     def check_parameters(self) -> None:
+        """Raise ValueError for a bad parameter."""
         super().check_parameters()
         check_number("reg", self.reg, above=True)
 

@@ -13,18 +13,36 @@ class TCOT(Sinkhorn):
 
     Parameters
     ----------
-    reg : float
+    reg : float, default=0.1
         The weight of the plan's entropy.
-    cost_scale : float or str
-        Divides the costs in the kernel; "auto", "auto*4" and "auto/4" are as in OPW.
-    n_sweeps : int or None
-        Exactly this many Sinkhorn sweeps. None solves to the optimum.
-    tol : float
-        The optimum's L1 marginal error.
-    backend : "numba" or "pot"
-        Compiled kernels, or POT. The values are the same.
-    n_jobs : int
-        Threads; -1 is every core that this process may use.
+    cost_scale : float or str, default="auto"
+        Divides the costs in the kernel; "auto", "auto*4" and "auto/4" are as in `OPW`.
+    n_sweeps : int or None, default=20
+        The exact number of Sinkhorn sweeps. None solves to the optimum.
+    tol : float, default=1e-6
+        The L1 marginal error that is allowed at the optimum.
+    backend : {"numba", "pot"}, default="numba"
+        The compiled kernels, or the much slower POT. The values are the same.
+    n_jobs : int or None, default=-1
+        The number of threads. -1 uses every core that is available to the process.
+    frame_cost : {"sqeuclidean", "euclidean", "cityblock", "cosine"}, default="sqeuclidean"
+        The cost of matching two frames.
+
+    Attributes
+    ----------
+    cost_scale_ : float
+        The cost scale as a number.
+    n_features_in_ : int
+        The number of features in a frame.
+
+    References
+    ----------
+    Su and Hua, "Order-preserving optimal transport for distances between sequences", IEEE TPAMI, 2018.
+
+    Examples
+    --------
+    >>> round(TCOT(cost_scale=0.1)([0, 10], [11, 1]), 6)
+    1.5
     """
 
     def __init__(
@@ -35,8 +53,9 @@ class TCOT(Sinkhorn):
         tol: float = 1e-6,
         backend: str = "numba",
         n_jobs: int | None = -1,
+        frame_cost: str = "sqeuclidean",
     ) -> None:
-        super().__init__(reg, cost_scale, n_sweeps, tol, backend, n_jobs)
+        super().__init__(reg, cost_scale, n_sweeps, tol, backend, n_jobs, frame_cost)
 
     def _log_kernel(self) -> LogKernel:
         return super()._log_kernel()._replace(tilt=1.0)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from owbench.kernels.compile import inlined, routine
-from owbench.kernels.costs import TILE, Frames, cost_tile, panel_at
+from owbench.kernels.costs import SQUARED, TILE, Frames, cost_tile, panel_at
 from owbench.kernels.simd import (
     LANES,
     Pointer,
@@ -40,6 +40,7 @@ class LogKernel(NamedTuple):
     stiffness: float
     sharpness: float
     tilt: float
+    cost: int = SQUARED  # the kind of D
 
 
 class Band(NamedTuple):
@@ -137,7 +138,7 @@ def fill(problem: Problem, shape: LogKernel, x: Frames, y: Frames) -> None:
         origin = band.origin[strip]
         for block in range(band.first[strip], band.end[strip]):
             tile = ahead(problem.cost, origin + block * TILE)
-            cost_tile(panel_at(x, strip), panel_at(y, block), x.features, tile)
+            cost_tile(shape.cost, panel_at(x, strip), panel_at(y, block), x.features, tile)
             for column in range(block * LANES, block * LANES + LANES):
                 cell = origin + column * LANES
                 # From whole numbers, so that cells equally far from the diagonal tie exactly.

@@ -11,6 +11,7 @@ from typing import Any
 import numba
 
 njit: Any = numba.njit  # its annotations lack some of its options
+_INNER_OPTIONS = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -25,14 +26,12 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def routine(function: Callable[..., Any]) -> Any:
     """A part of a kernel, which Python cannot call."""
-    return njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return njit(function, forceinline=False, **_INNER_OPTIONS)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A routine that is always merged into its caller."""
-    return njit(
-        function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
-    )
+    return njit(function, forceinline=True, **_INNER_OPTIONS)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Squared distances between frames, eight by eight.
+"""Costs between frames, a tile at a time.
 
 A *panel* holds eight frames side by side: one vector per feature, then one of half their squared norms.
 A sequence is a run of panels, the last of which repeats its last frame.
@@ -7,6 +7,7 @@ A sequence is a run of panels, the last of which repeats its last frame.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from owbench.kernels.compile import inlined, kernel, routine
 from owbench.kernels.simd import (
@@ -14,25 +15,46 @@ from owbench.kernels.simd import (
     LANES,
     Pointer,
     Vector,
+    absolute,
     address,
     ahead,
     any_less,
     fma,
     if_less,
     keep_apart,
+    keep_small,
+    lanes_for,
     load,
     minimum,
     minus_product,
     splat,
+    splat_for,
+    square_root,
     store,
 )
 
 TILE = LANES * LANES
+# The frames whose running sums fit in the registers at once.
+TILE_ROWS = 8 if EIGHT_VECTORS_FIT else 4
 
-# From this many features on, |x|² + |y|² - 2 x·y is worth its guard: it takes half the arithmetic.
+# The kinds of cost.
+SQUARED, EUCLIDEAN, CITYBLOCK = 0, 1, 2
+
+# From this many features on, |x|² + |y|² - 2 x·y is worth its check, as it takes half the arithmetic.
 WIDE = 6
-# It loses digits where the result is a small share of the norms, and differences then take over.
-SAFE_SHARE = 4e-4
+# It loses digits where the result is below this share of the norms, and differences are used instead.
+SAFE_SHARE, SAFE_SHARE_FLOAT32 = 2e-4, 1e-2
+
+
+class Rows(NamedTuple):
+    """Up to `TILE_ROWS` frames, with half their squared norms, and the strides of their values."""
+
+    values: Pointer
+    norms: Pointer
+    n_frames: int
+    features: int
+    frame_step: int
+    feature_step: int
 
 
 class Panels(NamedTuple):
@@ -52,10 +74,10 @@ class Frames(NamedTuple):
     features: int
 
 
-def aligned_empty(size: int) -> np.ndarray:
-    """Floats that start on a cache line; a vector that straddles two loads at half the speed."""
-    spare = np.empty(size + LANES)
-    start = -spare.ctypes.data // 8 % LANES
+def aligned_empty(size: int, dtype: DTypeLike = np.float64) -> np.ndarray:
+    """Allocate floats that start on a cache line. A vector that spans two lines loads at half the speed."""
+    spare = np.empty(size + 2 * LANES, dtype)
+    start = -spare.ctypes.data % 64 // spare.itemsize
     return spare[start : start + size]
 
 
@@ -71,6 +93,7 @@ def to_panels(frames: np.ndarray, lengths: np.ndarray) -> Panels:
 
 @kernel
 def _transpose(frames: np.ndarray, panels: Panels) -> None:
+    keep_small()
     first = 0
     for index in range(len(panels.lengths)):
         x = sequence_at(panels, index)
@@ -97,97 +120,109 @@ def panel_at(x: Frames, index: int) -> Pointer:
 
 
 @inlined
-def _four_by_differences(panel: Pointer, y: Pointer, features: int) -> tuple:
-    s0 = s1 = s2 = s3 = splat(0.0)
-    for k in range(0, features * LANES, LANES):
-        x = load(panel, k)
-        d0, d1, d2, d3 = x - y[k], x - y[k + 1], x - y[k + 2], x - y[k + 3]
-        s0, s1, s2, s3 = fma(d0, d0, s0), fma(d1, d1, s1), fma(d2, d2, s2), fma(d3, d3, s3)
-    return s0, s1, s2, s3
+def _four_values(rows: Rows, at: int) -> tuple:
+    values, step = rows.values, rows.frame_step
+    return values[at], values[at + step], values[at + 2 * step], values[at + 3 * step]
 
 
 @inlined
-def _four_norms(panel: Pointer, y: Pointer, k: int) -> tuple:
-    x = load(panel, k)
-    return x + y[k], x + y[k + 1], x + y[k + 2], x + y[k + 3]
+def _four_norms(norms: Vector, others: Pointer) -> tuple:
+    return norms + others[0], norms + others[1], norms + others[2], norms + others[3]
 
 
 @inlined
-def _four_less_products(panel: Pointer, y: Pointer, k: int, sums: tuple) -> tuple:
-    x = load(panel, k)
+def _less_products(sums: tuple, x: Vector, y: tuple) -> tuple:
     return (
-        minus_product(sums[0], x, y[k]),
-        minus_product(sums[1], x, y[k + 1]),
-        minus_product(sums[2], x, y[k + 2]),
-        minus_product(sums[3], x, y[k + 3]),
+        minus_product(sums[0], x, y[0]),
+        minus_product(sums[1], x, y[1]),
+        minus_product(sums[2], x, y[2]),
+        minus_product(sums[3], x, y[3]),
     )
 
 
 @inlined
-def _store_four(tile: Pointer, first: int, vectors: tuple, factor: float) -> Vector:
-    """Returns each lane's least."""
-    a, b, c, d = vectors[0] * factor, vectors[1] * factor, vectors[2] * factor, vectors[3] * factor
-    for index, vector in enumerate((a, b, c, d)):
-        store(tile, (first + index) * LANES, vector)
+def _store_four(tile: Pointer, vectors: tuple) -> None:
+    lanes = lanes_for(tile)
+    store(tile, 0, vectors[0])
+    store(tile, lanes, vectors[1])
+    store(tile, 2 * lanes, vectors[2])
+    store(tile, 3 * lanes, vectors[3])
+
+
+@inlined
+def _store_doubled(tile: Pointer, halves: tuple) -> Vector:
+    """Store twice the four vectors, and return each lane's minimum before doubling."""
+    a, b, c, d = halves
+    _store_four(tile, (a + a, b + b, c + c, d + d))
     return minimum(minimum(a, b), minimum(c, d))
 
 
 @inlined
-def _by_expansion(panel: Pointer, other: Pointer, features: int, tile: Pointer) -> Vector:
-    """Fill the tile, and return each lane's least cost. It keeps as many sums as the registers hold."""
-    end, least = features * LANES, splat(np.inf)
-    for half in range(0, LANES, LANES if EIGHT_VECTORS_FIT else 4):
-        y, further = ahead(other, half), ahead(other, 4)
-        low, high = _four_norms(panel, y, end), _four_norms(panel, further, end)
-        for k in range(0, end, LANES):
-            low = _four_less_products(panel, y, k, low)
-            if EIGHT_VECTORS_FIT:
-                high = _four_less_products(panel, further, k, high)
-        least = minimum(least, _store_four(tile, half, low, 2.0))
-        if EIGHT_VECTORS_FIT:
-            least = minimum(least, _store_four(tile, 4, high, 2.0))
-    return least
+def _by_expansion(panel: Pointer, norms: Vector, rows: Rows, tile: Pointer) -> Vector:
+    """Fill the tile with squared distances, and return half of each lane's smallest."""
+    keep_small()
+    lanes = lanes_for(tile)
+    low = _four_norms(norms, rows.norms)
+    if EIGHT_VECTORS_FIT and rows.n_frames > 4:
+        high = _four_norms(norms, ahead(rows.norms, 4))
+        for feature in range(rows.features):
+            x, at = load(panel, feature * lanes), feature * rows.feature_step
+            low = _less_products(low, x, _four_values(rows, at))
+            high = _less_products(high, x, _four_values(rows, at + 4 * rows.frame_step))
+        return minimum(_store_doubled(tile, low), _store_doubled(ahead(tile, 4 * lanes), high))
+    for feature in range(rows.features):
+        low = _less_products(
+            low, load(panel, feature * lanes), _four_values(rows, feature * rows.feature_step)
+        )
+    return _store_doubled(tile, low)
 
 
 @inlined
-def _least_of_eight(v: tuple) -> Vector:
-    low = minimum(minimum(v[0], v[1]), minimum(v[2], v[3]))
-    return minimum(low, minimum(minimum(v[4], v[5]), minimum(v[6], v[7])))
+def _by_differences(kind: int, panel: Pointer, rows: Rows, first: int) -> tuple:
+    keep_small()
+    s0 = s1 = s2 = s3 = splat_for(panel, 0.0)
+    for feature in range(rows.features):
+        x = load(panel, feature * lanes_for(panel))
+        y = _four_values(rows, feature * rows.feature_step + first * rows.frame_step)
+        d0, d1, d2, d3 = x - y[0], x - y[1], x - y[2], x - y[3]
+        if kind == CITYBLOCK:
+            s0, s1, s2, s3 = s0 + absolute(d0), s1 + absolute(d1), s2 + absolute(d2), s3 + absolute(d3)
+        else:
+            s0, s1, s2, s3 = fma(d0, d0, s0), fma(d1, d1, s1), fma(d2, d2, s2), fma(d3, d3, s3)
+    return s0, s1, s2, s3
 
 
 @inlined
-def halves_of_two_tiles(panel: Pointer, other: Pointer, features: int) -> tuple[tuple, tuple, bool]:
-    """Half of `cost_tile`'s vectors, for `panel` and the one after it, and whether they lost no digits.
+def fill_costs(kind: int, panel: Pointer, norms: Vector, rows: Rows, tile: Pointer) -> None:
+    """Set vector k of `tile` to the costs between the frames in the lanes of `panel` and frame k of `rows`.
 
-    Each value of `other` is loaded once for both, and the 16 sums stay in the registers.
+    `norms` are half the squared norms of the panel's frames. Frames are read and written four at a time.
     """
-    end, further = features * LANES, ahead(other, 4)
-    second = ahead(panel, end + LANES)
-    a, b = _four_norms(panel, other, end), _four_norms(panel, further, end)
-    c, d = _four_norms(second, other, end), _four_norms(second, further, end)
-    for k in range(0, end, LANES):
-        a, c = _four_less_products(panel, other, k, a), _four_less_products(second, other, k, c)
-        b, d = _four_less_products(panel, further, k, b), _four_less_products(second, further, k, d)
-    is_lossy = any_less(_least_of_eight(a + b) * 2.0, load(panel, end) * SAFE_SHARE)
-    is_lossy |= any_less(_least_of_eight(c + d) * 2.0, load(second, end) * SAFE_SHARE)
-    return a + b, c + d, not is_lossy
+    keep_small()
+    lanes = lanes_for(tile)
+    if kind == CITYBLOCK or rows.features < WIDE:
+        for first in range(0, rows.n_frames, 4):
+            _store_four(ahead(tile, first * lanes), _by_differences(kind, panel, rows, first))
+    else:
+        safe = norms * (SAFE_SHARE if lanes == LANES else SAFE_SHARE_FLOAT32)
+        if any_less(_by_expansion(panel, norms, rows, tile), safe):
+            for first in range(0, rows.n_frames, 4):
+                at = first * lanes
+                # Cell by cell, so that no lane's value depends on its neighbours.
+                for exact in _by_differences(kind, panel, rows, first):
+                    store(tile, at, if_less(load(tile, at), safe + safe, exact, load(tile, at)))
+                    at += lanes
+    if kind == EUCLIDEAN:
+        for at in range(rows.n_frames):
+            store(tile, at * lanes, square_root(load(tile, at * lanes)))
 
 
 @routine
-def cost_tile(panel: Pointer, other: Pointer, features: int, tile: Pointer) -> None:
-    """Vector k of `tile` gets the distances from the frames of `panel` to frame k of `other`."""
+def cost_tile(kind: int, panel: Pointer, other: Pointer, features: int, tile: Pointer) -> None:
+    """Set vector k of `tile` to the costs between the frames of `panel` and frame k of `other`."""
     keep_apart()
-    safe = splat(np.inf)
-    if features >= WIDE:
-        safe = load(panel, features * LANES) * SAFE_SHARE
-        if not any_less(_by_expansion(panel, other, features, tile), safe):
-            return
-    for half in range(0, LANES, 4):
-        exact = _four_by_differences(panel, ahead(other, half), features)
-        if features < WIDE:
-            _store_four(tile, half, exact, 1.0)
-            continue
-        # Cell by cell, so that no lane's value depends on its neighbours.
-        for index in range(4):
-            cost = load(tile, (half + index) * LANES)
-            store(tile, (half + index) * LANES, if_less(cost, safe, exact[index], cost))
+    keep_small()
+    end = features * LANES
+    for first in range(0, LANES, TILE_ROWS):
+        rows = Rows(ahead(other, first), ahead(other, end + first), TILE_ROWS, features, 1, LANES)
+        fill_costs(kind, panel, load(panel, end), rows, ahead(tile, first * LANES))

@@ -1,8 +1,8 @@
-"""A vector of eight float64 lanes for numba, and raw pointers to load it from.
+"""A vector of eight float64 lanes, or sixteen float32 lanes, for numba, and raw pointers to load it from.
 
 LLVM maps the vector to whatever the CPU has: one AVX-512 register, two of AVX2, four of SSE2 or NEON.
-Pointers spare the hot loops numba's reference counts. They do not keep an array alive, so they must
-come from a kernel's arguments.
+Pointers keep numba's reference counting out of the hot loops. They do not keep an array alive, so they
+must come from a kernel's arguments. Operations that move values between lanes take only float64.
 """
 
 import operator
@@ -27,54 +27,66 @@ Pointer = Any
 _intrinsic: Any = intrinsic
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
+_SINGLES = ir.VectorType(ir.FloatType(), 2 * LANES)
 _INTEGERS = ir.VectorType(ir.IntType(64), LANES)
 
 
 class _VectorType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="owbench.Vector")
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(name=f"owbench.Vector({element})")
+
+    @property
+    def llvm_type(self) -> Any:
+        return _DOUBLES if self.element == types.float64 else _SINGLES
 
 
-_vector = _VectorType()
+_vector = _VectorType(types.float64)
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _DOUBLES)
+        super().__init__(manager, numba_type, numba_type.llvm_type)
 
 
 def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(ir.IntType(32), LANES), lanes))
+    picks = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes)
+    return builder.shuffle_vector(first, second, picks)
 
 
-def _broadcast(context: Any, builder: Any, value: Any, numba_type: Any) -> Any:
-    if numba_type == _vector:
+def _broadcast(context: Any, builder: Any, value: Any, numba_type: Any, vector: Any) -> Any:
+    if numba_type == vector:
         return value
-    scalar = context.cast(builder, value, numba_type, types.float64)
-    single = builder.insert_element(ir.Constant(_DOUBLES, None), scalar, ir.IntType(32)(0))
-    return _shuffle(builder, single, single, [0] * LANES)
+    scalar = context.cast(builder, value, numba_type, vector.element)
+    single = builder.insert_element(ir.Constant(vector.llvm_type, None), scalar, ir.IntType(32)(0))
+    return _shuffle(builder, single, single, [0] * vector.llvm_type.count)
 
 
-def _lanewise(emit: Callable[..., Any], result: Any = _vector) -> Any:
-    """An intrinsic from a function of LLVM vectors. Scalar arguments go to every lane."""
+def _vector_among(arguments: Any) -> Any:
+    return next((argument for argument in arguments if isinstance(argument, _VectorType)), _vector)
+
+
+def _lanewise(emit: Callable[..., Any], result: Any = None) -> Any:
+    """Make an intrinsic from a function of LLVM vectors. Scalar arguments go to every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values = cgutils.unpack_tuple(builder, arguments[0])
+        values, vector = cgutils.unpack_tuple(builder, arguments[0]), _vector_among(signature.args[0])
         typed = zip(values, signature.args[0], strict=True)
-        return emit(builder, *(_broadcast(context, builder, *pair) for pair in typed))
+        return emit(builder, *(_broadcast(context, builder, *pair, vector) for pair in typed))
 
     def declare(typing_context: Any, *arguments: Any) -> Any:
-        return result(types.StarArgTuple.from_types(arguments)), generate
+        return (result or _vector_among(arguments))(types.StarArgTuple.from_types(arguments)), generate
 
     return _intrinsic(declare)
 
 
 def _call(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *vectors: Any) -> Any:
-        signature = ir.FunctionType(_DOUBLES, [_DOUBLES] * len(vectors))
-        function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f64")
-        return builder.call(function, vectors)
+        kind = vectors[0].type
+        full_name = f"llvm.{name}.v{kind.count}f{64 * LANES // kind.count}"
+        signature = ir.FunctionType(kind, [kind] * len(vectors))
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), vectors)
 
     return emit
 
@@ -118,7 +130,7 @@ _PAIRS_BY_HALF = [0, 1, 8, 9, 4, 5, 12, 13], 2
 
 
 def _any_less(builder: Any, a: Any, b: Any) -> Any:
-    bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(LANES))
+    bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(a.type.count))
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
@@ -133,12 +145,19 @@ def _exponent_carrier(builder: Any, value: Any) -> Any:
 
 
 splat = _lanewise(lambda builder, value: value)
+first_lane_as_int = _lanewise(
+    lambda builder, vector: builder.fptosi(
+        builder.extract_element(vector, ir.IntType(32)(0)), ir.IntType(64)
+    ),
+    types.int64,
+)
 lane_numbers = _lanewise(
     lambda builder, first: builder.fadd(first, ir.Constant(_DOUBLES, list(range(LANES))))
 )
 fma = _lanewise(_call("fmuladd"))  # a * b + c
 minus_product = _lanewise(lambda builder, c, a, b: _call("fmuladd")(builder, builder.fneg(a), b, c))
 absolute = _lanewise(_call("fabs"))
+square_root = _lanewise(_call("sqrt"))
 if_less = _lanewise(_if_less)  # if_less(a, b, then, otherwise)
 maximum = _lanewise(_maximum)
 minimum = _lanewise(lambda builder, a, b: _if_less(builder, a, b, a, b))
@@ -158,7 +177,8 @@ def _overload_operator(python_operator: Any, emit: Callable[..., Any]) -> None:
 
     @overload(python_operator, jit_options={"forceinline": True})
     def _(a, b):  # type: ignore[no-untyped-def]  # numba wants the same signature as the lambda's
-        return (lambda a, b: operation(a, b)) if _vector in (a, b) else None
+        has_vector = isinstance(a, _VectorType) or isinstance(b, _VectorType)
+        return (lambda a, b: operation(a, b)) if has_vector else None
 
 
 _overload_operator(operator.add, ir.IRBuilder.fadd)
@@ -167,25 +187,53 @@ _overload_operator(operator.mul, ir.IRBuilder.fmul)
 _overload_operator(operator.truediv, ir.IRBuilder.fdiv)
 
 
-def _vector_address(builder: Any, pointer: Any, offset: Any) -> Any:
-    return builder.bitcast(builder.gep(pointer, [offset]), _DOUBLES.as_pointer())
+def _vector_address(builder: Any, pointer: Any, offset: Any, vector: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [offset]), vector.llvm_type.as_pointer())
 
 
 @_intrinsic
 def load(typing_context: Any, pointer: Any, offset: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_vector_address(builder, *arguments), align=8, typ=_DOUBLES)
+    """Read a vector of the pointer's precision."""
+    vector = _VectorType(pointer.dtype)
 
-    return _vector(pointer, types.int64), generate
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source = _vector_address(builder, arguments[0], arguments[1], vector)
+        return builder.load(source, align=4, typ=vector.llvm_type)
+
+    return vector(pointer, types.int64), generate
 
 
 @_intrinsic
-def store(typing_context: Any, pointer: Any, offset: Any, vector: Any) -> Any:
+def store(typing_context: Any, pointer: Any, offset: Any, value: Any) -> Any:
+    """Write a vector of the pointer's precision."""
+    vector = _VectorType(pointer.dtype)
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _vector_address(builder, *arguments[:2]), align=8)
+        builder.store(arguments[2], _vector_address(builder, arguments[0], arguments[1], vector), align=4)
         return context.get_dummy_value()
 
-    return types.none(pointer, types.int64, _vector), generate
+    return types.none(pointer, types.int64, vector), generate
+
+
+@_intrinsic
+def splat_for(typing_context: Any, pointer: Any, value: Any) -> Any:
+    """Put a number in every lane of a vector of the pointer's precision."""
+    vector = _VectorType(pointer.dtype)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _broadcast(context, builder, arguments[1], signature.args[1], vector)
+
+    return vector(pointer, value), generate
+
+
+@_intrinsic
+def lanes_for(typing_context: Any, pointer: Any) -> Any:
+    """Count the lanes of a vector of the pointer's precision."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.get_constant(types.int64, _VectorType(pointer.dtype).llvm_type.count)
+
+    return types.int64(pointer), generate
 
 
 @_intrinsic
@@ -198,15 +246,18 @@ def address(typing_context: Any, array: Any) -> Any:
     return (types.CPointer(array.dtype)(array), generate) if array.layout == "C" else None
 
 
-@_intrinsic
-def keep_apart(typing_context: Any) -> Any:
-    """Stops the routine that calls this from being merged into its callers: it needs every register."""
-
+def _function_attribute(name: str) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.function.attributes.add("noinline")
+        builder.function.attributes.add(name)
         return context.get_dummy_value()
 
-    return types.none(), generate
+    return _intrinsic(lambda typing_context: (types.none(), generate))
+
+
+# Stops the routine that calls this from being merged into its callers.
+keep_apart = _function_attribute("noinline")
+# Stops LLVM from unrolling and vectorising the loops of the routine that calls this, which takes it long.
+keep_small = _function_attribute("optsize")
 
 
 @_intrinsic

@@ -1,228 +1,240 @@
-"""Dynamic time warping, with eight references side by side in the lanes.
+"""The band driver, which runs any recurrence over a query and a group of references.
 
-The recurrence is serial along both axes, so lanes cannot share one pair. References of similar length
-share a group instead; a shorter one is padded, and read off at its own last frame.
+It moves along the references one column at a time, and keeps one column of totals. Row 0 is the border
+before the query's first frame. The *band* is the range of rows that a column computes. It is limited by
+the window and, in a search, by the totals that are still within a lane's limit. Rows outside it are infinite.
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from owbench.kernels.compile import inlined, kernel, routine
-from owbench.kernels.costs import (
-    TILE,
-    WIDE,
-    Frames,
-    Panels,
-    cost_tile,
-    halves_of_two_tiles,
-    panel_at,
-    sequence_at,
+from owbench.kernels.costs import TILE_ROWS
+from owbench.kernels.groups import (
+    GROUP_INDICES,
+    LONGEST,
+    SHORTEST,
+    Group,
+    Packed,
+    Series,
+    column_at,
+    costs_at,
+    group_size,
+    series_at,
+    start_group,
 )
-from owbench.kernels.elementary import exp, log_from_1_to_3
+from owbench.kernels.recurrences import Cell, Recurrence, gap, keeps_notes, prepare, result, step
 from owbench.kernels.simd import (
-    EIGHT_VECTORS_FIT,
-    LANES,
     Pointer,
-    Vector,
-    absolute,
     address,
     ahead,
-    fma,
+    any_less,
+    first_lane_as_int,
     if_less,
-    lane_max,
+    keep_apart,
+    keep_small,
+    lanes_for,
     load,
-    maximum,
-    minimum,
-    splat,
+    splat_for,
     store,
 )
 
-DIAGONAL, DOWN, ACROSS = 0, 1, 2
+# A kind of cost for a recurrence that reads the frames itself.
+NO_COST = -1
 
 
-@inlined
-def window_reach(n: int, m: int, window: float) -> float:
-    """Cell (i, j), counted from 0, is in the window if |i (m - 1) - j (n - 1)| is at most this."""
-    longer, shorter = max(n, m), min(n, m)
-    radius = np.floor(window * longer + 1e-9)
-    # The second term keeps the cells nearest to the diagonal, which always form a path.
-    return max(radius * (shorter - 1), (longer - 1) / 2)
+class Work(NamedTuple):
+    """The settings and the memory for one query and one group."""
+
+    cost: int
+    is_windowed: bool
+    is_pruned: bool
+    has_moves: bool
+    tile: Pointer
+    limits: Pointer
+    totals: Pointer
+    notes: Pointer
+    table: Pointer
+    lane_windows: Pointer  # two vectors a column: each lane's first and last row in the window
+    windows: Pointer  # two integers a column: the range of rows that covers all lanes
+    moves: Pointer
+    stop: Pointer
 
 
-@routine
-def _soft_minimum(a: Vector, b: Vector, c: Vector, gamma: float) -> Vector:
-    low, high = minimum(a, b), maximum(a, b)
-    least, middle = minimum(low, c), maximum(low, c)
-    total = 1.0 + exp((least - middle) * (1 / gamma), -40.0) + exp((least - high) * (1 / gamma), -40.0)
-    return fma(log_from_1_to_3(total), -gamma, least)
-
-
-@inlined
-def _advance(tile: Pointer, totals: Pointer, diagonal: Vector, above: Vector, gamma: float | None) -> tuple:
-    """Move eight cells of a column one frame of the references on."""
-    for row in range(0, TILE, LANES):
-        left = load(totals, row)
-        if gamma is None:
-            above = minimum(minimum(left, diagonal), above) + load(tile, row)
-        else:
-            above = _soft_minimum(left, diagonal, above, gamma) + load(tile, row)
-        store(totals, row, above)
-        diagonal = left
-    return diagonal, above
-
-
-@inlined
-def _advance_counting(tile: Pointer, totals: Pointer, steps: Pointer, state: tuple) -> tuple:
-    """The same, with the cells on each best path. Ties go to the diagonal, then to the cell above."""
-    diagonal, above, diagonal_steps, above_steps = state
-    for row in range(0, TILE, LANES):
-        left, left_steps = load(totals, row), load(steps, row)
-        best = minimum(above, diagonal)
-        best_steps = if_less(above, diagonal, above_steps, diagonal_steps)
-        above_steps = if_less(left, best, left_steps, best_steps) + 1.0
-        above = minimum(left, best) + load(tile, row)
-        store(totals, row, above)
-        store(steps, row, above_steps)
-        diagonal, diagonal_steps = left, left_steps
-    return diagonal, above, diagonal_steps, above_steps
+def workspace_sizes(n: int, m: int, references: Packed) -> tuple[int, int]:
+    """Count the vectors and the integers that `warp` needs for sequences of up to these lengths."""
+    return TILE_ROWS + 1 + 3 * (max(n, m) + 1) + 2 * m + group_size(m, references), GROUP_INDICES + 2 * m
 
 
 @routine
-def _advance_two_columns(panel: Pointer, x: Frames, tile: Pointer, totals: Pointer, corner: Vector) -> None:
-    """Plain DTW, two frames of the references on. The two columns' chains of sums overlap in time."""
-    diagonal, above, next_above = corner, splat(np.inf), splat(np.inf)
-    for start in range(0, x.length, LANES):
-        rows, column = panel_at(x, start // LANES), ahead(totals, start * LANES)
-        halves, next_halves, are_exact = halves_of_two_tiles(panel, rows, x.features)
-        if are_exact:
-            for row in range(LANES):
-                left, next_diagonal = load(column, row * LANES), above
-                above = fma(halves[row], 2.0, minimum(minimum(left, diagonal), above))
-                next_above = fma(next_halves[row], 2.0, minimum(minimum(above, next_diagonal), next_above))
-                store(column, row * LANES, next_above)
-                diagonal = left
-        else:
-            next_diagonal = above
-            cost_tile(panel, rows, x.features, tile)
-            diagonal, above = _advance(tile, column, diagonal, above, None)
-            cost_tile(ahead(panel, (x.features + 1) * LANES), rows, x.features, tile)
-            next_above = _advance(tile, column, next_diagonal, next_above, None)[1]
+def _place_windows(work: Work, n: int, group: Group, window: float) -> None:
+    """Cell (i, j), counted from 0, is in the window if |i (m - 1) - j (n - 1)| is at most `reach`."""
+    keep_small()
+    keep_apart()
+    lanes = lanes_for(work.tile)
+    for column in range(group.counts[LONGEST]):
+        work.windows[2 * column], work.windows[2 * column + 1] = n, 0
+    for lane in range(lanes):
+        m = group.lengths[lane]
+        longer, shorter = max(n, m), min(n, m)
+        # The second term keeps the cells nearest to the diagonal, which always form a path.
+        reach = max(math.floor(window * longer + 1e-9) * (shorter - 1), (longer - 1) // 2)
+        for column in range(m):
+            first, last = 1, n
+            if shorter > 1:
+                first = max(math.ceil((column * (n - 1) - reach) / (m - 1)) + 1, 1)
+                last = min(math.floor((column * (n - 1) + reach) / (m - 1)) + 1, n)
+            work.lane_windows[2 * column * lanes + lane] = first
+            work.lane_windows[(2 * column + 1) * lanes + lane] = last
+            work.windows[2 * column] = min(work.windows[2 * column], first)
+            work.windows[2 * column + 1] = max(work.windows[2 * column + 1], last + 1)
 
 
 @inlined
-def _put_in_lane(columns: Frames, lane: int, y: Frames) -> None:
-    """Frames past the end repeat the last."""
-    for column in range(columns.length):
-        frame = min(column, y.length - 1)
-        source, target = ahead(panel_at(y, frame // LANES), frame % LANES), panel_at(columns, column)
-        for at in range(0, (y.features + 1) * LANES, LANES):
-            target[at + lane] = source[at]
+def _clear(totals: Pointer, start: int, end: int) -> None:
+    keep_small()
+    for row in range(start, end):
+        store(totals, row * lanes_for(totals), splat_for(totals, np.inf))
 
 
-def workspace_size(query_length: int, reference_length: int, features: int) -> int:
-    return TILE + LANES * (2 + 2 * (query_length + LANES) + reference_length * (features + 1))
+@inlined
+def _narrow(work: Work, top: int, end: int) -> tuple[int, int]:
+    """Drop the rows at both ends of the band whose totals have reached the limit in every lane."""
+    totals, lanes, limits = work.totals, lanes_for(work.totals), load(work.limits, 0)
+    while top < end and not any_less(load(totals, top * lanes), limits):
+        store(totals, top * lanes, splat_for(totals, np.inf))
+        top += 1
+    while top < end and not any_less(load(totals, (end - 1) * lanes), limits):
+        end -= 1
+        store(totals, end * lanes, splat_for(totals, np.inf))
+    return top, end
+
+
+@inlined
+def _sweep(
+    recurrence: Recurrence, x: Series, n: int, group: Group, work: Work, out: Pointer, count: int
+) -> None:
+    """Write the values of the first `count` lanes to `out`, unless a lane reaches its limit."""
+    keep_small()
+    totals, notes, lanes = work.totals, work.notes, lanes_for(work.totals)
+    zero, infinity = splat_for(totals, 0.0), splat_for(totals, np.inf)
+    border = zero
+    for row in range(n + 1):
+        store(totals, row * lanes, border)
+        if keeps_notes(recurrence):
+            store(notes, row * lanes, zero)
+        border = border + gap(recurrence, splat_for(totals, x.extras[row]))
+    top, end = 0, n + 1
+    is_masked = work.is_windowed and group.counts[SHORTEST] < group.counts[LONGEST]
+
+    for column in range(group.counts[LONGEST]):
+        if work.is_pruned:
+            top, end = _narrow(work, top, end)
+        if top >= end or work.stop[0]:
+            return
+        y, y_norms = column_at(group, column), ahead(group.columns.norms, column * lanes)
+        y_extra = load(group.columns.extras, column * lanes)
+        row, bottom = max(top, 1), n + 1
+        if work.is_windowed:
+            row, bottom = max(row, work.windows[2 * column]), work.windows[2 * column + 1]
+        diagonal, diagonal_note = load(totals, (row - 1) * lanes), load(notes, (row - 1) * lanes)
+        above, above_note = infinity, zero
+        if row == 1:
+            above = diagonal + gap(recurrence, y_extra)
+            store(totals, 0, above)
+        else:
+            _clear(totals, top, row)
+            top = row
+
+        while row < bottom:
+            height = min(TILE_ROWS, bottom - row)
+            if work.cost != NO_COST:
+                costs_at(work.cost, x, row - 1, height, y, y_norms, work.tile)
+            for at in range(height):
+                left, left_note = load(totals, row * lanes), load(notes, row * lanes)
+                cell = Cell(
+                    diagonal, above, left, diagonal_note, above_note, left_note,
+                    load(work.tile, at * lanes), splat_for(totals, x.extras[row - 1]), y_extra,
+                    ahead(x.frames, (row - 1) * x.features), y, abs(row - 1 - column), work.table,
+                )  # fmt: skip
+                above, above_note, move = step(recurrence, cell)
+                if is_masked:
+                    above = if_less(row, load(work.lane_windows, 2 * column * lanes), np.inf, above)
+                    above = if_less(load(work.lane_windows, (2 * column + 1) * lanes), row, np.inf, above)
+                store(totals, row * lanes, above)
+                if keeps_notes(recurrence):
+                    store(notes, row * lanes, above_note)
+                if work.has_moves:
+                    work.moves[column * n + row - 1] = first_lane_as_int(move)
+                diagonal, diagonal_note = left, left_note
+                row += 1
+            if work.is_pruned and row > end and not any_less(above, load(work.limits, 0)):
+                break
+        _clear(totals, row, end)
+        end = row
+
+        if column + 1 >= group.counts[SHORTEST]:
+            for lane in range(count):
+                if group.lengths[lane] == column + 1:
+                    if totals[n * lanes + lane] < work.limits[lane]:
+                        out[lane] = result(recurrence, totals[n * lanes + lane], notes[n * lanes + lane])
+                    work.limits[lane] = -np.inf
 
 
 @kernel
-def warp_group(
-    queries: Panels,
-    rows: np.ndarray,
-    references: Panels,
-    group: np.ndarray,
+def warp(
+    recurrence: Recurrence,
+    cost: int,
     window: float,
-    per_step: bool,
-    gamma: float | None,
+    queries: Packed,
+    rows: np.ndarray,
+    references: Packed,
+    columns: np.ndarray,
+    limits: np.ndarray,
+    sizes: tuple[int, int],
     workspace: np.ndarray,
+    indices: np.ndarray,
     stop: np.ndarray,
     out: np.ndarray,
+    moves: np.ndarray,
 ) -> None:
-    """`out[k, lane]` gets the DTW of query `rows[k]` and reference `group[lane]`.
+    """Set `out[k, l]` to the value of query `rows[k]` and reference `columns[k, l]`.
 
-    `group` ends with its longest reference.
-    With `gamma`, the minimum is soft. A non-zero `stop[0]` ends the work early.
+    A single row of `columns` serves all queries. `sizes` are the lengths given to `workspace_sizes`.
+    A non-zero `stop[0]` ends the work early.
+
+    If `limits` is not empty, a pair whose total is at least `limits[k, l]` leaves `out` as it is. That needs
+    a recurrence whose totals never decrease along a path.
+    If `moves` is not empty, `moves[j, i]` gets the move into each cell of a single pair.
     """
-    features, longest = queries.features, references.lengths[group[-1]]
+    keep_small()
     tile = address(workspace)
-    lengths, reaches = ahead(tile, TILE), ahead(tile, TILE + LANES)
-    columns = Frames(ahead(tile, TILE + 2 * LANES), longest, features)  # a panel for each column
-    totals = panel_at(columns, longest)
-    for lane in range(LANES):
-        y = sequence_at(references, group[min(lane, len(group) - 1)])
-        lengths[lane] = y.length
-        _put_in_lane(columns, lane, y)
-    last_frames = load(lengths, 0) - 1.0
-    infinity = splat(np.inf)
-    in_pairs = EIGHT_VECTORS_FIT and features >= WIDE and window >= 1 and not per_step and gamma is None
+    lanes = lanes_for(tile)
+    totals, size = ahead(tile, (TILE_ROWS + 1) * lanes), (max(sizes[0], sizes[1]) + 1) * lanes
+    work = Work(
+        cost, window < 1, len(limits) > 0, len(moves) > 0,
+        tile, ahead(totals, -lanes), totals, ahead(totals, size), ahead(totals, 2 * size),
+        ahead(totals, 3 * size), ahead(address(indices), GROUP_INDICES), address(moves), address(stop),
+    )  # fmt: skip
+    memory, source = ahead(work.lane_windows, 2 * sizes[1] * lanes), series_at(references, 0)
+    starts, lengths = address(references.starts), address(references.lengths)
+    width, sharing = columns.shape[1], len(rows) // len(columns)
 
-    for position in range(len(rows)):
-        x = sequence_at(queries, rows[position])
-        n = x.length
-        steps = ahead(totals, (n + LANES) * LANES)
-        for row in range(n + LANES):
-            store(totals, row * LANES, infinity)
-            store(steps, row * LANES, splat(0.0))
-        for lane in range(LANES):
-            reaches[lane] = window_reach(n, int(lengths[lane]), window)
-        reach, finished, top, bottom = load(reaches, 0), 0, 0, n
-
-        # While every lane has a further frame to come, no value is to be read off.
-        paired = (int(lengths[0]) - 1) // 2 * 2 if in_pairs else 0
-        for column in range(0, paired, 2):
-            if stop[0]:
-                return
-            _advance_two_columns(
-                panel_at(columns, column), x, tile, totals, splat(0.0) if column == 0 else infinity
-            )
-        for column in range(paired, longest):
-            if stop[0]:
-                return
-            diagonal, diagonal_steps = splat(0.0) if column == 0 else infinity, splat(0.0)
-            if window < 1:
-                # The panels of rows that any lane's window holds; half a row of slack covers the rounding.
-                centre, span = float(column * (n - 1)), maximum(last_frames, 1e-9)
-                previous_top = top
-                top = int(max(-lane_max((reach - centre) / span) - 0.5, 0.0)) // LANES * LANES
-                bottom = int(min(lane_max((reach + centre + 1e-3) / span) + 1.5, n))
-                if top > previous_top:
-                    diagonal, diagonal_steps = load(totals, (top - 1) * LANES), load(steps, (top - 1) * LANES)
-            state = diagonal, infinity, diagonal_steps, splat(0.0)
-            for row in range(top, bottom, LANES):
-                cost_tile(panel_at(columns, column), panel_at(x, row // LANES), features, tile)
-                if window < 1:
-                    for k in range(LANES):
-                        offset = absolute(last_frames * (row + k) - column * (n - 1))
-                        store(tile, k * LANES, if_less(reach, offset, infinity, load(tile, k * LANES)))
-                if per_step:
-                    state = _advance_counting(
-                        tile, ahead(totals, row * LANES), ahead(steps, row * LANES), state
-                    )
-                else:
-                    state = _advance(tile, ahead(totals, row * LANES), state[0], state[1], gamma) + state[2:]
-            while finished < len(group) and lengths[finished] == column + 1:
-                cell = (n - 1) * LANES + finished
-                out[position, finished] = totals[cell] / steps[cell] if per_step else totals[cell]
-                finished += 1
-
-
-@kernel
-def best_moves(x: np.ndarray, y: np.ndarray, window: float) -> np.ndarray:
-    """For every cell, the move by which its best path arrives."""
-    n, m = len(x), len(y)
-    reach = window_reach(n, m, window)
-    moves = np.zeros((n, m), np.int8)
-    totals = np.full(m, np.inf)
-    for i in range(n):
-        diagonal, left = 0.0 if i == 0 else np.inf, np.inf
-        for j in range(m):
-            best, above = diagonal, totals[j]
-            if above < best:
-                best, moves[i, j] = above, DOWN
-            if left < best:
-                best, moves[i, j] = left, ACROSS
-            cost = np.inf
-            if abs(i * (m - 1) - j * (n - 1)) <= reach:
-                cost = 0.0
-                for feature in range(x.shape[1]):
-                    cost += (x[i, feature] - y[j, feature]) ** 2
-            totals[j] = left = best + cost
-            diagonal = above
-    return moves
+    for start in range(0, width, lanes):
+        count = min(lanes, width - start)
+        for line in range(len(columns)):
+            chosen = ahead(address(columns), line * width + start)
+            group, n = start_group(source, starts, lengths, chosen, count, memory, address(indices)), 0
+            for position in range(line * sharing, (line + 1) * sharing):
+                if queries.lengths[rows[position]] != n:
+                    n = queries.lengths[rows[position]]
+                    prepare(recurrence, work.table, n, group.lengths)
+                    if work.is_windowed:
+                        _place_windows(work, n, group, window)
+                store(work.limits, 0, splat_for(tile, -np.inf))
+                for lane in range(count):
+                    work.limits[lane] = limits[position, start + lane] if work.is_pruned else np.inf
+                x = series_at(queries, queries.starts[rows[position]])
+                _sweep(recurrence, x, n, group, work, ahead(address(out), position * width + start), count)

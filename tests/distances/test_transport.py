@@ -243,6 +243,6 @@ def test_an_overflowing_kernel_is_an_error_not_a_number(backend, n_sweeps):
 
 
 def test_a_failed_solve_is_an_error(monkeypatch):
-    monkeypatch.setattr("owbench.distances.solvers.pot.MOST_ROUNDS", 1)
+    monkeypatch.setattr("owbench.distances.solvers.pot.MAX_ROUNDS", 1)
     with pytest.raises(ValueError, match="did not converge"):
         OPW(cost_scale=1, n_sweeps=None, tol=1e-12, backend="pot")(PAIRS[0]["query"], PAIRS[0]["reference"])

@@ -35,12 +35,7 @@ def test_windows_steps_and_paths_with_ties(n, reference_lengths, seed, window):
     x, *Y = (np.round(z) for z in sequences(seed, [n, *reference_lengths], features=1))
     totals, means = (DTW(normalize, window).pairwise([x], Y)[0] for normalize in (None, "steps"))
     for y, total, mean in zip(Y, totals, means, strict=True):
-        m, allowed = len(y), None
-        if window is not None and min(n, m) > 1:
-            gaps = np.abs(np.linspace(0, 1, n)[:, None] - np.linspace(0, 1, m))
-            radius = max(int(window * max(n, m) + 1e-9) / (max(n, m) - 1), 0.5 / (min(n, m) - 1))
-            allowed = gaps <= radius + 1e-12
-        expected, cells = oracles.dtw(x, y, allowed)
+        expected, cells = oracles.dtw(x, y, oracles.in_window(n, len(y), window))
         assert (total, mean) == (expected, expected / cells)
         plan = DTW(window=window).align(x, y).plan
         assert (plan.sum(), (plan * oracles.squared_distances(x, y)).sum()) == (cells, expected)

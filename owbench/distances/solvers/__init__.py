@@ -1,9 +1,9 @@
 """The backends of the transport distances. Both give the same values."""
 
-from owbench.distances.solvers.base import Solver, Weights
+from owbench.distances.solvers.base import Side, Solver, Weights
 from owbench.distances.solvers.compiled import CompiledSolver
 from owbench.distances.solvers.pot import PotSolver
 
-__all__ = ["BACKENDS", "Solver", "Weights"]
+__all__ = ["BACKENDS", "Side", "Solver", "Weights"]
 
 BACKENDS: dict[str, type[Solver]] = {"numba": CompiledSolver, "pot": PotSolver}

@@ -7,7 +7,7 @@ import numpy as np
 
 from owbench.distances.limits import check_workspace
 from owbench.distances.solvers.base import Solver, Weights
-from owbench.kernels.costs import aligned_empty, to_panels
+from owbench.kernels.costs import aligned_empty
 from owbench.kernels.transport import index_size, solve_pairs
 
 FIRST_WORKSPACE = 2**15
@@ -22,28 +22,20 @@ _REMEDY = (
 
 
 class CompiledSolver(Solver):
-    def __init__(self, *arguments: object) -> None:
-        super().__init__(*arguments)  # type: ignore[arg-type]
-        self._sides = [to_panels(side.frames, side.lengths) for side in (self.queries, self.references)]
-        self._longest = int(max(self.queries.lengths.max(), self.references.lengths.max()))
+    """Solves on a band, with the kernels of `owbench.kernels.transport`."""
 
     def _solve(
-        self,
-        rows: np.ndarray,
-        columns: np.ndarray,
-        stop: np.ndarray,
-        weights: Weights,
-        plan: np.ndarray | None,
+        self, pairs: np.ndarray, stop: np.ndarray, weights: Weights, plan: np.ndarray | None
     ) -> np.ndarray:
-        pairs = np.empty((len(rows), len(columns), 2), np.int64)
-        pairs[..., 0], pairs[..., 1] = rows[:, None], columns
-        outcome, indices = np.empty(pairs.shape), np.empty(index_size(self._longest), np.int64)
-        pending, out = pairs.reshape(-1, 2), outcome.reshape(-1, 2)
+        longest = max(self.queries.lengths[pairs[:, 0]].max(), self.references.lengths[pairs[:, 1]].max())
+        outcome, indices = np.empty((len(pairs), 2)), np.empty(index_size(int(longest)), np.int64)
+        pending, out = pairs, outcome
         room, width = FIRST_WORKSPACE, 0.0
         while True:
             with _large_pair if room > LARGE_WORKSPACE else nullcontext():
                 done, room, width = solve_pairs(
-                    *self._sides,
+                    self.queries.panels,
+                    self.references.panels,
                     pending,
                     self.shape,
                     int(self.n_sweeps or 0),
@@ -59,5 +51,5 @@ class CompiledSolver(Solver):
             pending, out = pending[done:], out[done:]
             if not len(pending):
                 return outcome
-            query, reference = pending[0]
-            check_workspace(room, len(self.queries[query]), len(self.references[reference]), _REMEDY)
+            n, m = self.queries.lengths[pending[0, 0]], self.references.lengths[pending[0, 1]]
+            check_workspace(room, n, m, _REMEDY)

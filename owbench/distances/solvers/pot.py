@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 
 from owbench.distances.dense import prior_and_tilt
+from owbench.distances.frame_costs import SCIPY_METRICS
 from owbench.distances.limits import POT_CELLS, check_matrix_size
 from owbench.distances.solvers.base import Solver, Weights
 
@@ -16,41 +17,41 @@ BATCH_CELLS = 2**17
 # Cells swept between two looks at the stop flag.
 ROUND_CELLS = 2**26
 ROUND_SWEEPS = 100
-MOST_ROUNDS = 2000
+MAX_ROUNDS = 2000
 # For the optimum, log K is scaled down to this range and raised fourfold a stage.
 EASY_RANGE = 50.0
 
 
 class PotSolver(Solver):
+    """Solves dense problems with POT."""
+
     def _solve(
-        self,
-        rows: np.ndarray,
-        columns: np.ndarray,
-        stop: np.ndarray,
-        weights: Weights,
-        plan: np.ndarray | None,
+        self, pairs: np.ndarray, stop: np.ndarray, weights: Weights, plan: np.ndarray | None
     ) -> np.ndarray:
-        outcome = np.empty((len(rows), len(columns), 2))
-        heights, widths = self.queries.lengths[rows], self.references.lengths[columns]
+        outcome = np.empty((len(pairs), 2))
+        shapes = np.column_stack([self.queries.lengths[pairs[:, 0]], self.references.lengths[pairs[:, 1]]])
         remedy = "Use backend='numba', or resample the sequences to fewer frames."
-        check_matrix_size(int(heights.max()), int(widths.max()), "For POT, a pair", remedy, POT_CELLS)
-        for n in np.unique(heights).tolist():
-            for m in np.unique(widths).tolist():
-                prior, tilt = prior_and_tilt(self.shape, n, m)
-                a, b = weights or (np.full(n, 1 / n), np.full(m, 1 / m))
-                pairs = np.argwhere((heights == n)[:, None] & (widths == m))
-                for batch in np.array_split(pairs, min(len(pairs), 1 + len(pairs) * n * m // BATCH_CELLS)):
-                    if stop[0]:
-                        return outcome
-                    frames = [(self.queries[rows[i]], self.references[columns[j]]) for i, j in batch]
-                    costs = np.stack([cdist(x, y, "sqeuclidean") for x, y in frames]) * tilt
-                    with np.errstate(all="ignore"):  # what overflows is done again in logs, or reported
-                        plans = np.exp(self._log_plans(prior - self.shape.sharpness * costs, a, b, stop))
-                    values = np.sum(plans * costs, axis=(1, 2))
-                    outcome[*batch.T] = np.column_stack([values, _row_errors(plans, a)])
-                    if plan is not None:
-                        plan[:] = plans[0]
+        n, m = shapes[shapes.prod(axis=1).argmax()].tolist()
+        check_matrix_size(n, m, "For POT, a pair", remedy, POT_CELLS)
+        for n, m in np.unique(shapes, axis=0).tolist():
+            prior, tilt = prior_and_tilt(self.shape, n, m)
+            a, b = weights or (np.full(n, 1 / n), np.full(m, 1 / m))
+            alike = np.flatnonzero((shapes == (n, m)).all(axis=1))
+            for batch in np.array_split(alike, min(len(alike), 1 + len(alike) * n * m // BATCH_CELLS)):
+                if stop[0]:
+                    return outcome
+                costs = np.stack([self._costs(*pair) for pair in pairs[batch].tolist()]) * tilt
+                with np.errstate(all="ignore"):  # what overflows is done again in logs, or reported
+                    plans = np.exp(self._log_plans(prior - self.shape.sharpness * costs, a, b, stop))
+                values = np.sum(plans * costs, axis=(1, 2))
+                outcome[batch] = np.column_stack([values, _row_errors(plans, a)])
+                if plan is not None:
+                    plan[:] = plans[0]
         return outcome
+
+    def _costs(self, query: int, reference: int) -> np.ndarray:
+        x, y = self.queries.sequences[query], self.references.sequences[reference]
+        return cdist(x, y, SCIPY_METRICS[self.shape.cost])
 
     def _log_plans(self, logs: np.ndarray, a: np.ndarray, b: np.ndarray, stop: np.ndarray) -> np.ndarray:
         if self.n_sweeps is not None:
@@ -61,7 +62,7 @@ class PotSolver(Solver):
         for stage in range(int(stages.max()), 0, -1):
             logs[stages >= stage] = 4 * _sweep(logs[stages >= stage], a, b, ROUND_SWEEPS, stop)
         unsettled = np.arange(len(logs))
-        for _ in range(MOST_ROUNDS):
+        for _ in range(MAX_ROUNDS):
             logs[unsettled] = _sweep(logs[unsettled], a, b, ROUND_SWEEPS, stop)
             unsettled = unsettled[_row_errors(np.exp(logs[unsettled]), a) > self.tol / 2]
             if stop[0] or not len(unsettled):
