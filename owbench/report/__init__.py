@@ -1,4 +1,6 @@
-"""Tables, statistics and a page from stored runs. Its interface is the command `owbench report`."""
+"""Tables, statistics and a page from stored runs: the command `owbench report`, and `read_runs`."""
 
-# Nothing is imported here: every sweep's closing table reads `published`, and must not load Matplotlib.
-__all__: list[str] = []
+# Every sweep's closing table imports this package, so nothing here may load Matplotlib or pandas.
+from owbench.report.frame import read_runs
+
+__all__ = ["read_runs"]

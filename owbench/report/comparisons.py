@@ -1,23 +1,31 @@
-"""Does this help? Each run against the baseline run that is most like it."""
+"""Paired comparisons within a study: each method against the best, and against its most similar baseline."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from owbench.report.runs import METRICS, PARTS, Run
+from owbench.report.entries import METRICS, Entry
+from owbench.report.grouping import grouped
+from owbench.report.names import PARTS, DisplayNames
 from owbench.report.statistics.inference import ALPHA, Estimate, holm
 from owbench.report.studies import Study
 
 DEFAULT_BASELINE = {"reducer": "none"}
 BASELINE_KEYS = ("reducer", "distance", "encoder", "classifier", "features", "dim", "tune")
+# How sentences spell the names that are abbreviations.
+SPELLINGS = {name: name.upper() for name in ("owda", "pca", "lda", "lsda", "rvsml", "opw", "dtw", "svm")} | {
+    "kernel_lda": "kernel LDA",
+    "lt_lda": "LT-LDA",
+    "knn": "k-NN",
+}
 
-# What makes a run a baseline, such as {"distance": "dtw"}.
+# The choices that make a method a baseline, such as {"distance": "dtw"}.
 Baseline = dict[str, str]
 
 
 @dataclass(frozen=True)
 class Difference:
-    """`p_holm` is corrected for all the tests of this metric in the study."""
+    """A paired difference. `p_holm` is corrected for all the tests that were made together with it."""
 
     estimate: Estimate
     p_value: float | None
@@ -25,7 +33,7 @@ class Difference:
 
     @property
     def sign(self) -> int:
-        """1 if clearly better, -1 if clearly worse, else 0."""
+        """1 if clearly better, -1 if clearly worse, and 0 otherwise."""
         if self.p_holm is None or self.p_holm >= ALPHA:
             return 0
         return 1 if self.estimate.value > 0 else -1
@@ -33,17 +41,17 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`confounders` name what else differs, where no baseline run is like this one in all other ways."""
+    """A method against its baseline. `confounders` name the other choices in which the two differ."""
 
-    run: Run
-    baseline: Run
+    entry: Entry
+    baseline: Entry
     confounders: list[str]
     differences: dict[str, Difference]
 
 
-def parse_baseline(text: str, runs: Sequence[Run]) -> Baseline:
-    """From "distance=dtw,reducer=none", or just "dtw,none". Some run must match it."""
-    known = {key: sorted({_choice(run, key) for run in runs} - {"None"}) for key in BASELINE_KEYS}
+def parse_baseline(text: str, entries: Sequence[Entry]) -> Baseline:
+    """Parse "distance=dtw,reducer=none", or just "dtw,none". Some method must match it."""
+    known = {key: sorted({_choice(entry, key) for entry in entries} - {"None"}) for key in BASELINE_KEYS}
     baseline = {}
     for term in text.split(","):
         key, _, value = term.strip().rpartition("=")
@@ -52,52 +60,109 @@ def parse_baseline(text: str, runs: Sequence[Run]) -> Baseline:
             choices = "; ".join(f"{key}={'|'.join(values)}" for key, values in known.items() if values)
             raise ValueError(f"No stored run matches the baseline {term!r}. The runs have {choices}.")
         baseline[key] = value
-    if not any(is_baseline(run, baseline) for run in runs):
-        raise ValueError(f"No stored run has all of {describe_baseline(baseline)}.")
+    if not any(is_baseline(entry, baseline) for entry in entries):
+        raise ValueError(f"No stored run has all of {as_settings(baseline)}.")
     return baseline
 
 
-def describe_baseline(baseline: Baseline) -> str:
-    return "no reduction" if baseline == DEFAULT_BASELINE else " ".join(map("=".join, baseline.items()))
+def as_settings(baseline: Baseline) -> str:
+    """Write a baseline as the settings that would run it."""
+    return " ".join(map("=".join, baseline.items()))
 
 
-def is_baseline(run: Run, baseline: Baseline) -> bool:
-    # A search that happened to choose the baseline's components is still a rival to it.
-    if run.search and "tune" not in baseline:
-        return False
-    return all(_choice(run, key) == value for key, value in baseline.items())
+def describe_choices(choices: Baseline, display: DisplayNames) -> str:
+    """Put choices into words, such as "no reduction" or "OWDA with DTW"."""
+
+    def describe(key: str, value: str) -> str:
+        if (key, value) == ("reducer", "none"):
+            return "no reduction"
+        if key in ("features", "dim", "tune"):
+            return f"{key}={value}"
+        return display.word(value, SPELLINGS.get(value, value))
+
+    return " with ".join(describe(key, value) for key, value in choices.items())
 
 
-def rival_name(run: Run, baseline: Baseline) -> str:
-    """What the run has in place of the baseline, such as "reducer=owda"."""
-    if run.search:
-        return f"tune={run.search}"
-    choices = {key: _choice(run, key) for key in baseline}
-    return ", ".join(f"no {key}" if value == "None" else f"{key}={value}" for key, value in choices.items())
+def rival_choices(entry: Entry, baseline: Baseline) -> Baseline:
+    """Return what a method has in place of the baseline's choices."""
+    if entry.name.search:
+        return {"tune": entry.name.search}
+    # A method without a distance, say, is named by its classifier.
+    keys = [
+        key if _choice(entry, key) != "None" else "reducer" if key == "dim" else "classifier"
+        for key in baseline
+    ]
+    return {key: _choice(entry, key) for key in keys}
+
+
+def is_baseline(entry: Entry, baseline: Baseline) -> bool:
+    """Whether a method has all the baseline's choices."""
+    return all(_choice(entry, key) == value for key, value in baseline.items())
+
+
+def against_best(study: Study) -> dict[Entry, Difference]:
+    """Compare the accuracy of every other method with the best one's."""
+    others = study.entries[1:]
+    differences = _corrected_differences([(entry, study.best) for entry in others], "accuracy")
+    return {others[index]: difference for index, difference in differences.items()}
 
 
 def compare(study: Study, baseline: Baseline) -> list[Comparison]:
-    """Every other run against its baseline run, by gain in accuracy. No score has a say in the pairing."""
-    candidates = [run for run in study.runs if is_baseline(run, baseline)]
-    if not candidates:
-        return []
-    pairs = [(run, _closest(run, candidates, baseline)) for run in study.runs if run not in candidates]
-    by_metric = {metric: corrected_differences(pairs, metric) for metric in METRICS}
+    """Compare every other method with its baseline, largest gain in accuracy first."""
+    pairs = pair_with_baselines(study.entries, baseline)
+    by_metric = {metric: _corrected_differences(pairs, metric) for metric in METRICS}
     comparisons = [
         Comparison(
-            run,
+            entry,
             base,
-            _confounders(run, base, baseline),
+            confounders(entry, base, baseline),
             {metric: found[index] for metric, found in by_metric.items() if index in found},
         )
-        for index, (run, base) in enumerate(pairs)
+        for index, (entry, base) in enumerate(pairs)
     ]
     return sorted(comparisons, key=lambda comparison: -comparison.differences["accuracy"].estimate.value)
 
 
-def corrected_differences(pairs: Sequence[tuple[Run, Run]], metric: str) -> dict[int, Difference]:
-    """By the pair's position; pairs that don't compare in this metric are missing."""
-    tests = [run.difference(other, metric) for run, other in pairs]
+def pair_with_baselines(entries: Sequence[Entry], baseline: Baseline) -> list[tuple[Entry, Entry]]:
+    """Pair each method that is no baseline with the most similar baseline. Scores play no part in this."""
+    candidates = [entry for entry in entries if is_baseline(entry, baseline)]
+    if not candidates:
+        return []
+
+    def components(entry: Entry) -> tuple[Any, ...]:
+        return tuple(entry.parts[part] for part in PARTS if part != "dim" and part not in baseline)
+
+    def closest(entry: Entry) -> Entry:
+        def dissimilarity(candidate: Entry) -> tuple[Any, ...]:
+            keys = confounders(entry, candidate, baseline)
+            other_components = sum(key in PARTS and key != "dim" for key in keys)
+            return "classifier" in keys, other_components, len(keys), len(candidate.settings), candidate.label
+
+        # Looking among those with the same components first keeps a large sweep fast.
+        return min(alike.get(components(entry), candidates), key=dissimilarity)
+
+    alike = grouped(candidates, components)
+    return [(entry, closest(entry)) for entry in entries if not is_baseline(entry, baseline)]
+
+
+def confounders(entry: Entry, other: Entry, baseline: Baseline) -> list[str]:
+    """List the choices in which two methods differ, except those under test and those that one lacks."""
+    ours, theirs = ({**each.parts, **each.settings, "tune": each.name.tuned} for each in (entry, other))
+    lacking = [part for part in PARTS if None in (ours[part], theirs[part])]
+    # A component's settings go with it.
+    replaced = [part for part in PARTS if ours[part] != theirs[part]]
+    return [
+        key
+        for key in ours | theirs
+        if ours.get(key) != theirs.get(key)
+        and key not in (*baseline, *lacking)
+        and not ("." in key and key.partition(".")[0] in replaced)
+    ]
+
+
+def _corrected_differences(pairs: Sequence[tuple[Entry, Entry]], metric: str) -> dict[int, Difference]:
+    """Test the pairs, by their position. Pairs that cannot be compared in this metric are left out."""
+    tests = [entry.difference(other, metric) for entry, other in pairs]
     p_values = {index: p_value for index, (_, p_value) in enumerate(tests) if p_value is not None}
     adjusted = dict(zip(p_values, holm(list(p_values.values())), strict=True))
     return {
@@ -107,31 +172,5 @@ def corrected_differences(pairs: Sequence[tuple[Run, Run]], metric: str) -> dict
     }
 
 
-def _choice(run: Run, key: str) -> str:
-    return str(run.result.tuned).lower() if key == "tune" else str(run.parts[key])
-
-
-def _closest(run: Run, candidates: list[Run], baseline: Baseline) -> Run:
-    def remoteness(candidate: Run) -> tuple[Any, ...]:
-        keys = _confounders(run, candidate, baseline)
-        other_components = sum(key in PARTS and key != "dim" for key in keys)
-        other_seed = candidate.result.config["seed"] != run.result.config["seed"]
-        plainness = len(candidate.settings)
-        return "classifier" in keys, other_components, len(keys), other_seed, plainness, candidate.label
-
-    return min(candidates, key=remoteness)
-
-
-def _confounders(run: Run, other: Run, baseline: Baseline) -> list[str]:
-    """The choices in which two runs differ, but for those under test and those that one run lacks."""
-    ours, theirs = ({**each.parts, **each.settings, "tune": each.result.tuned} for each in (run, other))
-    lacking = [part for part in PARTS if None in (ours[part], theirs[part])]
-    # A component's settings go with it.
-    replaced = [part for part in PARTS if ours[part] != theirs[part]]
-    return [
-        key
-        for key in ours | theirs
-        if ours.get(key) != theirs.get(key)
-        and key not in (*baseline, *lacking, "seed")
-        and not ("." in key and key.partition(".")[0] in replaced)
-    ]
+def _choice(entry: Entry, key: str) -> str:
+    return str(entry.name.tuned).lower() if key == "tune" else str(entry.parts[key])

@@ -6,23 +6,23 @@ from importlib.resources import files
 
 from owbench.experiment.storage.result import Result
 
-# Settings that leave the experiment what it was. Any other makes it the user's own.
-NEUTRAL_KEYS = ("seed", "random_state", "backend", "n_neighbors")
+# With any other setting changed, a run is no longer the paper's experiment.
+NEUTRAL_KEYS = ("seed", "random_state", "backend", "n_neighbors", "map")
 # The OWDA paper's covariance table has features of its own, and one dimension.
 COVARIANCE_RECIPE = {"dataset.recipe": "velocity_acceleration"}
 COVARIANCE_DIM = 80
 
 CAVEATS = {
-    "msr_action3d": "The paper's angle features are not available; joint differences stand in for them.",
+    "msr_action3d": "The paper's angle features are not available; joint differences are used instead.",
     "msr_daily_activity3d": "The paper's exact features are not available, and ours score far lower.",
-    "chalearn": "The paper's figure stands beside every dimension.",
+    "chalearn": "The paper's figure is shown beside every dimension.",
 }
 
 
 def published_figures(result: Result) -> dict[str, float]:
-    """The printed figures in percent, by metric; empty unless the run is that experiment.
+    """Return a paper's figures in percent, by metric, if the run repeats its experiment; otherwise nothing.
 
-    That takes the named data set with its own split and features, and the method untuned at its defaults.
+    The run must use the named data set with its own split and features, and the method's defaults, untuned.
     """
     rows = _printed().get(_experiment(result), [])
     figures = {row["metric"]: float(row["percent"]) for row in rows}
@@ -31,7 +31,7 @@ def published_figures(result: Result) -> dict[str, float]:
 
 
 def published_source(result: Result) -> str | None:
-    """The paper that `published_figures` quotes, and how its experiment differs from ours."""
+    """Name the paper that `published_figures` quotes, and say how its experiment differs from ours."""
     rows = _printed().get(_experiment(result))
     if not rows:
         return None
@@ -39,7 +39,7 @@ def published_source(result: Result) -> str | None:
 
 
 def _experiment(result: Result) -> tuple[str, str, str] | None:
-    """The run's data set, classifier and method, as the papers' tables name them."""
+    """Return the run's data set, classifier and method, as the papers' tables name them."""
     method = result.method
     # From the config, since a user's file may be named like a known data set.
     dataset = result.config["dataset"]["name"]
@@ -65,7 +65,7 @@ def _experiment(result: Result) -> tuple[str, str, str] | None:
 @cache
 def _printed() -> dict[tuple[str, str, str] | None, list[dict[str, str]]]:
     table: dict[tuple[str, str, str] | None, list[dict[str, str]]] = {}
-    text = files("owbench.report").joinpath("published.csv").read_text(encoding="utf-8")
+    text = files("owbench.report").joinpath("reference", "papers.csv").read_text(encoding="utf-8")
     for row in csv.DictReader(text.splitlines()):
         table.setdefault((row["dataset"], row["classifier"], row["method"]), []).append(row)
     return table

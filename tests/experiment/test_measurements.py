@@ -180,7 +180,7 @@ def test_an_incomplete_record_is_left_out_and_computed_again(bench):
     for damage in damages:
         damage(record := json.loads(whole))
         path.write_text(json.dumps(record))
-        with pytest.warns(UserWarning, match="not a complete result"):
+        with pytest.warns(UserWarning, match="not a complete record"):
             assert read_results(bench.outputs) == []
     assert "reused" not in bench.run(line).out
     assert Result.read(path).metrics == json.loads(whole)["metrics"]

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
@@ -37,12 +38,27 @@ def make_result(
     n_folds=1,
     seconds=1.0,
     experiment="default",
+    seed=0,
+    resample=None,
+    grid=None,
+    requested=None,
+    accuracy=None,
+    data="",
 ):
-    """A run whose true class scores `skill` above the noise. Runs on one data set share part of the noise."""
+    """A run whose true class scores `skill` above the noise. Runs on one data set share part of the noise.
+
+    `accuracy` fixes the share of right answers instead. `data` changes the data's digest, as an edit would.
+    `requested` holds the fields of the method that differed before tuning.
+    """
     uses_distance = classifier in ("knn", "nearest_mean")
-    parts = (distance, None) if uses_distance else (None, encoder)
-    method = Method(features, reducer, dim, *parts, classifier, settings or {})
-    identity = digest(method, tuned, dataset, split)
+    parts = (distance, None) if uses_distance else (None, encoder if "svm" in classifier else None)
+    split_node = {"name": split} if resample is None else {"name": "resample", "index": resample}
+    settings = {**(settings or {}), **({"seed": seed} if seed else {})}
+    if split_node["name"] != "auto":
+        settings |= {"split": split_node["name"], **({"split.index": resample} if resample else {})}
+    method = Method(features, reducer, dim, *parts, classifier, settings)
+    split_key = (split, seed) if split == "holdout" else resample or split
+    identity = digest(method, tuned, dataset, split_key, data, grid, requested)
     shared, own = (np.random.default_rng(int(key[:8], 16)) for key in (digest(dataset), identity))
     classes = sorted(classes)
     codes = np.arange(n) % len(classes)
@@ -51,6 +67,8 @@ def make_result(
         skill * is_member + 0.8 * shared.normal(size=is_member.shape) + 0.6 * own.normal(size=is_member.shape)
     )
     guesses, precisions = scores.argmax(axis=1), expit(scores[is_member])
+    if accuracy is not None:
+        guesses = np.where(np.arange(n) < round(accuracy * n), codes, (codes + 1) % len(classes))
     folds = np.arange(n) * n_folds // n
 
     def metrics(rows):
@@ -64,7 +82,8 @@ def make_result(
             "accuracy": right.mean(),
             "balanced_accuracy": balanced,
             "map": mean_precision,
-            "f1": balanced,
+            **dict.fromkeys(("precision", "recall", "f1"), balanced),
+            **({"accuracy_k1": right.mean()} if classifier == "knn" else {}),
         }
 
     per_fold = [metrics(folds == fold) for fold in range(n_folds)]
@@ -85,11 +104,12 @@ def make_result(
         experiments=[experiment],
         started=0.0,
         finished=float(next(_clock)),
-        config={"dataset": {"name": source}, "split": {"name": split}, "dim": dim, "seed": 0, "tune": tuned},
+        config={"dataset": {"name": source}, "split": split_node, "dim": dim, "seed": seed, "tune": tuned}
+        | {"tuning": {"folds": 3, "grid": grid or {}} if tuned else None},
         method=method,
         dataset=dataset,
-        data_digest=digest(dataset),
-        split_digest=digest(split),
+        data_digest=digest(dataset, data),
+        split_digest=digest(split_key),
         tuned=tuned,
         n_features=dim or 12,
         metrics={name: float(np.mean([fold[name] for fold in per_fold])) for name in per_fold[0]},
@@ -97,6 +117,7 @@ def make_result(
         uncached_seconds={"fit": seconds},
         folds=[Fold(n, n // n_folds, fold) for fold in per_fold],
         predictions=predictions,
+        requested=replace(method, **(requested or {})),
     )
 
 

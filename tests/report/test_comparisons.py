@@ -8,7 +8,7 @@ from tests.report.synthetic import make_result
 
 def comparisons(results, baseline=DEFAULT_BASELINE):
     (study,) = gather_studies(results)
-    return {comparison.run.label: comparison for comparison in compare(study, baseline)}
+    return {comparison.entry.label: comparison for comparison in compare(study, baseline)}
 
 
 def pairs(results, baseline=DEFAULT_BASELINE):
@@ -48,7 +48,13 @@ def test_another_baseline_is_met_at_the_same_dimension():
 
 def test_a_search_that_chose_no_reduction_is_no_baseline():
     results = [make_result(), make_result(distance="dtw", tuned=True, settings={"tune": "best"})]
-    assert list(pairs(results)) == ["none / dtw / knn tune=best (tuned)"]
+    assert list(pairs(results)) == ["tune=best"]
+
+
+def test_an_exhaustively_tuned_run_can_be_a_baseline():
+    tuned = {"tuned": True, "settings": {"tune": "exhaustive"}}
+    ((baseline, confounders),) = pairs([make_result(**tuned), make_result("pca", 2, **tuned)]).values()
+    assert (baseline, confounders) == ("none / opw / knn tune=exhaustive (tuned)", [])
 
 
 def test_the_two_kinds_of_map_are_never_subtracted():
@@ -70,10 +76,10 @@ def test_differences_are_the_stored_scores_with_holms_correction():
 
 def test_a_baseline_is_named_by_key_or_by_name_alone():
     (study,) = gather_studies([make_result(distance="dtw"), make_result("pca", 2, tuned=True)])
-    assert parse_baseline("dtw", study.runs) == {"distance": "dtw"}
-    assert parse_baseline("reducer=pca,dim=2", study.runs) == {"reducer": "pca", "dim": "2"}
-    assert parse_baseline("tune=false", study.runs) == {"tune": "false"}
+    assert parse_baseline("dtw", study.entries) == {"distance": "dtw"}
+    assert parse_baseline("reducer=pca,dim=2", study.entries) == {"reducer": "pca", "dim": "2"}
+    assert parse_baseline("tune=false", study.entries) == {"tune": "false"}
     with pytest.raises(ValueError, match=r"'lda'. The runs have reducer=none\|pca; distance=dtw\|opw"):
-        parse_baseline("lda", study.runs)
+        parse_baseline("lda", study.entries)
     with pytest.raises(ValueError, match="all of reducer=pca distance=dtw"):
-        parse_baseline("pca,dtw", study.runs)
+        parse_baseline("pca,dtw", study.entries)

@@ -7,11 +7,11 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from owbench.report.formats.latex import MOST_ROWS, to_document, to_latex
+from owbench.report.formats.latex import MAX_LINES, to_document, to_latex
 from owbench.report.formats.markdown import to_markdown
 from owbench.report.formats.spreadsheet import to_csv
 from owbench.report.statistics.inference import Estimate
-from owbench.report.table import Column, Table
+from owbench.report.table import Column, Spread, Table
 
 LABELS = [
     "a_b & <c>",
@@ -54,21 +54,45 @@ def test_markdown_renders_as_the_labels_were_written():
 
 
 def test_latex_cuts_long_and_wide_tables_without_losing_a_cell():
-    columns = [Column("name", "Name"), *(Column(str(index), "g", "count") for index in range(15))]
-    rows = [{"name": "run"} | dict.fromkeys(map(str, range(15)), 7)] * (MOST_ROWS + 1)
+    columns = [Column("name", "Name"), *(Column(str(index), "g", "count") for index in range(40))]
+    rows = [{"name": "run"} | dict.fromkeys(map(str, range(40)), 7)] * (MAX_LINES + 1)
     text = to_latex(Table("t", "t", "", columns, rows))
     assert text.count(r"\begin{tabular}") == 4
-    assert (text.count("run"), text.count("& 7")) == (2 * len(rows), 15 * len(rows))
+    assert (text.count("run"), text.count("& 7")) == (2 * len(rows), 40 * len(rows))
+
+
+def wide_table():
+    columns = [
+        Column("rank", "#", "count"),
+        Column("method", "Method"),
+        Column("other", "Also differs in"),
+        *(Column(key, f"Balanced accuracy {key}", "score") for key in "abc"),
+        *(Column(key, f"owda 5 / opw / knn distance.sigma=2 {key * 30}", "percent") for key in "WMd"),
+        Column("spread", "NM accuracy", "spread"),
+    ]
+    names = [
+        "W" * 40,
+        "m" * 90,
+        "none / aeon.classification.convolution_based.MiniRocketClassifier",
+        "音" * 9,
+    ]
+    values = dict.fromkeys("abc", Estimate(1.0, 1.0, 1.0)) | dict.fromkeys("WMd", 1.0)
+    values |= {"rank": 3000, "spread": Spread(1.0, 0.5), "marked": True}
+    rows = [values | {"method": name, "other": name, "strong": {*values, "method"}} for name in names] * 9
+    return Table("w", "wide " + "x" * 200, "", columns, rows, footer=rows[:1])
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_latex_compiles_and_fits_the_page(tmp_path):
-    (tmp_path / "tables.tex").write_text(to_document([table(LABELS * 9), table(["long name " * 9])]), "utf-8")
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "tables.tex"]
-    done = subprocess.run(
-        command, cwd=tmp_path, capture_output=True, text=True, errors="replace", check=False
-    )
-    assert done.returncode == 0, done.stdout
-    log = (tmp_path / "tables.log").read_text(errors="replace")
-    assert "Overfull" not in log
-    assert "Missing character" not in log
+def test_latex_compiles_and_fits_a_standard_article(tmp_path):
+    tables = [table(LABELS * 9), table(["long name " * 9]), wide_table()]
+    sources = list(map(to_latex, tables))
+    inputs = "\n".join(sources)
+    article = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{inputs}\end{{document}}"
+    for text in (to_document(tables, sources), article):
+        (tmp_path / "tables.tex").write_text(text, "utf-8")
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "tables.tex"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace", check=False)
+        assert done.returncode == 0, done.stdout
+        log = (tmp_path / "tables.log").read_text(errors="replace")
+        assert "Overfull" not in log
+        assert "Missing character" not in log

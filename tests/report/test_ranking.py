@@ -1,56 +1,101 @@
+import pytest
+
 from owbench.report.ranking import rank_methods
 from owbench.report.studies import gather_studies
 from tests.report.synthetic import make_result
 
-SKILLS = {"lda": 0.3, "none": 1.5, "owda": 4}
+ACCURACIES = {"lda": 0.3, "none": 0.6, "owda": 0.8}
 NAMES = ["owda / opw / knn", "none / opw / knn", "lda / opw / knn"]
 
 
-def sweep(dataset, reducers=SKILLS, **options):
-    return [make_result(reducer, dataset=dataset, skill=SKILLS[reducer], **options) for reducer in reducers]
+def sweep(dataset, reducers=ACCURACIES, **options):
+    return [make_result(name, dataset=dataset, accuracy=ACCURACIES[name], **options) for name in reducers]
 
 
 def rank(results):
     return rank_methods(gather_studies(results))
 
 
+def names(results):
+    return [method.label for method in rank(results).methods]
+
+
 def test_methods_are_ranked_by_accuracy_on_each_data_set():
     ranking = rank(sweep("a") + sweep("b"))
-    assert ranking.methods == NAMES
+    assert [method.label for method in ranking.methods] == NAMES
     assert ranking.test.mean_ranks.tolist() == [1, 2, 3]
-    assert ranking.accuracies[1].tolist() == [run.accuracy for run in ranking.studies[1].runs]
+    assert [method.accuracies for method in ranking.methods] == [[0.8, 0.8], [0.6, 0.6], [0.3, 0.3]]
+    assert ranking.record(0, 2) == (2, 0, 0)
 
 
-def test_a_second_split_is_not_a_second_data_set():
-    assert rank(sweep("a") + sweep("a", split="kfold")) is None
-    ranking = rank(sweep("a") + sweep("a", split="kfold") + sweep("b"))
-    assert (len(ranking.studies), len(ranking.studies_left_out)) == (2, 1)
+@pytest.mark.parametrize(
+    "view",
+    [
+        {"split": "kfold"},
+        {"resample": 1},
+        {"settings": {"dataset.window": 9}, "data": "windows"},
+        {"settings": {"dataset.features": "x"}, "data": "x"},
+        {"data": "edited"},
+    ],
+    ids=str,
+)
+def test_another_view_of_the_same_data_is_not_a_second_data_set(view):
+    assert rank(sweep("a") + sweep("a", **view)) is None
+    assert len(rank(sweep("a") + sweep("a", **view) + sweep("b")).studies) == 2
 
 
-def test_the_largest_complete_table_is_ranked_and_the_rest_is_counted():
+def test_channel_subsets_are_ranked_as_methods_unless_each_data_set_has_its_own():
+    def subset(dataset, channels, accuracy):
+        return make_result(
+            dataset=dataset, settings={"dataset.ignore": channels}, data=channels, accuracy=accuracy
+        )
+
+    compared = [subset(dataset, *choice) for dataset in "ab" for choice in [("x", 0.5), ("y", 0.9)]]
+    assert [name[-8:] for name in names(compared)] == ["ignore=y", "ignore=x"]
+    fixed = [run for dataset in "ab" for run in sweep(dataset, settings={"dataset.ignore": dataset})]
+    assert names(fixed) == NAMES
+
+
+def test_the_largest_complete_table_is_ranked():
     ranking = rank([*sweep("a"), *sweep("b"), *sweep("c", ["none"]), make_result("pca", dataset="a")])
-    assert ranking.methods == NAMES
-    assert [study.title for study in ranking.studies_left_out] == ["c"]
-    assert ranking.n_methods_left_out == 1
+    assert [method.label for method in ranking.methods] == NAMES
+    assert [study.title for study in ranking.studies] == ["a", "b"]
+    assert [method.label for method in ranking.incomplete] == ["pca / opw / knn"]
 
 
 def test_a_dimension_that_differs_only_between_data_sets_is_one_method():
     limited = [make_result("lda", 1, dataset="a"), make_result("lda", 3, dataset="b")]
     swept = [make_result("pca", dim, dataset=dataset) for dim in (2, 4) for dataset in "ab"]
-    assert sorted(name.partition(" /")[0] for name in rank(limited + swept).methods) == [
-        "lda 1–3",
-        "pca 2",
-        "pca 4",
+    assert sorted(name.partition(" /")[0] for name in names(limited + swept)) == ["lda 1–3", "pca 2", "pca 4"]
+
+
+def test_a_search_is_one_method_for_each_limit_on_the_dimension_whatever_it_chose():
+    def search(dataset, reducer, limit):
+        asked = {"reducer": "owda", "dim": limit}
+        return make_result(
+            reducer, 2, dataset=dataset, tuned=True, settings={"tune": "best"}, requested=asked
+        )
+
+    results = [search(*choice, limit) for choice in [("a", "pca"), ("b", "lda")] for limit in (3, 8)]
+    assert sorted(names(results)) == ["tune=best dim=3", "tune=best dim=8"]
+
+
+@pytest.mark.parametrize("search", ["exhaustive", "stagewise"])
+def test_methods_tuned_by_the_same_grid_search_stay_apart(search):
+    results = [run for dataset in "ab" for run in sweep(dataset, tuned=True, settings={"tune": search})]
+    assert names(results) == [f"{name} tune={search} (tuned)" for name in NAMES]
+
+
+@pytest.mark.parametrize("repeat", ["seed", "resample"])
+def test_repeats_are_averaged_before_ranking(repeat):
+    # The first repeat, the best repeat and the mean of the repeats' ranks would all put lda first.
+    scores = {"lda": [0.9, 0.8, 0.1], "none": [0.7, 0.7, 0.7]}
+    results = [
+        make_result(name, dataset=dataset, accuracy=score, **{repeat: number})
+        for dataset in "ab"
+        for name in scores
+        for number, score in enumerate(scores[name])
     ]
-
-
-def test_a_search_is_one_method_whatever_it_chose():
-    search = {"tuned": True, "settings": {"tune": "best"}}
-    results = [make_result("pca", 8, dataset="a", **search), make_result("owda", 5, dataset="b", **search)]
-    assert "tune=best (tuned)" in rank([*results, *sweep("a"), *sweep("b")]).methods
-
-
-def test_a_lucky_seed_does_not_lift_a_method():
-    first = [*sweep("a"), *sweep("b")]
-    lucky = [make_result("lda", dataset=dataset, skill=9, settings={"seed": 1}) for dataset in "ab"]
-    assert rank(first + lucky).methods == NAMES
+    ranking = rank(results)
+    assert [method.accuracies[0] for method in ranking.methods] == pytest.approx([0.7, 0.6])
+    assert [study.best.label for study in ranking.studies] == ["none / opw / knn"] * 2

@@ -3,9 +3,13 @@
 import json
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
 
 FORMAT_VERSION = 2
 # Beside a record: the Unix time at which a command last reused it.
@@ -13,6 +17,9 @@ REUSED = ".reused"
 STANDARD_METRICS = ("accuracy", "balanced_accuracy", "precision", "recall", "f1")
 # Stages that measure a method, and are no part of it.
 MEASURING_STAGES = ("validation", "importance")
+
+Label = str | int | float | bool
+Record = TypeVar("Record", "Result", "Failure")
 
 
 @dataclass(frozen=True)
@@ -121,9 +128,9 @@ class Predictions:
 
     index: list[int]
     fold: list[int]
-    label: list[Any]
-    prediction: list[Any]
-    classes: list[Any]
+    label: list[Label]
+    prediction: list[Label]
+    classes: list[Label]
     group: list[Any] | None = None
     bundle: list[int] | None = None
     average_precision: list[float] | None = None
@@ -283,19 +290,11 @@ class Result:
             If it is damaged, incomplete, or from a later release.
         """
         fields = _read_fields(path, predictions)
-        try:
-            fields["method"] = Method(**fields["method"])
-            fields["requested"] = fields.get("requested") and Method(**fields["requested"])
-            fields["folds"] = [Fold(**fold) for fold in fields["folds"]]
-            fields["importance"] = [Importance(**entry) for entry in fields.get("importance", ())]
-            columns = Predictions(**fields["predictions"]) if predictions else Predictions([], [], [], [], [])
-            fields |= {"predictions": columns, "folder": Path(path).parent}
-            result = cls(**fields)
-            _check_metrics(result)
-            if predictions:
-                _check_predictions(result)
-        except (KeyError, TypeError, AttributeError, ValueError) as error:
-            raise ValueError(f"{path} is not a complete result: {error}") from None
+        if not predictions:
+            fields["predictions"] = Predictions([], [], [], [], [])
+        result = _validated(cls, fields | {"folder": Path(path).parent}, path)
+        if fault := _missing_metric(result) or (predictions and _faulty_predictions(result)):
+            raise ValueError(f"{path} is not a complete record: {fault}.")
         return result
 
 
@@ -318,10 +317,7 @@ class Failure:
 
     @classmethod
     def read(cls, path: str | Path) -> "Failure":
-        try:
-            return cls(**_read_fields(path))
-        except TypeError as error:
-            raise ValueError(f"{path} is not a complete record: {error}") from None
+        return _validated(cls, _read_fields(path), path)
 
 
 def read_results(output_dir: str | Path, predictions: bool = True) -> list[Result]:
@@ -358,24 +354,40 @@ def _reused_at(record: Path) -> float:
         return 0.0
 
 
-def _check_metrics(result: Result) -> None:
-    requested = set(result.config.get("metric", {}).get("name", "none").split("+")) - {"none"}
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def _validated(kind: type[Record], fields: dict[str, Any], path: str | Path) -> Record:
+    """Build a record, checking the type of every field. Fields that older formats lack get their defaults."""
+    try:
+        record = _adapter(kind).validate_python(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise ValueError(f"{path} is not a complete record: {place}: {first['msg']}.") from None
+    if absent := [key for key in ("dataset", "split") if not isinstance(record.config.get(key), dict)]:
+        raise ValueError(f"{path} is not a complete record: its config lacks {absent[0]}.")
+    return record
+
+
+def _missing_metric(result: Result) -> str | None:
+    requested = set((result.config.get("metric") or {}).get("name", "none").split("+")) - {"none"}
     needed = {*STANDARD_METRICS, *requested, *(["map"] if result.config.get("map", True) else [])}
-    if not result.folds:
-        raise ValueError("it has no folds")
-    in_every_fold = set.intersection(*(set(fold.metrics) for fold in result.folds))
-    if absent := (needed - in_every_fold) | ((needed | in_every_fold) - result.metrics.keys()):
-        raise ValueError(f"it lacks {', '.join(sorted(absent))}")
-    for name, value in result.metrics.items():
-        if not isinstance(value, int | float) or not math.isfinite(value):
-            raise ValueError(f"its {name} is {value!r}")
+    in_every_fold = set.intersection(*(set(fold.metrics) for fold in result.folds)) if result.folds else set()
+    stored = {name for name, value in result.metrics.items() if math.isfinite(value)}
+    absent = (needed - in_every_fold) | ((needed | in_every_fold) - stored)
+    return f"it lacks {', '.join(sorted(absent))}" if absent else None
 
 
-def _check_predictions(result: Result) -> None:
-    expected = sum(fold.n_test for fold in result.folds)
-    for name, column in vars(result.predictions).items():
-        if name != "classes" and column is not None and len(column) != expected:
-            raise ValueError(f"its column {name} has {len(column)} of {expected} entries")
+def _faulty_predictions(result: Result) -> str | None:
+    found = result.predictions
+    folds = [number for number, fold in enumerate(result.folds) for _ in range(fold.n_test)]
+    for name, column in vars(found).items():
+        if name != "classes" and column is not None and len(column) != len(folds):
+            return f"its column {name} has {len(column)} of {len(folds)} entries"
+    if found.fold != folds or not {*found.label, *found.prediction} <= set(found.classes):
+        return "its predictions do not match its folds and classes"
+    return None
 
 
 def _to_json(fields: dict[str, Any]) -> str:

@@ -7,9 +7,9 @@ from matplotlib.lines import Line2D
 
 from owbench.plots.style import INK, MUTED, PAGE_WIDTH, PALETTE, new_figure, shorten, styled
 from owbench.report.comparisons import Comparison
-from owbench.report.runs import HEADLINE_METRICS
+from owbench.report.entries import HEADLINE_METRICS
 
-MOST_ROWS = 20
+MAX_ROWS = 20
 # By a difference's sign. The markers differ too, for print in grey.
 LOOKS = {
     1: ("clearly better", PALETTE[0], ">"),
@@ -20,10 +20,10 @@ LOOKS = {
 
 @styled
 def plot_differences(comparisons: Sequence[Comparison], title: str) -> Figure:
-    """Of more comparisons than fit, the largest gains and the largest losses are drawn."""
+    """Draw each difference with its interval. If they do not all fit, keep the largest gains and losses."""
     rows: list[Comparison | None] = list(comparisons)
-    if len(rows) > MOST_ROWS + 1:
-        rows[MOST_ROWS // 2 : -MOST_ROWS // 2] = [None]
+    if len(rows) > MAX_ROWS + 1:
+        rows[MAX_ROWS // 2 : -MAX_ROWS // 2] = [None]
     metrics = [
         metric for metric in HEADLINE_METRICS if any(row and metric in row.differences for row in rows)
     ]
@@ -44,8 +44,8 @@ def plot_differences(comparisons: Sequence[Comparison], title: str) -> Figure:
         ax.grid(axis="x")
         ax.spines["left"].set_visible(False)
         ax.tick_params(axis="y", length=0)
-    skipped = f"… {len(comparisons) - MOST_ROWS} more …"
-    names = [shorten(row.run.label, 52) if row else skipped for row in rows]
+    skipped = f"… {len(comparisons) - MAX_ROWS} more …"
+    names = [shorten(row.entry.label, 52) if row else skipped for row in rows]
     axes[0].set_yticks(range(len(rows)), names, parse_math=False)
     axes[0].set_ylim(len(rows) - 0.4, -0.6)
     figure.suptitle(shorten(title, 95), size=9.5)

@@ -4,31 +4,41 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from owbench.plots.style import INK, MARKERS, colours
-from owbench.report.runs import Run
+from owbench.report.entries import Entry
 
 
 class Look(NamedTuple):
+    """A colour and a marker."""
+
     colour: Any
     marker: str
 
 
 class Looks:
-    def __init__(self, runs: Sequence[Run]) -> None:
-        reducers = {run.parts["reducer"] for run in runs}
-        variants = {reducer_variant(run) for run in runs} - reducers
-        # No reduction is black, as the mark that the others are measured by.
+    """The looks of all the methods of a report, in `reducers` and `classifiers`, by name."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        reducers = {component(entry, "reducer") for entry in entries}
+        variants = {reducer_variant(entry) for entry in entries} - reducers
+        # No reduction is black, since the others are measured against it.
         self.reducers = _assign([*sorted(reducers - {"none"}), *sorted(variants)]) | {"none": Look(INK, "o")}
-        self.classifiers = _assign(sorted({run.parts["classifier"] for run in runs}))
+        self.classifiers = _assign(sorted({component(entry, "classifier") for entry in entries}))
 
 
-def reducer_settings(run: Run) -> dict[str, Any]:
-    return {key: value for key, value in run.settings.items() if key.startswith("reducer.")}
+def component(entry: Entry, kind: str) -> str:
+    """Name a method's reducer or classifier, or the search that chooses it."""
+    return entry.parts[kind] or f"tune={entry.name.search}"
 
 
-def reducer_variant(run: Run) -> str:
-    """For example "owda n_supports=4"."""
-    settings = [f"{key.removeprefix('reducer.')}={value}" for key, value in reducer_settings(run).items()]
-    return " ".join([run.parts["reducer"], *settings])
+def reducer_settings(entry: Entry) -> dict[str, Any]:
+    """Return those of a method's settings that belong to its reducer."""
+    return {key: value for key, value in entry.settings.items() if key.startswith("reducer.")}
+
+
+def reducer_variant(entry: Entry) -> str:
+    """Name the reducer with its settings, as in "owda n_supports=4"."""
+    settings = [f"{key.removeprefix('reducer.')}={value}" for key, value in reducer_settings(entry).items()]
+    return " ".join([component(entry, "reducer"), *settings])
 
 
 def _assign(names: Sequence[str]) -> dict[str, Look]:

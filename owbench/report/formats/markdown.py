@@ -3,20 +3,21 @@
 import re
 from collections.abc import Iterable
 
-from owbench.report.table import Cell, Table
+from owbench.report.table import Cell, Table, cells
 
-# An underscore inside a word is no markup, and names are full of them.
+# An underscore inside a word is not markup, and names are full of them.
 MARKUP = re.compile(r"[\\`*\[\]<>&|$~#]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def to_markdown(table: Table) -> str:
-    columns = table.shown_columns
+    """Write a table with its title and caption."""
+    columns = table.printed_columns
     lines = [
         f"**{escape(table.title)}**",
         "",
         _line(escape(column.title) for column in columns),
         _line(":--" if column.kind == "text" else "--:" for column in columns),
-        *(_line(map(_cell, row)) for row in table.cells),
+        *(_line(map(_cell, cells(row, columns))) for row in (*table.rows, *table.footer)),
         "",
         escape(table.full_caption),
     ]
@@ -24,6 +25,7 @@ def to_markdown(table: Table) -> str:
 
 
 def escape(text: str) -> str:
+    """Make text render as it is written."""
     return MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
@@ -32,5 +34,5 @@ def _cell(cell: Cell) -> str:
     return f"{text} {cell.interval}".strip()
 
 
-def _line(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(cells)} |"
+def _line(texts: Iterable[str]) -> str:
+    return f"| {' | '.join(texts)} |"

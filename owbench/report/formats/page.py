@@ -1,31 +1,38 @@
-"""The report as one HTML page, with no script and nothing to fetch."""
+"""The report as one HTML page that fetches nothing."""
 
-from base64 import b64encode
+import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from owbench import __version__
+from owbench.plots.page import Image, render_page
 from owbench.report.contents import Section
+from owbench.report.table import cells
 
-# Longer tables and further sections are folded away until they are asked for.
-OPEN_ROWS = 12
-OPEN_SECTIONS = 4
+# With more sections than this, all but the first are folded away.
+MAX_OPEN_SECTIONS = 4
 
 
-def to_page(sections: Sequence[Section], images: Mapping[str, bytes]) -> str:
-    """`images` holds each picture's PNG, by name."""
-    environment = Environment(
-        loader=PackageLoader("owbench.report.formats", "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("page.html").render(
+def to_page(
+    sections: Sequence[Section], images: Mapping[str, Image], folder: Path, warnings: Sequence[str]
+) -> str:
+    """Render the page for a folder. `images` holds each picture by name."""
+    start = folder.resolve()
+
+    def link(path: Path) -> str:
+        """Link by a relative path, so that the output folder can be moved or served."""
+        target = path.resolve()
+        if target.drive != start.drive:
+            return target.as_uri()
+        return quote(Path(os.path.relpath(target, start)).as_posix()) + "/" * target.is_dir()
+
+    return render_page(
+        "owbench.report",
+        "page.html",
         sections=sections,
-        images={name: b64encode(png).decode("ascii") for name, png in images.items()},
-        open_rows=OPEN_ROWS,
-        all_open=len(sections) <= OPEN_SECTIONS,
-        version=__version__,
+        images=images,
+        warnings=warnings,
+        all_open=len(sections) <= MAX_OPEN_SECTIONS,
+        cells=cells,
+        link=link,
     )

@@ -1,3 +1,3 @@
-"""Statistics on plain arrays. They know nothing of runs or of how they will be shown."""
+"""Statistics on plain arrays, independent of runs and of how they are shown."""
 
 __all__: list[str] = []

@@ -10,7 +10,7 @@ import numpy as np
 def balanced_by_group(
     values: np.ndarray, labels: np.ndarray, folds: np.ndarray, groups: np.ndarray
 ) -> np.ndarray:
-    """The mean over a group's classes of each class's mean. With one label for all, the plain mean."""
+    """Return each group's mean of its class means. With a single label, that is the plain mean."""
     keys = np.column_stack([groups, folds, labels])
     while keys.shape[1]:
         codes = np.ravel_multi_index(tuple(keys.T), tuple(keys.max(axis=0) + 1))
@@ -22,9 +22,9 @@ def balanced_by_group(
 def precisions_within_groups(
     scores: np.ndarray, is_member: np.ndarray, folds: np.ndarray, groups: np.ndarray
 ) -> np.ndarray:
-    """The precision at which its own class finds each sequence, among its group's in its fold.
+    """Return the precision at which each sequence is retrieved by its class, within its group and fold.
 
-    The balanced mean of these is the group's class-ranked MAP. A score of NaN finds nothing.
+    The balanced mean of these is the group's class-ranked MAP. A score of NaN retrieves nothing.
     """
     # Keys that sort by group and fold first, and then by falling score.
     starts = (groups * (folds.max() + 1) + folds) * len(scores)

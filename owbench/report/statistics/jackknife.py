@@ -1,7 +1,7 @@
 """Scores recomputed with one unit of the test data left out at a time.
 
-A unit is whatever was sampled independently: a group where there are groups, else a sequence. It
-leaves every fold at once, so testing it again in a repeated hold-out doesn't pass for new evidence.
+A unit is whatever was sampled independently: a group, a recording or a sequence. It is removed from every
+fold at once, so testing it again in another resample does not count as new evidence.
 """
 
 from collections.abc import Callable
@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# Class-ranked MAP costs units × sequences, so more units than this leave in random blocks.
-MOST_BLOCKS = 200
+# Class-ranked MAP costs units × sequences, so beyond this number the units are left out in random blocks.
+MAX_BLOCKS = 200
 
-# From a fold's rows and their units, numbered from 0: its score, and its score without each unit.
+# Takes a fold's rows and their units, numbered from 0. Returns its score, and its score without each unit.
 FoldScore = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray]]
 
 
@@ -25,10 +25,12 @@ class Jackknife:
 
     @property
     def degrees_of_freedom(self) -> int:
+        """One less than the number of units."""
         return len(self.replicates) - 1
 
     @property
     def variance(self) -> float:
+        """The jackknife's estimate of the score's variance."""
         return self.degrees_of_freedom * float(np.var(self.replicates))
 
     def __sub__(self, other: "Jackknife") -> "Jackknife":
@@ -36,12 +38,12 @@ class Jackknife:
 
 
 def mean_score(values: np.ndarray, folds: np.ndarray, units: np.ndarray) -> Jackknife:
-    """For a score that is a mean over test sequences: accuracy, and k-NN's MAP."""
+    """Jackknife a mean over test sequences, such as accuracy or k-NN's MAP."""
     return balanced_score(values, np.zeros(len(values), dtype=int), folds, units)
 
 
 def balanced_score(values: np.ndarray, labels: np.ndarray, folds: np.ndarray, units: np.ndarray) -> Jackknife:
-    """For the mean over classes of each class's mean: balanced accuracy."""
+    """Jackknife the mean over classes of each class's mean, such as balanced accuracy."""
 
     def score(rows: np.ndarray, unit: np.ndarray) -> tuple[float, np.ndarray]:
         label = _codes(labels[rows])
@@ -55,9 +57,9 @@ def balanced_score(values: np.ndarray, labels: np.ndarray, folds: np.ndarray, un
 def class_ranked_map(
     scores: np.ndarray, is_member: np.ndarray, folds: np.ndarray, units: np.ndarray
 ) -> Jackknife:
-    """For the mean over classes of the average precision with which each ranks the test sequences.
+    """Jackknife the mean over classes of the average precision with which each ranks the test sequences.
 
-    Both matrices are (sequences, classes). A class without test sequences doesn't count; one whose scores
+    Both matrices are (sequences, classes). A class without test sequences does not count; one whose scores
     are NaN, because training lacked it, counts 0.
     """
 
@@ -68,12 +70,12 @@ def class_ranked_map(
         return float(means[-1]), means[:-1]
 
     codes = _codes(units)
-    blocks = np.random.default_rng(0).permutation(codes.max() + 1) % MOST_BLOCKS
+    blocks = np.random.default_rng(0).permutation(codes.max() + 1) % MAX_BLOCKS
     return _over_folds(score, folds, blocks[codes])
 
 
 def _over_folds(score: FoldScore, folds: np.ndarray, units: np.ndarray) -> Jackknife:
-    """The mean over folds. A fold that loses a unit loses that share of its weight."""
+    """Average over folds. When a unit is left out, a fold's weight falls by that unit's share of it."""
     totals, weights = np.zeros((2, units.max() + 1))
     values = []
     for fold in np.unique(folds):
@@ -88,10 +90,10 @@ def _over_folds(score: FoldScore, folds: np.ndarray, units: np.ndarray) -> Jackk
 
 
 def _average_precisions(scores: np.ndarray, is_member: np.ndarray, unit: np.ndarray) -> np.ndarray:
-    """One class's average precision without each unit and, last, with all. Ties share a threshold."""
+    """Return one class's average precision without each unit, then with all. Ties share a threshold."""
     is_known = not np.isnan(scores).any()
     thresholds = np.unique(-scores[is_member])
-    # The first threshold that lets each sequence in; the level past the last holds those never let in.
+    # The first threshold that each sequence passes. One more level holds those that pass none.
     level = np.searchsorted(thresholds, -scores)
     shape = (unit.max() + 2, len(thresholds) + 1)
     found, hits = (_tally(unit[rows], level[rows], None, shape) for rows in (slice(None), is_member))
@@ -116,5 +118,5 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
 
 
 def _mean_of_known(values: np.ndarray) -> np.ndarray:
-    """Row means that skip NaN; 0 where nothing is left."""
+    """Return each row's mean without its NaNs, or 0 where nothing is left."""
     return np.nansum(values, axis=1) / np.maximum(np.isfinite(values).sum(axis=1), 1)

@@ -70,7 +70,7 @@ def test_leaving_out_blocks_gives_about_the_variance_of_leaving_out_sequences(mo
     is_member = np.repeat(np.eye(3, dtype=bool), 400, axis=0)
     arguments = (is_member + rng.normal(size=is_member.shape), is_member, np.zeros(1200), np.arange(1200))
     blocked = class_ranked_map(*arguments)
-    monkeypatch.setattr(jackknife, "MOST_BLOCKS", 1200)
+    monkeypatch.setattr(jackknife, "MAX_BLOCKS", 1200)
     exact = class_ranked_map(*arguments)
     assert len(blocked.replicates) < len(exact.replicates)
     assert blocked.variance == pytest.approx(exact.variance, rel=0.2)

@@ -1,0 +1,120 @@
+"""The facts and cautions that go with the report's figures."""
+
+from collections.abc import Sequence
+
+from owbench.report.comparisons import Comparison
+from owbench.report.published import published_source
+from owbench.report.ranking import Ranking
+from owbench.report.statistics.inference import FEW_GROUPS, MAX_GROUPS_THAT_MAY_MISS
+from owbench.report.studies import Study
+from owbench.words import count, listed
+
+MAX_WARNINGS = 4
+TUNED_NOTE = (
+    "Tuned and untuned methods are compared here. A tuned method had its settings chosen on the training "
+    "data and an untuned one did not, so part of a gap between them may be due to the tuning."
+)
+
+
+def describe_study(study: Study) -> str:
+    """Summarise a study in one line."""
+    best, result = study.best, study.best.results[0]
+    tested = count(best.sample.n_sequences, "test sequence")
+    if best.unit != "sequence":
+        tested += f" in {count(best.n_units, best.unit)}"
+    facts = [count(len(study.results), "run"), tested, count(len(best.classes), "class", "classes")]
+    if len(result.folds) > 1:
+        facts.append(f"means of {len(result.folds)} folds")
+    if study.n_splits > 1:
+        facts.append(f"means of {count(study.n_splits, study.split_noun)}")
+    if len({each.data_digest for each in study.results}) == 1:
+        facts.append(f"data {result.data_digest[:6]}")
+    if study.n_splits == 1:
+        facts.append(f"split {result.split_digest[:6]}")
+    return " · ".join(facts)
+
+
+def coverage_warning(study: Study) -> str | None:
+    """Warn where the test data has too few independent units for the intervals to keep their level."""
+    best = study.best
+    if best.n_units < 2:
+        return f"The test data is a single {best.unit}, which gives no intervals and no tests."
+    if not best.sample.unseen_share(0) or best.n_units > MAX_GROUPS_THAT_MAY_MISS:
+        return None
+    units = count(best.n_units, best.unit)
+    if best.n_units > FEW_GROUPS:
+        return (
+            f"With only {units}, the interval of a difference may be too narrow if one method fails on a "
+            f"rare kind of {best.unit} that the test data lacks."
+        )
+    return (
+        f"With only {units} in the test data, 95% coverage cannot be guaranteed. The intervals allow for one "
+        f"{best.unit} in ten being unlike those tested, but so few can miss a more common kind too. Only a "
+        f"large and steady difference can show."
+    )
+
+
+def study_notes(study: Study, comparisons: Sequence[Comparison], studies: Sequence[Study]) -> list[str]:
+    """List the cautions that apply to one study."""
+    entries, results = study.entries, study.results
+    notes = [warning] if (warning := coverage_warning(study)) else []
+    if len(entries) > 1:
+        notes.append(
+            f"The winner was picked on test scores, from {len(entries):,} methods, so its score is "
+            "optimistic. For a figure to publish, choose on the training data (tune=true or experiment=best) "
+            "and test once."
+        )
+    if len({entry.name.tuned for entry in entries}) > 1:
+        notes.append(TUNED_NOTE)
+    if study.best.unit != "sequence" and study.best.n_units > 1:
+        units = count(study.best.n_units, study.best.unit)
+        notes.append(f"Intervals and tests resample the {units}, not their sequences.")
+    elif study.best.unit == "sequence" and "dataset.window" in results[0].method.settings:
+        notes.append(
+            "These runs do not record which recording each window came from, so their scores may be too "
+            "high and their intervals too narrow. Run them again."
+        )
+    if any(len(runs) > 1 for entry in entries for runs in entry.splits.values()):
+        notes.append("Where a method ran with several seeds, its scores are their mean.")
+    if study.n_unmatched:
+        notes.append(
+            f"Methods are compared only on the {study.split_noun}s that they all ran. "
+            f"This leaves out {count(study.n_unmatched, 'run')}."
+        )
+    if {"query", "class"} <= {entry.map_kind for entry in entries}:
+        notes.append(
+            "There are two kinds of MAP, which cannot be compared. With k-NN, each query ranks the training "
+            "sequences. With other classifiers, each class ranks the test sequences."
+        )
+    if unlike := sum(bool(comparison.confounders) for comparison in comparisons):
+        notes.append(
+            f"For {count(unlike, 'method')}, no baseline is the same in every other way. The most similar "
+            "one is used, and the table of differences says what else differs."
+        )
+    if any(other is not study and other.dataset == study.dataset for other in studies):
+        notes.append("Other runs under this name used other data or other splits. They are not pooled.")
+    notes += sorted({source for entry in entries if (source := published_source(entry.results[0]))})
+    warnings = sorted({warning for result in results for warning in result.warnings})
+    notes += [f"A run warned: {warning}" for warning in warnings[:MAX_WARNINGS]]
+    if len(warnings) > MAX_WARNINGS:
+        notes.append(
+            f"The runs' result.json files hold {count(len(warnings) - MAX_WARNINGS, 'more warning')}."
+        )
+    return notes
+
+
+def overall_notes(studies: Sequence[Study], ranking: Ranking | None) -> list[str]:
+    """List the cautions that apply to the comparison over data sets."""
+    notes = ["Each winner was picked on test scores, so its lead is optimistic."]
+    if len({entry.name.tuned for study in studies for entry in study.entries}) > 1:
+        notes.append(TUNED_NOTE)
+    if ranking is None:
+        return [*notes, "A ranking needs at least two methods that both ran on several data sets."]
+    ranked = {method.entries[0].general_name for method in ranking.methods}
+    if unranked := sorted({entry.general_name for study in studies for entry in study.entries} - ranked):
+        notes.append(f"Not ranked, for lack of a run on each of these data sets: {listed(unranked)}.")
+    if left_out := [study.title for study in studies if study not in ranking.studies]:
+        notes.append(
+            f"Not counted, because a method is missing or the data is counted already: {listed(left_out)}."
+        )
+    return notes
