@@ -7,13 +7,14 @@ from numpy.typing import ArrayLike
 
 from owbench.encoders.base import Encoder
 from owbench.encoders.harmonics import harmonics
+from owbench.encoders.limits import check_values
 from owbench.parameters import check_count
 from owbench.reducers.scatter import frame_mean
 from owbench.registry import register
 from owbench.sequences import Sequences
 
 TAPS = np.arange(-4, 5)
-MOST_DILATIONS = 5
+MAX_DILATIONS = 5
 # The training frames from which each filter's threshold and spread are taken.
 SAMPLE_FRAMES = 2000
 # A filter turns on over this share of its spread. A hard step would let rounding flip it.
@@ -29,19 +30,48 @@ class RandomConvolutions(Encoder):
     """How much of the time, and when, each of many random filters is above its threshold.
 
     A filter has nine taps, on a random subset of the features. Its threshold is its response at a random
-    training frame. The idea is that of ROCKET (Dempster, Petitjean and Webb, 2020).
+    training frame.
 
     Parameters
     ----------
     n_filters : int
-        They are shared out among up to five spacings of the taps, the widest spanning the mean length.
+        The number of filters. They are divided among up to five dilations, of which the widest spans the
+        mean length.
     n_harmonics : int
-        Values for each filter: its mean over time, then its means weighted by ever faster cosines.
+        The number of values for each filter: its mean over time, then its means weighted by cosines of
+        increasing frequency.
     random_state : int
         Seeds the filters and the thresholds.
+
+    Attributes
+    ----------
+    dilations_ : ndarray of int
+        The spacings of the taps.
+    filters_, thresholds_ : list of ndarray
+        The weights and the thresholds of the filters at each dilation.
+    mean_ : ndarray of shape (n_features,)
+        The mean training frame.
+    scales_ : ndarray of shape (n_harmonics, n_filters)
+        The factor of each output value.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    Dempster, Petitjean and Webb, "ROCKET: Exceptionally Fast and Accurate Time Series Classification Using
+    Random Convolutional Kernels", Data Mining and Knowledge Discovery, 2020.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from owbench.encoders import RandomConvolutions
+    >>> X = np.random.default_rng(0).normal(size=(4, 20, 3))
+    >>> RandomConvolutions(n_filters=10).fit_transform(X).shape
+    (4, 30)
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"n_harmonics": [3, 1]}
+    _remedy = "Lower n_filters or n_harmonics; their defaults are 1,000 and 3."
 
     def __init__(self, n_filters: int = 1000, n_harmonics: int = 3, random_state: int = 0) -> None:
         self.n_filters = n_filters
@@ -49,14 +79,26 @@ class RandomConvolutions(Encoder):
         self.random_state = random_state
 
     def check_parameters(self) -> None:
+        """Raise a ValueError for an invalid parameter."""
         check_count("n_filters", self.n_filters)
         check_count("n_harmonics", self.n_harmonics)
         check_count("random_state", self.random_state, low=0)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
+        """Draw the filters, and learn their thresholds and scales.
+
+        Parameters
+        ----------
+        X : Sequences
+            The checked training sequences.
+        y : array-like or None
+            Ignored.
+        """
+        rows = max(len(TAPS) * X.n_features, SAMPLE_FRAMES, SAMPLE_SEQUENCES * self.n_harmonics)
+        check_values(rows * self.n_filters, f"Fitting {self.n_filters:,} filters", self._remedy)
         rng = np.random.default_rng(self.random_state)
         widest = max(1, X.lengths.mean() / (len(TAPS) - 1))
-        self.dilations_ = np.unique(np.geomspace(1, widest, MOST_DILATIONS).astype(int))[: self.n_filters]
+        self.dilations_ = np.unique(np.geomspace(1, widest, MAX_DILATIONS).astype(int))[: self.n_filters]
         self.mean_ = frame_mean(X.frames)
         owners = rng.integers(len(X), size=SAMPLE_FRAMES)
         times = rng.integers(X.lengths[owners])
@@ -80,6 +122,18 @@ class RandomConvolutions(Encoder):
         self.scales_[1:] *= TIMING_WEIGHT
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
+        """Encode one sequence.
+
+        Parameters
+        ----------
+        x : ndarray of shape (n_frames, n_features)
+            A checked sequence.
+
+        Returns
+        -------
+        ndarray of shape (n_harmonics * n_filters,)
+            The pooled responses.
+        """
         return np.ravel(self._pooled(x) * self.scales_)
 
     def _pooled(self, x: np.ndarray) -> np.ndarray:

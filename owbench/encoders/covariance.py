@@ -1,10 +1,11 @@
-"""Covariance encoders. The kernelized one is from Cavazza et al., ICPR 2016."""
+"""Encoders by the covariance of a sequence's frames."""
 
 from typing import Any, ClassVar
 
 import numpy as np
 
 from owbench.encoders.base import Encoder
+from owbench.encoders.limits import check_matrix_features
 from owbench.encoders.symmetric import log_vector
 from owbench.parameters import check_number
 from owbench.registry import register
@@ -12,12 +13,32 @@ from owbench.registry import register
 
 @register("encoder", "log_cov")
 class LogCovariance(Encoder):
-    """The matrix logarithm of the covariance of the frames; pair it with rbf_svm.
+    """The matrix logarithm of the covariance of the frames; use it with rbf_svm.
+
+    It takes at most 1,500 features.
 
     Parameters
     ----------
     ridge : float
         Added to the diagonal before the logarithm, in the data's squared units.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    Arsigny, Fillard, Pennec and Ayache, "Log-Euclidean Metrics for Fast and Simple Calculus on Diffusion
+    Tensors", Magnetic Resonance in Medicine, 2006.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from owbench.encoders import LogCovariance
+    >>> X = np.random.default_rng(0).normal(size=(4, 20, 3))
+    >>> LogCovariance().fit_transform(X).shape
+    (4, 6)
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"ridge": [1e-6, 1e-4, 1e-2]}
@@ -26,17 +47,33 @@ class LogCovariance(Encoder):
         self.ridge = ridge
 
     def check_parameters(self) -> None:
+        """Raise a ValueError for an invalid parameter."""
         check_number("ridge", self.ridge, above=True)
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
+        """Encode one sequence.
+
+        Parameters
+        ----------
+        x : ndarray of shape (n_frames, n_features)
+            A checked sequence.
+
+        Returns
+        -------
+        ndarray of shape (n_features * (n_features + 1) / 2,)
+            The upper triangle of the logarithm, scaled so that distances are log-Euclidean.
+        """
         return _log_covariance(x, self.ridge)
+
+    def _check_features(self, n_features: int) -> None:
+        check_matrix_features(n_features, type(self).__name__)
 
 
 @register("encoder", "kernelized_cov")
 class KernelizedCovariance(Encoder):
-    """The log-covariance of the frames after an exponential map; pair it with rbf_svm.
+    """The log-covariance of the frames after an exponential map; use it with rbf_svm.
 
-    Each value becomes `exp(value / s²)`.
+    Each value becomes `exp(value / s²)`. It takes at most 1,500 features.
 
     Parameters
     ----------
@@ -44,6 +81,23 @@ class KernelizedCovariance(Encoder):
         s is this many times the sequence's mean of `sqrt(abs(value))`.
     ridge : float
         Added to the diagonal before the logarithm.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    Cavazza, Zunino, San Biagio and Murino, "Kernelized Covariance for Action Recognition", ICPR 2016.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from owbench.encoders import KernelizedCovariance
+    >>> X = np.random.default_rng(0).normal(size=(4, 20, 3))
+    >>> KernelizedCovariance().fit_transform(X).shape
+    (4, 6)
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"ridge": [1e-6, 1e-4, 1e-2]}
@@ -53,20 +107,36 @@ class KernelizedCovariance(Encoder):
         self.ridge = ridge
 
     def check_parameters(self) -> None:
+        """Raise a ValueError for an invalid parameter."""
         check_number("width", self.width, above=True)
         check_number("ridge", self.ridge, above=True)
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
+        """Encode one sequence.
+
+        Parameters
+        ----------
+        x : ndarray of shape (n_frames, n_features)
+            A checked sequence.
+
+        Returns
+        -------
+        ndarray of shape (n_features * (n_features + 1) / 2,)
+            The upper triangle of the logarithm, scaled so that distances are log-Euclidean.
+        """
         exponents = x / ((self.width * np.sqrt(np.abs(x)).mean()) ** 2 or 1.0)
         # A spike among zeros would overflow, so the largest factor stays a logarithm.
         largest = exponents.max()
         return _log_covariance(np.exp(exponents - largest), self.ridge, log_factor=largest)
 
+    def _check_features(self, n_features: int) -> None:
+        check_matrix_features(n_features, type(self).__name__)
+
 
 def _log_covariance(x: np.ndarray, ridge: float, log_factor: float = 0.0) -> np.ndarray:
     """The encoded covariance of `x · exp(log_factor)`."""
     shifted = x - x[0]  # so that a constant feature is exactly zero
-    # From singular values: in the covariance itself, rounding errors can be larger than the ridge.
+    # Singular values are used because rounding errors in the covariance itself can exceed the ridge.
     _, singular_values, axes = np.linalg.svd(shifted - shifted.mean(axis=0), full_matrices=False)
     kept = singular_values > max(x.shape) * np.finfo(float).eps * singular_values[0]
     log_variances = 2 * (np.log(singular_values[kept]) + log_factor) - np.log(max(len(x) - 1, 1))

@@ -1,10 +1,11 @@
-"""A covariance that sees motion and order."""
+"""A covariance encoder that also describes motion and order."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from owbench.encoders.base import Encoder
 from owbench.encoders.harmonics import harmonics
+from owbench.encoders.limits import check_matrix_features, check_values
 from owbench.encoders.symmetric import log_vector
 from owbench.features.motion import Deltas, slope_width
 from owbench.parameters import check_count, check_number
@@ -27,18 +28,59 @@ class MotionCovariance(Encoder):
         Wider frames are first projected onto this many principal axes, which bounds the output's size.
     ridge : float
         Added to the covariance's diagonal.
+
+    Attributes
+    ----------
+    mean_ : ndarray of shape (n_features,)
+        The mean training frame.
+    axes_ : ndarray of shape (n_axes, n_features)
+        The axes onto which the frames are projected.
+    width_ : int
+        The number of frames on either side to which a slope is fitted.
+    scales_ : ndarray of shape (2 * n_axes,)
+        The divisors of the projected frames and of their slopes.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    It extends `LogCovariance`, and has no publication of its own.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from owbench.encoders import MotionCovariance
+    >>> X = np.random.default_rng(0).normal(size=(4, 20, 3))
+    >>> MotionCovariance().fit_transform(X).shape
+    (4, 45)
     """
+
+    _remedy = "Lower n_axes; its default is 32."
 
     def __init__(self, n_axes: int = 32, ridge: float = 0.01) -> None:
         self.n_axes = n_axes
         self.ridge = ridge
 
     def check_parameters(self) -> None:
+        """Raise a ValueError for an invalid parameter."""
         check_count("n_axes", self.n_axes)
         check_number("ridge", self.ridge, above=True)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
-        self.mean_, self.axes_ = frame_mean(X.frames), np.eye(X.n_features)
+        """Learn the axes and the scales.
+
+        Parameters
+        ----------
+        X : Sequences
+            The checked training sequences.
+        y : array-like or None
+            Ignored.
+        """
+        side = 2 * min(X.n_features, self.n_axes) + N_WAVES
+        check_matrix_features(side, f"{type(self).__name__}, with its slopes and cosines,", self._remedy)
+        what = f"The covariance of {X.n_features:,} features"
+        check_values(X.n_features**2, what, "Keep at most 16,384 of the features.")
+        self.mean_, self.axes_ = frame_mean(X.frames), np.eye(min(X.n_features, self.n_axes))
         if X.n_features > self.n_axes:
             centred = X.frames - self.mean_
             self.axes_ = unit_directions(np.linalg.eigh(centred.T @ centred)[1].T[::-1][: self.n_axes])
@@ -47,6 +89,18 @@ class MotionCovariance(Encoder):
         self.scales_ = np.repeat(np.sqrt(np.where(variances > 0, variances, 1.0)), len(self.axes_))
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
+        """Encode one sequence.
+
+        Parameters
+        ----------
+        x : ndarray of shape (n_frames, n_features)
+            A checked sequence.
+
+        Returns
+        -------
+        ndarray of shape (m * (m + 1) / 2,)
+            The upper triangle of the logarithm, where m is 3 more than twice the number of axes.
+        """
         joined = np.hstack([self._with_slopes(x) / self.scales_, harmonics(len(x), N_WAVES + 1)[1:].T])
         variances, axes = np.linalg.eigh(np.cov(joined, rowvar=False, bias=True))
         return log_vector(axes[:, variances > 0], np.log(variances[variances > 0]), self.ridge)

@@ -1,4 +1,4 @@
-"""Rank pooling (Fernando et al., "Modeling Video Evolution for Action Recognition", CVPR 2015)."""
+"""Rank pooling, which describes a sequence by how its frames change over time."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
@@ -19,6 +19,7 @@ BATCH_VALUES = 2**14
 
 
 def signed_root(values: np.ndarray) -> np.ndarray:
+    """The square root of each magnitude, times the sign."""
     return np.copysign(np.sqrt(np.abs(values)), values)
 
 
@@ -44,8 +45,8 @@ FEATURE_MAPS: dict[str | None, Callable[[np.ndarray], np.ndarray]] = {
 class RankPooling(Encoder):
     """The weights of a linear function that orders the sequence's running means in time.
 
-    A support vector regression from the mapped, unit-length running means onto the times 1..n, forwards
-    and backwards. The two weight vectors are joined and scaled to unit length.
+    A support vector regression predicts the times 1..n from the mapped, unit-length running means, once
+    forwards and once backwards. The two weight vectors are joined and scaled to unit length.
 
     Parameters
     ----------
@@ -55,6 +56,24 @@ class RankPooling(Encoder):
         The weight of the regression's squared loss.
     epsilon : float
         Errors up to this many frames cost nothing.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    Fernando, Gavves, Oramas, Ghodrati and Tuytelaars, "Modeling Video Evolution for Action Recognition",
+    CVPR 2015.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from owbench.encoders import RankPooling
+    >>> X = np.random.default_rng(0).normal(size=(4, 20, 3))
+    >>> RankPooling().fit_transform(X).shape
+    (4, 30)
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"feature_map": ["chi2", "sqrt", "none"]}
@@ -65,15 +84,40 @@ class RankPooling(Encoder):
         self.epsilon = epsilon
 
     def check_parameters(self) -> None:
+        """Raise a ValueError for an invalid parameter."""
         check_choice("feature_map", self.feature_map, FEATURE_MAPS)
         check_number("C", self.C, above=True, high=1e6)
         check_number("epsilon", self.epsilon)
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
+        """Encode one sequence.
+
+        Parameters
+        ----------
+        x : ndarray of shape (n_frames, n_features)
+            A checked sequence.
+
+        Returns
+        -------
+        ndarray of shape (10 * n_features,) or (2 * n_features,)
+            The forward weights, followed by the backward ones.
+        """
         return self._pool(x[None])[0]
 
     def transform_all(self, X: Sequences) -> np.ndarray:
-        vectors = np.empty((len(X), len(self.transform_one(X[0][:1]))))
+        """Encode checked sequences, in batches of equal length.
+
+        Parameters
+        ----------
+        X : Sequences
+            The sequences, as `check_sequences` returns them.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences, n_values)
+            A vector for each sequence.
+        """
+        vectors = self._allocate(len(X), len(self.transform_one(X[0][:1])))
         with progress(len(X), "Rank pooling", "sequences") as advance:
             for batch in _equal_length_batches(X):
                 vectors[batch] = self._pool(np.stack([X[index] for index in batch]))

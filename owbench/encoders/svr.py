@@ -27,12 +27,12 @@ def solve_svr(rows: np.ndarray, targets: np.ndarray, C: float, epsilon: float) -
         lengths[is_exact] = 1
         solutions[unsolved] += lengths[:, None] * step
         # No step helps where a residual lies on the edge, to within rounding.
-        going = ~is_exact & (lengths > 0)
-        if not going.any():
+        is_open = ~is_exact & (lengths > 0)
+        if not is_open.any():
             return solutions
-        residuals = (residuals - lengths[:, None] * change)[going]
-        unsolved, rows, gram = unsolved[going], rows[going], None if gram is None else gram[going]
-    raise ValueError(f"Rank pooling's regression did not settle in {MAX_STEPS} steps. Lower C from {C:g}.")
+        residuals = (residuals - lengths[:, None] * change)[is_open]
+        unsolved, rows, gram = unsolved[is_open], rows[is_open], None if gram is None else gram[is_open]
+    raise ValueError(f"Rank pooling's regression did not converge in {MAX_STEPS} steps. Lower C from {C:g}.")
 
 
 def _sides(residuals: np.ndarray, epsilon: float) -> np.ndarray:
