@@ -1,5 +1,6 @@
 """Classifiers. The SVM takes an encoder's vectors, and the others take sequences."""
 
+from owbench.classifiers.auto import AutoClassifier
 from owbench.classifiers.blend import KernelBlend
 from owbench.classifiers.calibration import Calibrated
 from owbench.classifiers.classification import Classification, classify
@@ -8,4 +9,14 @@ from owbench.classifiers.nearest_mean import NearestMean
 from owbench.classifiers.ranking import Ranking
 from owbench.classifiers.svm import SVM
 
-__all__ = ["KNN", "SVM", "Calibrated", "Classification", "KernelBlend", "NearestMean", "Ranking", "classify"]
+__all__ = [
+    "KNN",
+    "SVM",
+    "AutoClassifier",
+    "Calibrated",
+    "Classification",
+    "KernelBlend",
+    "NearestMean",
+    "Ranking",
+    "classify",
+]

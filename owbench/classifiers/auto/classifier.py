@@ -1,0 +1,261 @@
+"""The automatic classifier, and the table of its parts."""
+
+import warnings
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import ThreadpoolController
+
+from owbench.base import SequenceEstimator
+from owbench.classifiers.auto.filters import FilterView
+from owbench.classifiers.auto.held_out import Task
+from owbench.classifiers.auto.intervals import IntervalView
+from owbench.classifiers.auto.models import ForestPart, RidgePart
+from owbench.classifiers.auto.moments import MomentView
+from owbench.classifiers.auto.preparation import ChannelScaling, blocks
+from owbench.classifiers.auto.trend import TrendView
+from owbench.classifiers.auto.vote import Vote, accuracy_and_log_loss
+from owbench.classifiers.auto.warping import WarpingView
+from owbench.classifiers.base import ScoringClassifier
+from owbench.classifiers.folds import check_groups, class_sample
+from owbench.parameters import check_choice, check_count
+from owbench.progress import progress
+from owbench.registry import register
+from owbench.sequences import Sequences, SequencesLike, check_labels, check_sequences
+from owbench.threads import map_threads, thread_count
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A fitted part, and its held-out scores of the training sequences.
+Fitted = tuple[RidgePart | ForestPart, np.ndarray]
+
+# A part's position seeds it, so new parts go last.
+RECIPES: dict[str, Callable[[Sequences, Task, np.random.Generator], Fitted]] = {
+    "shapes": lambda X, task, rng: RidgePart.fit(FilterView.learn(X, True, rng), X, task, rng),
+    "shapelets": lambda X, task, rng: RidgePart.fit(FilterView.learn(X, False, rng), X, task, rng),
+    "intervals": lambda X, task, rng: ForestPart.fit(IntervalView.learn(X, rng), X, task, rng),
+    "warping": lambda X, task, rng: RidgePart.fit(WarpingView.learn(X, task.codes, rng), X, task, rng),
+    "moments": lambda X, task, rng: RidgePart.fit(
+        MomentView.learn(X, False, rng), X, task, rng, is_gaussian=True
+    ),
+    "covariance": lambda X, task, rng: RidgePart.fit(
+        MomentView.learn(X, True, rng), X, task, rng, is_gaussian=True
+    ),
+    "trend": lambda X, task, rng: RidgePart.fit(TrendView.learn(X, rng), X, task, rng),
+}
+PARTS = tuple(RECIPES)
+# At this many training sequences, each part that is being fitted needs about 1 GB.
+MAX_SEQUENCES = 100_000
+# The weights are fitted to at most this many held-out scores of each part, but to at least these many rows.
+MAX_HELD_OUT_SCORES, MIN_HELD_OUT_ROWS = 100_000, 500
+
+
+@register("classifier", "auto", takes="sequences")
+class AutoClassifier(ScoringClassifier, SequenceEstimator):
+    """An accurate and fast classifier for whole sequences, with nothing to tune.
+
+    Each of its parts describes a sequence in another way, and scores the classes with a model of its own.
+    Every training sequence is also scored by models that did not see it or its group. A weight for each part
+    and a small correction between the classes are fitted to those held-out scores, which calibrates the
+    probabilities.
+
+    Parameters
+    ----------
+    n_jobs : int or None
+        The number of threads; -1 is every core that this process may use. It does not change the result.
+    random_state : int
+        Seeds the filters, the trees and the landmarks.
+    parts : list of str
+        The parts to use. Fewer are faster. The default is all of these:
+
+        - "shapes": correlations with pieces of the training sequences, at any level and scale;
+        - "shapelets": distances to such pieces;
+        - "intervals": randomised trees on quantiles of the signal, its differences and its spectrum;
+        - "warping": DTW distances to some training sequences;
+        - "moments": second moments of the channels, their slopes, their oscillations and the time;
+        - "covariance": a smaller set of those, without each sequence's own mean and scale;
+        - "trend": a linear model of each channel's slow course.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels seen in `fit`.
+    vote_ : object
+        The weights of the parts, in the order of `parts_`, and the correction between the classes.
+    parts_ : dict
+        The fitted parts, by name.
+    scaling_ : object
+        The mean and scale of each channel.
+    held_out_scores_ : ndarray of shape (n_parts, n_held_out, n_classes)
+        The scores to which the weights were fitted.
+    held_out_codes_ : ndarray of shape (n_held_out,)
+        The true classes of those sequences, as indices into `classes_`.
+    n_features_in_ : int
+        The number of channels.
+
+    References
+    ----------
+    Guillaume, Vrain and Elloumi, "Random Dilated Shapelet Transform", ICPRAI 2022.
+    Dempster, Schmidt and Webb, "QUANT", Data Mining and Knowledge Discovery, 2024.
+    Wolpert, "Stacked Generalization", Neural Networks, 1992.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from owbench.classifiers import AutoClassifier
+    >>> X = [np.sin(np.arange(length) * speed) for length in range(30, 36) for speed in (0.3, 0.9)]
+    >>> model = AutoClassifier().fit(X, ["slow", "fast"] * 6)
+    >>> model.predict([np.sin(np.arange(40) * 0.85)]).tolist()
+    ['fast']
+    >>> model.contributions().columns.tolist()
+    ['share', 'accuracy', 'log_loss', 'accuracy_without', 'log_loss_without']
+    """
+
+    is_calibrated: ClassVar[bool] = True
+
+    def __init__(
+        self, n_jobs: int | None = -1, random_state: int = 0, parts: tuple[str, ...] = PARTS
+    ) -> None:
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.parts = parts
+
+    def check_parameters(self) -> None:
+        """Raise a ValueError for an invalid parameter."""
+        thread_count(self.n_jobs)
+        check_count("random_state", self.random_state, low=0)
+        if not isinstance(self.parts, list | tuple) or not self.parts:
+            raise ValueError(
+                f"parts must be a list of one or more of {', '.join(PARTS)}; got {self.parts!r}."
+            )
+        for part in self.parts:
+            check_choice("Each part", part, PARTS)
+
+    def fit(self, X: SequencesLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit the parts and their weights.
+
+        Parameters
+        ----------
+        X : list of arrays of shape (n_frames, n_features), or one 3-D array
+            The training sequences, which may differ in length.
+        y : array-like of shape (n_sequences,)
+            Their labels.
+        groups : array-like of shape (n_sequences,), optional
+            The subject or recording of each sequence. Groups are held out whole, so that the weights and
+            the probabilities suit new groups.
+
+        Returns
+        -------
+        self
+        """
+        self.check_parameters()
+        given = check_sequences(X)
+        classes, codes = check_labels(y, len(given))
+        check_groups(groups, len(given))
+        rng, sequences = np.random.default_rng(self.random_state), given
+        used = class_sample(codes, MAX_SEQUENCES, rng)
+        if len(used) < len(given):
+            warnings.warn(
+                f"AutoClassifier learns from {len(used):,} of {len(given):,} sequences.", stacklevel=2
+            )
+            sequences = given.take(used)
+        task = Task.of(codes[used], None if groups is None else np.asarray(groups)[used])
+        n_held_out = max(MAX_HELD_OUT_SCORES // len(classes), MIN_HELD_OUT_ROWS)
+        tested = np.sort(rng.permutation(np.flatnonzero(task.is_testable()))[:n_held_out])
+        scaling = ChannelScaling.learn(sequences)
+        sequences = scaling.apply(sequences)
+
+        def fit_part(name: str) -> Fitted:
+            own_rng = np.random.default_rng([self.random_state, PARTS.index(name)])
+            part, held_out = RECIPES[name](sequences, task, own_rng)
+            return part, held_out[tested].astype(np.float32)
+
+        names = [name for name in PARTS if name in self.parts]
+        with _one_blas_thread(), progress(len(names), "Fitting", "parts") as advance:
+            parts, held_out = zip(
+                *map_threads(fit_part, names, self.n_jobs, lambda _: advance(1)), strict=True
+            )
+            self.held_out_scores_, self.held_out_codes_ = np.array(held_out), task.codes[tested]
+            self.vote_ = Vote.fit(self.held_out_scores_, self.held_out_codes_)
+        self.classes_, self.scaling_ = classes, scaling
+        self.parts_ = dict(zip(names, parts, strict=True))
+        self._record_input(given)
+        return self
+
+    def contributions(self) -> "pd.DataFrame":
+        """Report what each part contributes, as measured on held-out training sequences.
+
+        The weights are fitted to the same held-out scores, so the figures for several parts together are
+        slightly optimistic. The correction between the classes is left out, because it would add to that.
+
+        Returns
+        -------
+        DataFrame
+            A row for each part, and a last row "all" for the whole classifier. `share` is the part's share
+            of the weights. `accuracy` and `log_loss` are those of the part alone, and the two columns that
+            end in `_without` are those of all the other parts together.
+        """
+        import pandas as pd
+
+        check_is_fitted(self)
+        scores, codes, weights = self.held_out_scores_, self.held_out_codes_, self.vote_.weights
+        rows = {
+            name: (
+                weights[index] / weights.sum(),
+                *accuracy_and_log_loss(scores[[index]], codes),
+                *accuracy_and_log_loss(np.delete(scores, index, axis=0), codes),
+            )
+            for index, name in enumerate(self.parts_)
+        }
+        rows["all"] = (1.0, *accuracy_and_log_loss(scores, codes), np.nan, np.nan)
+        columns = ["share", "accuracy", "log_loss", "accuracy_without", "log_loss_without"]
+        return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("part")
+
+    def predict_proba_by_part(self, X: SequencesLike) -> dict[str, np.ndarray]:
+        """Give the calibrated probabilities that each part would give alone.
+
+        Parameters
+        ----------
+        X : list of arrays of shape (n_frames, n_features), or one 3-D array
+            The sequences to classify.
+
+        Returns
+        -------
+        dict of str to ndarray of shape (n_sequences, n_classes)
+            The probabilities of each part, in the order of `classes_`.
+        """
+        scores = self._part_scores(X)
+        votes = [Vote.fit(held_out[None], self.held_out_codes_) for held_out in self.held_out_scores_]
+        return {name: softmax(votes[i].logits(scores[[i]]), axis=1) for i, name in enumerate(self.parts_)}
+
+    def _scores(self, X: SequencesLike) -> np.ndarray:
+        scores = self._part_scores(X)
+        return self.vote_.logits(scores)
+
+    def _part_scores(self, X: SequencesLike) -> np.ndarray:
+        """The `(parts, sequences, classes)` scores."""
+        sequences = self._check_new(X)
+        tasks = [(part, block) for part in self.parts_.values() for block in blocks(sequences)]
+
+        def score(task: tuple[RidgePart | ForestPart, Sequences]) -> np.ndarray:
+            return task[0].scores(self.scaling_.apply(task[1]))
+
+        with _one_blas_thread(), progress(len(tasks), "Classifying", "blocks") as advance:
+            scores = map_threads(score, tasks, self.n_jobs, lambda _: advance(1))
+        return np.concatenate(scores).reshape(len(self.parts_), len(sequences), -1)
+
+
+def _one_blas_thread() -> Any:
+    """The parts run side by side. With one BLAS thread each, no sum depends on the number of threads."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
