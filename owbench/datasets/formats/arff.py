@@ -1,19 +1,20 @@
 """Weka's ARFF as a `Table`, including the relational form of the UEA archive."""
 
 import io
+import re
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 import numpy as np
 import pyarrow as pa
-from numpy.lib.recfunctions import structured_to_unstructured
 from scipy.io import arff
 
 from owbench.datasets.formats.columnar import arrow_table
 from owbench.datasets.formats.table import Table
 from owbench.datasets.limits import CELL_BYTES, Budget
 
+QUOTED = re.compile("'[^']*'|\"[^\"]*\"")
 ASCII_EXCEPT_PERCENT = "".join(map(chr, range(128))).replace("%", "")
 
 
@@ -32,14 +33,20 @@ def arff_table(path: Path, text: str, budget: Budget) -> Table:
     except (arff.ArffError, ValueError, IndexError, StopIteration) as error:
         cause = "a row has too few values" if isinstance(error, IndexError) else str(error) or "no @data line"
         raise ValueError(f"Cannot read {path} as ARFF: {unquote(cause)[:200]}.") from None
-    columns = [pa.chunked_array([_column(rows[name])]) for name in header.names()]
+    for number, line in enumerate(lines[len(lines) - len(rows) :], 1):  # SciPy drops surplus values silently.
+        if (found := QUOTED.sub("", line).rstrip(",").count(",") + 1) > len(header.names()):
+            raise ValueError(f"{path}, row {number}: expected {len(header.names())} values, found {found}.")
+    try:
+        columns = [pa.chunked_array([_column(rows[name])]) for name in header.names()]
+    except pa.ArrowException:
+        raise ValueError(f"{path}: a relational attribute must hold only numbers.") from None
     table = arrow_table(path, [unquote(name) for name in header.names()], columns)
     return replace(table, usual_label=len(columns) - 1 if header.types()[-1] == "nominal" else None)
 
 
 def _column(values: np.ndarray) -> pa.Array:
     if values.dtype == object:  # A relational cell has a row for each feature.
-        return pa.array([structured_to_unstructured(cell).T.tolist() for cell in values])
+        return pa.array([[cell[name].tolist() for name in cell.dtype.names] for cell in values])
     if values.dtype.kind == "S":
         return pa.array([None if value == b"?" else unquote(value) for value in values.tolist()], pa.string())
     return pa.array(values.astype("datetime64[us]") if values.dtype.kind == "M" else values, from_pandas=True)

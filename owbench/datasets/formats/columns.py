@@ -63,6 +63,13 @@ def assign_roles(table: Table, options: Options) -> Roles:
     else:
         rest = [p for p in range(len(table.names)) if p not in placed and p not in taken]
         rest = [p for p in rest if table.names[p] or _has_values(table.columns[p])]
+        # Without a header, only its empty cells show that a separator ends each row.
+        if (
+            not table.has_header
+            and rest[-1:] == [len(table.names) - 1]
+            and not _has_values(table.columns[-1])
+        ):
+            rest.pop()
         left_out = [p for p in rest if p in usual or _is_saved_index(table, p)]
         features = [p for p in rest if p not in left_out]
     _check_features(table, features)

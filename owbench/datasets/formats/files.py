@@ -114,14 +114,19 @@ def _read_text_file(path: Path, kind: str, options: Options, context: Context) -
 def _read_sheet(path: Path, options: Options, context: Context) -> Reading:
     options.use("sheet")
     text, names = sheet_text(path, options.sheet, options.budget)
-    layout = find_layout(text, known_names(options), options, path, "\t")
-    table = read_delimited(
-        path, text, layout, options, lambda: sheet_text(path, options.sheet, Budget())[0], ragged=False
-    )
-    reading = replace(read_rows(table, options, context), kind="an Excel file")
+    doubt = None
     if options.sheet is None and len(names) > 1:
-        reading.warnings["sheets"] = (
-            f"{path} has several sheets ({listed(names)}), and only the first was read. "
-            "Choose one with dataset.sheet."
+        doubt = f"Only the first sheet of {path} was read. Choose one with dataset.sheet: {listed(names)}."
+    try:
+        layout = find_layout(text, known_names(options), options, path, "\t")
+        table = read_delimited(
+            path, text, layout, options, lambda: sheet_text(path, options.sheet, Budget())[0], ragged=False
         )
+        reading = replace(read_rows(table, options, context), kind="an Excel file")
+    except ValueError as error:
+        if doubt is None:
+            raise
+        raise ValueError(f"{doubt} In the first: {error}") from None
+    if doubt:
+        reading.warnings["sheets"] = doubt
     return reading

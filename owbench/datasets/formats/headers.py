@@ -22,7 +22,7 @@ def column_names(
             )
         return _resized(names, width), []
     if not layout.header:
-        return _resized([str(position) for position in range(n_filled)], width), []
+        return [str(position) for position in range(width)], []
     if len(layout.header) > 1:
         return _joined([_resized(row, width) for row in layout.header])
     header = layout.header[0]

@@ -26,9 +26,9 @@ def sheet_text(path: Path, sheet: str | int | None, budget: Budget) -> tuple[str
             return _as_text(rows, path, budget), names
         except (TooLargeError, _NoSuchSheetError, MemoryError):
             raise
-        except Exception as error:  # A damaged file can fail in zipfile, XML or either library.
+        except Exception:  # A damaged file can fail in zipfile, XML or either library.
             raise ValueError(
-                f"Cannot read {path}: it is cut off, damaged or not an Excel file ({error}). "
+                f"Cannot read {path}: it is cut off, damaged or not an Excel file. "
                 "If it holds text, set dataset.format=table."
             ) from None
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
-from owbench.datasets.formats.numeric import as_floats
+from owbench.datasets.formats.numeric import as_floats, read_features
 from owbench.datasets.formats.table import Table
 from owbench.datasets.formats.text import MISSING, is_number
 from owbench.datasets.options import Options
@@ -23,7 +23,7 @@ def read_times(table: Table, position: int, options: Options) -> np.ndarray:
     if pa.types.is_timestamp(column.type) or pa.types.is_duration(column.type):
         return column.to_numpy()
     options.use("time_format")
-    if not time_format and (numbers := _numbers(column)) is not None:
+    if not time_format and (numbers := _numbers(table, position, options)) is not None:
         return numbers
 
     if pa.types.is_nested(column.type):
@@ -40,9 +40,10 @@ def read_times(table: Table, position: int, options: Options) -> np.ndarray:
     valid = [times for times in readings if not np.isnan(times[present]).any()]
     if not valid:
         row = max(int(np.argmax(np.isnan(times) & present)) for times in readings)
+        remedy = "Fix it." if readings[0].dtype.kind == "f" else REMEDY
         raise ValueError(
             f"{table.where(row)}: {cells[row]!r} in column {table.names[position]!r} is not a valid "
-            f"timestamp. {REMEDY}"
+            f"timestamp. {remedy}"
         )
     # Day-first and month-first agree on all that matters while every row is on one day.
     differs = present & (valid[0] - valid[0][present].min() != valid[-1] - valid[-1][present].min())
@@ -52,10 +53,17 @@ def read_times(table: Table, position: int, options: Options) -> np.ndarray:
     return valid[0]
 
 
-def _numbers(column: pa.ChunkedArray) -> np.ndarray | None:
+def _numbers(table: Table, position: int, options: Options) -> np.ndarray | None:
     """Whole numbers stay integers, because a float cannot hold nanoseconds since 1970."""
-    if column.type == pa.string():
-        column = pc.replace_substring(column, ",", ".")
+    column = table.columns[position]
+    if column.type == pa.string() and is_number(column[0].as_py()):
+        has_comma = pc.match_substring(column, ",")
+        if pc.all(has_comma).as_py() and options.decimal != "point":
+            column = pc.replace_substring(column, ",", ".")
+        elif pc.any(has_comma).as_py() or (
+            options.decimal == "comma" and pc.any(pc.match_substring(column, ".")).as_py()
+        ):
+            return read_features(table, [position], options)[0][:, 0]  # A mark may group thousands.
     numbers = as_floats(column)
     if numbers is not None and not pa.types.is_floating(column.type) and (numbers == numbers.round()).all():
         with suppress(pa.ArrowException):

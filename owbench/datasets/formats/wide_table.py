@@ -11,7 +11,7 @@ from owbench.datasets.formats.numeric import as_floats, is_list, read_features
 from owbench.datasets.formats.rows import read_roles
 from owbench.datasets.formats.table import Table
 from owbench.datasets.options import Options
-from owbench.datasets.takes import Reading, Take, check_same_width
+from owbench.datasets.takes import Reading, Take, check_same_width, natural_order
 from owbench.sequences import without_padding
 from owbench.words import count, listed
 
@@ -50,7 +50,12 @@ def read_wide_table(table: Table, roles: Roles, options: Options, context: Conte
             reading.feature_names = tuple(table.names[position] for position in roles.features)
     else:
         options.use("n_features", *["transpose"] * bool(options.n_features))
-        values = read_features(table, roles.features, options)[0]
+        values, names = read_features(table, roles.features, options)
+        if not options.features and _are_out_of_order(names):
+            reading.warnings["order"] = (
+                f"The columns of {table.path} were read as they stand ({listed(names, 4)}), which is not the "
+                "order of their numbers. Sort them, or list them in dataset.features."
+            )
         X = [_from_values(values[row], options, table, row) for row in rows.used.tolist()]
         clocks = []
         if not options.n_features:
@@ -78,6 +83,11 @@ def _starts_with_labels(table: Table, roles: Roles) -> bool:
         return False
     numbers = as_floats(table.columns[0])
     return numbers is None or bool((numbers == numbers.round()).all())
+
+
+def _are_out_of_order(names: list[str]) -> bool:
+    stems = {name.rstrip("0123456789") for name in names}
+    return len(stems) == 1 and names != sorted(names, key=natural_order)
 
 
 def _from_values(values: np.ndarray, options: Options, table: Table, row: int) -> np.ndarray:

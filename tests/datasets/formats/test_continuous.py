@@ -92,6 +92,13 @@ def test_dates_in_doubt_need_a_format(write):
     assert runs(load(path, time_format="%m/%d/%Y")) == [[0, 1]]
 
 
+def test_thousands_in_a_time_do_not_reorder_the_rows(write):
+    path = write("time\tlabel\tx\n999\ta\t0\n1,000\ta\t1\n")
+    with pytest.raises(ValueError, match="decimals or thousands"):
+        load(path)
+    assert runs(load(path, decimal="point")) == [[0, 1]]
+
+
 def test_a_bad_time_is_named(write):
     with pytest.raises(ValueError, match="line 3: 'soon'"):
         load(write("time,label,x\n2024-01-01,a,0\nsoon,a,1\n"))

@@ -55,6 +55,20 @@ def test_excel_sheets(tmp_path):
         load(path, sheet="Runs")
 
 
+def test_a_fault_in_the_first_sheet_names_the_others(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame().to_excel(book, sheet_name="Cover")
+        TABLE.to_excel(book, sheet_name="Walks")
+    with pytest.raises(ValueError, match=r"dataset\.sheet: Cover, Walks"):
+        load(tmp_path / "book.xlsx")
+
+
+def test_a_short_first_row_and_columns_out_of_order(write):
+    assert frames(load(write("a,1,\nb,2,3\n"), row="sequence")) == [[[1]], [[2], [3]]]
+    (warning,) = load(write("label,t1,t10,t2\na,1,3,2\n"), row="sequence").warnings
+    assert "(t1, t10, t2)" in warning
+
+
 def test_excels_older_format():
     assert_is_the_table(load(Path(__file__).with_name("table.xls")))
 
@@ -87,6 +101,7 @@ def test_arff(write):
         ("6,é", "6,b", "b value not in"),
         ("5,6,é", "5", "too few"),
         ("5,6", "5,?", "row 3: feature 'y' is missing"),
+        ("6,é", "6,é,7", "row 3: expected 4 values, found 5"),
         ("@DATA", "", "as ARFF"),
     ],
 )
