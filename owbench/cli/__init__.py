@@ -12,6 +12,7 @@ __all__ = ["main"]
 # A subcommand's module has `main(argv) -> int`, and is imported only when it is called.
 COMMANDS = {
     "list": ("listing", "show the components and presets, with their parameters"),
+    "inspect": ("inspect", "write a page that shows what a data set holds"),
     "ui": ("ui", "open the runs in MLflow"),
     "report": ("report", "write tables, figures and a page from the stored runs"),
     "check": ("check", "run the contract suite on plugins"),

@@ -40,7 +40,7 @@ def load(name_or_path: str | PathLike[str], **options: Any) -> Dataset:
     >>> len(data.X_train), len(data.X_test), data.n_features
     (270, 370, 12)
     """
-    if _is_name(name_or_path):
+    if is_name(name_or_path):
         component = registry.get("dataset", str(name_or_path))
     else:
         component = registry.get("dataset", "file")
@@ -75,7 +75,7 @@ def load_recordings(name_or_path: str | PathLike[str], **options: Any) -> list[R
     """
     if options.get("window") is not None or options.get("step") is not None:
         raise ValueError("load_recordings does not cut windows. Leave out window and step, or use load.")
-    if not _is_name(name_or_path) or name_or_path == "file":
+    if not is_name(name_or_path) or name_or_path == "file":
         options = {"labelled": False, **options}
     return list(load(name_or_path, **options).to_recordings())
 
@@ -117,7 +117,8 @@ def _check_known(options: dict[str, Any], known: list[str], owner: str) -> None:
         raise ValueError(f"{owner} has no option {unknown[0]!r}. {suggest(unknown[0], known)}")
 
 
-def _is_name(source: str | PathLike[str]) -> bool:
+def is_name(source: str | PathLike[str]) -> bool:
+    """Return whether `load` takes the source for a data set's name, and not for a path."""
     if not isinstance(source, str) or not re.fullmatch(r"\w+", source):
         return False
     return (

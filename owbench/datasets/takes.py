@@ -11,6 +11,10 @@ import numpy as np
 from owbench.words import listed
 
 
+class MissingLabelsError(ValueError):
+    """Labels are needed, and the files have none that can be found."""
+
+
 @dataclass
 class Take:
     """A recording as it was read, before it is checked.

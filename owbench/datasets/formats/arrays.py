@@ -16,7 +16,15 @@ from owbench.datasets.formats.context import ALONE, Context
 from owbench.datasets.formats.keys import SIDES
 from owbench.datasets.formats.long_table import read_long_table
 from owbench.datasets.options import Options
-from owbench.datasets.takes import Reading, Take, check_same_width, join, label_runs, natural_order
+from owbench.datasets.takes import (
+    MissingLabelsError,
+    Reading,
+    Take,
+    check_same_width,
+    join,
+    label_runs,
+    natural_order,
+)
 from owbench.sequences import without_padding
 from owbench.words import listed
 
@@ -129,7 +137,7 @@ def _read_set(
         stored = _unstack(stored, lengths, y is not None or options.row is not None, place, options, path)
     reading = _read_sequences(stored, place, options, f"a {path.suffix} file")
     if each["label"] is None and options.labelled and not context.is_one_of_many:
-        raise ValueError(
+        raise MissingLabelsError(
             f"{path} has no variable y; name the labels with dataset.label. It has: {listed(variables)}."
         )
     for role, values in each.items():

@@ -9,7 +9,7 @@ from owbench.datasets.formats.files import read_file
 from owbench.datasets.formats.joining import join_frames, join_parts
 from owbench.datasets.formats.keys import SIDES
 from owbench.datasets.options import Options
-from owbench.datasets.takes import Reading, join, natural_order
+from owbench.datasets.takes import MissingLabelsError, Reading, join, natural_order
 from owbench.progress import progress
 from owbench.words import count, listed
 
@@ -60,7 +60,7 @@ def read_matches(matches: list[Match], options: Options, other_pattern: str, cut
     options.check_columns_found()
     reading = join(readings)
     if options.labelled and not reading.takes[0].labels:
-        raise ValueError(
+        raise MissingLabelsError(
             f"Found no labels for {matches[0].path}. Put {{label}} in dataset.path, or name their column "
             "with dataset.label."
         )

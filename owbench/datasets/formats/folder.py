@@ -8,7 +8,7 @@ from owbench.datasets.formats.collection import Match, is_visible, read_matches,
 from owbench.datasets.formats.files import format_of
 from owbench.datasets.formats.keys import SIDES
 from owbench.datasets.options import Options
-from owbench.datasets.takes import Reading, natural_order
+from owbench.datasets.takes import MissingLabelsError, Reading, natural_order
 
 
 def read_folder(root: Path, options: Options) -> Reading:
@@ -57,7 +57,7 @@ def _no_classes(root: Path, loose: list[Path]) -> ValueError:
             "class with a file for each sequence. For files with an unknown ending, set dataset.format."
         )
     ending = loose[0].suffix
-    return ValueError(
+    return MissingLabelsError(
         f"{root} does not have a subfolder for each class. If the files' names are the labels, use the path "
         f"'{root}/{{label}}{ending}'. If the labels are a column, use '{root}/*{ending}'."
     )

@@ -10,7 +10,7 @@ from owbench.datasets.formats.keys import Key, combine, read_key, read_sides
 from owbench.datasets.formats.table import OWN_READER, Table
 from owbench.datasets.formats.times import read_times
 from owbench.datasets.options import Options
-from owbench.datasets.takes import Reading
+from owbench.datasets.takes import MissingLabelsError, Reading
 from owbench.words import listed
 
 
@@ -66,7 +66,7 @@ def read_roles(table: Table, roles: Roles, options: Options, context: Context, r
                 "If each row is a label and a whole sequence, set dataset.row=sequence (and "
                 "dataset.n_features, for several values in a frame)."
             )
-        raise ValueError(
+        raise MissingLabelsError(
             f"{table.path} has no column named label; name another with dataset.label. {found} {OWN_READER}"
         )
     keys = {

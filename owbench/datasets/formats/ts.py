@@ -14,7 +14,7 @@ from owbench.datasets.formats.context import Context
 from owbench.datasets.formats.text import is_missing, parse_numbers
 from owbench.datasets.limits import CELL_BYTES
 from owbench.datasets.options import Options
-from owbench.datasets.takes import Reading, Take
+from owbench.datasets.takes import MissingLabelsError, Reading, Take
 from owbench.sequences import without_padding
 from owbench.words import count, listed
 
@@ -57,7 +57,7 @@ def read_ts(path: Path, text: str, options: Options, context: Context) -> Readin
     if options.labelled and not has_labels and not context.is_one_of_many:
         line = (header.tags.get("classlabel") or header.tags.get("targetlabel") or header.tags["data"])[0]
         found = "regression targets" if has_targets else "no labels"
-        raise ValueError(
+        raise MissingLabelsError(
             f"{path}, line {line}: the header declares {found}; @classLabel true is needed. "
             "To read the sequences alone, set dataset.labelled=false."
         )

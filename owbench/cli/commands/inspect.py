@@ -1,0 +1,79 @@
+"""Write a page that shows what a data set holds, and suggest a command to start with."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+
+from owbench import registry
+from owbench.cli.arguments import Parser
+from owbench.cli.console import say, warn
+from owbench.cli.overrides import read_axis
+from owbench.cli.plugins import load_components
+from owbench.datasets import Dataset, load
+from owbench.datasets.loading import is_name
+from owbench.datasets.takes import MissingLabelsError
+from owbench.experiment.storage.files import write_whole
+
+
+def main(argv: list[str]) -> int:
+    """Run ``owbench inspect``, and return its exit status."""
+    parser = Parser("inspect", __doc__)
+    parser.add_argument("data", help="a file, a folder, a path pattern or a data set's name")
+    parser.add_argument(
+        "reading", nargs="*", metavar="dataset.KEY=VALUE", help="how to read it, as for a run"
+    )
+    parser.add_key("output", type=Path, help="the page (by default DATA_inspection.html, here)")
+    arguments = parser.parse(argv)
+
+    # These come after parsing, so that --help and a wrong option answer at once.
+    from owbench.inspection import Summary, inspection_page
+    from owbench.inspection.advice import advise
+
+    load_components()
+    options = _options(arguments.reading)
+    data = _read(arguments.data, options)
+    output = arguments.output or Path(f"{data.name.replace('/', '_')}_inspection.html")
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"output={output} must name an .html file.")
+
+    name = arguments.data if is_name(arguments.data) else "file"
+    source = [f"dataset={name}", *([f"dataset.path={arguments.data}"] if name != arguments.data else [])]
+    summary = Summary(data)
+    advice = advise(summary, "window" in registry.get("dataset", name).defaults and "window" not in options)
+    settings = [argument for item in advice for argument in item.arguments]
+    command = shlex.join(["owbench", *source, *arguments.reading, *settings]) if advice else None
+
+    say(data.describe())
+    for finding in summary.findings():
+        warn(finding)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(output, inspection_page(summary, command, advice).encode())
+    say(f"\nWrote {output.resolve().as_uri()}")
+    if command:
+        say(f"A command to start with:\n  {command}")
+    return 0
+
+
+def _options(settings: list[str]) -> dict[str, Any]:
+    options = {}
+    for axis in (read_axis(OverridesParser.create(), setting) for setting in settings):
+        if not axis.key.startswith("dataset."):
+            raise ValueError(f"inspect takes output and dataset.KEY, such as dataset.label; got {axis.key}.")
+        if len(axis.values) > 1:
+            raise ValueError(f"inspect takes one value for {axis.key}. Write a list as [a,b].")
+        options[axis.key.removeprefix("dataset.")] = axis.values[0]
+    return options
+
+
+def _read(source: str, options: dict[str, Any]) -> Dataset:
+    """Data in which no labels are found is still shown, with the reason as a warning."""
+    try:
+        return load(source, **options)
+    except MissingLabelsError as error:
+        if is_name(source):
+            raise
+        data = load(source, **options | {"labelled": False})
+        return replace(data, warnings=(str(error), *data.warnings))

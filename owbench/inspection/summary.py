@@ -1,0 +1,193 @@
+"""Measure a data set: its lengths, its channels' scales, and its duplicates and dead channels."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from owbench.datasets import Dataset
+from owbench.datasets.gaps import as_numbers
+from owbench.words import count, listed
+
+# Quantiles come from at most this many values, of evenly spaced frames.
+MAX_SAMPLE_VALUES = 5_000_000
+# A channel that is constant in a shorter sequence may just not have changed yet.
+MIN_FLAT_FRAMES = 10
+MIN_CLASS_SIZE = 5
+IMBALANCE_RATIO = 10
+
+
+class Summary:
+    """Figures about a data set's sequences, before any feature step.
+
+    Parameters
+    ----------
+    data : Dataset
+        The data, with or without labels.
+
+    Attributes
+    ----------
+    channels : list of str
+        The features' names, or their numbers from 0.
+    lengths : ndarray of shape (n_sequences,)
+        The number of frames in each sequence.
+    mean, std, low, high : ndarray of shape (n_features,)
+        Each channel's mean, standard deviation, minimum and maximum over all frames.
+    quantiles : ndarray of shape (5, n_features)
+        The 1st, 25th, 50th, 75th and 99th percentiles. For large data, they come from a sample.
+    is_flat : ndarray of bool, of shape (n_sequences, n_features)
+        Whether the channel is constant within the sequence. It is False for sequences under 10 frames.
+    duplicates : list of list of int
+        Each set of sequences whose frames are equal.
+
+    Examples
+    --------
+    >>> data = Dataset([[[1, 5], [2, 5]], [[1, 5], [2, 5]]], ["wave", "clap"], feature_names=("x", "y"))
+    >>> summary = Summary(data)
+    >>> summary.duplicates, summary.std.tolist()
+    ([[0, 1]], [0.5, 0.0])
+    """
+
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+        self.channels = list(data.feature_names or map(str, range(data.n_features)))
+        self.lengths = np.array([len(x) for x in data.X])
+        # Working by sequence avoids a copy of all frames, which overlapping windows would make large.
+        lows, highs = (np.array([extreme(x, axis=0) for x in data.X]) for extreme in (np.min, np.max))
+        self.low, self.high = lows.min(axis=0), highs.max(axis=0)
+        self.is_flat = (lows == highs) & (self.lengths[:, None] >= MIN_FLAT_FRAMES)
+        n_frames = self.lengths.sum()
+        self.mean = self.low + sum((x - self.low).sum(axis=0) for x in data.X) / n_frames
+        self.std = np.sqrt(sum(np.square(x - self.mean).sum(axis=0) for x in data.X) / n_frames)
+        step = -(-n_frames * data.n_features // MAX_SAMPLE_VALUES)
+        starts = np.cumsum(self.lengths) - self.lengths
+        sample = np.concatenate([x[-start % step :: step] for x, start in zip(data.X, starts, strict=True)])
+        self.quantiles = np.percentile(sample, [1, 25, 50, 75, 99], axis=0)
+
+        equal, everything = defaultdict(list), np.arange(len(data.X))
+        for representative, index in data.duplicates(everything, everything):
+            equal[representative].append(index)
+        self.duplicates = [members for members in equal.values() if len(members) > 1]
+
+    def findings(self) -> list[str]:
+        """List what may spoil a comparison.
+
+        Returns
+        -------
+        list of str
+            The data's own warnings, and then sentences on duplicates, dead channels and small classes.
+        """
+        found = [self._of_duplicates(), *self._of_channels(), *self._of_classes()]
+        return [*self.data.warnings, *filter(None, found)]
+
+    def clock(self) -> str | None:
+        """Describe the steps in time between frames.
+
+        Returns
+        -------
+        str or None
+            The median step and the range of steps between gaps, or None if the data has no times.
+        """
+        timed = [recording for recording in self.data.recordings or () if recording.has_clock]
+        steps = [as_numbers(np.diff(one.times[stretch])) for one in timed for stretch in one.stretches()]
+        if not timed or not len(every := np.concatenate(steps)):
+            return None
+        unit = "seconds" if timed[0].times.dtype.kind in "mM" else "in the time column's unit"
+        n_gaps = sum(len(recording.gaps) for recording in timed)
+        return (
+            f"time between frames: median {np.median(every):.4g}, from {every.min():.4g} to "
+            f"{every.max():.4g} ({unit}), with {count(n_gaps, 'gap')}"
+        )
+
+    def _of_duplicates(self) -> str | None:
+        if not self.duplicates:
+            return None
+
+        def n_spanning(values: np.ndarray | None) -> int:
+            return 0 if values is None else sum(len(set(values[members])) > 1 for members in self.duplicates)
+
+        spans = {
+            "with different labels": n_spanning(self.data.y),
+            "on both sides of the split": n_spanning(self.data.is_test),
+            "in several groups": n_spanning(self.data.groups),
+        }
+        detail = "".join(f", {n:,} {where}" for where, n in spans.items() if n)
+        return (
+            f"Found {count(len(self.duplicates), 'set')} of equal sequences{detail}. A test sequence with a "
+            "copy in the training set distorts the scores."
+        )
+
+    def _of_channels(self) -> Iterable[str]:
+        names, is_dead = np.array(self.channels), self.low == self.high
+        if is_dead.any():
+            yield f"These channels are dead, with one value throughout: {listed(names[is_dead])}."
+        # A channel that is constant in every sequence is a property of the sequence, not a failed sensor.
+        n_flat, n_long = self.is_flat.sum(axis=0), np.count_nonzero(self.lengths >= MIN_FLAT_FRAMES)
+        if (is_static := (n_flat == n_long) & (n_flat > 0) & ~is_dead).any():
+            yield f"These channels change only between sequences: {listed(names[is_static])}."
+        if len(partly := np.flatnonzero((n_flat > 0) & (n_flat < n_long) & ~is_dead)):
+            places = (f"{names[channel]} ({self._where_flat(channel)})" for channel in partly)
+            yield f"These channels are dead (constant) in some sequences: {listed(places, 5)}."
+        if copies := self._equal_channels(np.flatnonzero(~is_dead)):
+            yield f"These channels are copies of each other: {listed(' = '.join(names[own]) for own in copies)}."
+
+    def _where_flat(self, channel: int) -> str:
+        is_flat, groups = self.is_flat[:, channel], self.data.groups
+        where = count(int(is_flat.sum()), "sequence")
+        if groups is not None and len(own := np.unique(groups[is_flat])) <= 3 < len(np.unique(groups)):
+            return f"{where}, of {'group' if len(own) == 1 else 'groups'} {listed(own)}"
+        return where
+
+    def _equal_channels(self, channels: np.ndarray) -> list[list[int]]:
+        candidates = defaultdict(list)
+        for channel in channels.tolist():
+            candidates[self.low[channel], self.high[channel], *self.quantiles[:, channel]].append(channel)
+        equal = defaultdict(list)
+        for channel in (channel for own in candidates.values() if len(own) > 1 for channel in own):
+            values = np.concatenate([x[:, channel] for x in self.data.X])
+            equal[hashlib.sha256((values + 0.0).tobytes()).digest()].append(channel)
+        return [own for own in equal.values() if len(own) > 1]
+
+    def _of_classes(self) -> Iterable[str]:
+        data = self.data
+        if data.y is None:
+            return
+        classes, sizes = np.unique(data.y, return_counts=True)
+        if len(classes) == 1:
+            yield "There is only one class, and a run needs at least two."
+        if (sizes < MIN_CLASS_SIZE).any():
+            small = listed(classes[sizes < MIN_CLASS_SIZE])
+            yield f"These classes have fewer than {MIN_CLASS_SIZE} sequences: {small}."
+        if sizes.max() > IMBALANCE_RATIO * sizes.min():
+            yield (
+                f"The classes are uneven: {classes[sizes.argmax()]} has {sizes.max():,} sequences, and "
+                f"{classes[sizes.argmin()]} has {sizes.min():,}. Compare methods by F1, not by accuracy."
+            )
+        if data.is_test is not None and len(new := np.setdiff1d(classes, data.y[~data.is_test])):
+            yield f"These classes have no training sequence: {listed(new)}."
+        if data.groups is not None and len(np.unique(data.groups)) > 1:
+            groups = data.groups
+            if lone := [label for label in classes if len(np.unique(groups[data.y == label])) == 1]:
+                yield f"These classes occur in one group only, so no split by group can test them: {listed(lone)}."
+        frames = np.array([self.lengths[data.y == label].sum() for label in classes])
+        if (
+            len(classes) > 2
+            and frames.max() > frames.sum() / 2
+            and _separates_the_others(data, label := classes[frames.argmax()])
+        ):
+            yield (
+                f"The label {label} covers {frames.max() / frames.sum():.0%} of the frames, and lies between "
+                f"the other labels. If it marks pauses, set dataset.drop_labels=[{label}]."
+            )
+
+
+def _separates_the_others(data: Dataset, label: object) -> bool:
+    """Whether the recordings change label, and nearly always from or to this one."""
+    pairs = [
+        (recording.labels[index], recording.labels[index + 1])
+        for recording in data.recordings or ()
+        if recording.labels is not None
+        for index in np.flatnonzero(recording.labels[1:] != recording.labels[:-1])
+    ]
+    return bool(pairs) and sum(label in pair for pair in pairs) > 0.9 * len(pairs)
