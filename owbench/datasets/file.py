@@ -54,7 +54,8 @@ def file(
     sequence : str or list of str, optional
         The column, or columns, that tell sequences apart. Without one, a table is a continuous recording.
     label : str, optional
-        The column or variable of class labels; by default label, activity or class.
+        The column or variable of class labels; by default label, activity or class. Without a header, a
+        column is named by its position from 0.
     time : str, optional
         The column that orders the frames; by default time, timestamp, datetime or frame.
     split : str, optional

@@ -266,7 +266,7 @@ class GroupKFold:
         groups, labels = _groups(data), _codes(data.y)
         n_folds = _check_folds(self.n_folds, groups.max() + 1, "groups")
         if np.bincount(labels).min() < n_folds:
-            labels = np.zeros_like(labels)  # too few to stratify
+            labels = np.zeros_like(labels)  # A class is too small to stratify.
         splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=self.random_state)
         return [(train, test) for train, test in splitter.split(labels, labels, groups) if len(test)]
 

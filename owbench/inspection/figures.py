@@ -53,7 +53,11 @@ def plot_examples(title: str, examples: list[np.ndarray], names: list[str], limi
     figure, (ax,) = new_figure(WIDTH, 0.7 + max(0.9, 0.27 * len(names)))
     for x, colour in zip(examples, PALETTE, strict=False):
         _draw_lanes(ax, np.arange(len(x)), x, limits, colour)
-    ax.set_title(shorten(title, 28), loc="left", fontweight="bold")
+    ax.set_title(
+        shorten(title if any(map(str.isalpha, title)) else f"Class {title}", 28),
+        loc="left",
+        fontweight="bold",
+    )
     ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     fix_margins(figure, _name_lanes(ax, names, "Frame") + 0.15, 0.42, 0.18, 0.28)
     return figure

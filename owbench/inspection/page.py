@@ -39,7 +39,8 @@ def inspection_page(summary: Summary, command: str | None = None, advice: Sequen
     members = {str(label): np.flatnonzero(data.y == label) for label in classes} or {
         "All": np.arange(len(data.X))
     }
-    lanes, ranged = (_spaced(np.arange(data.n_features), limit) for limit in (MAX_LANES, MAX_RANGES))
+    lanes = np.sort(np.argsort(-summary.movement, kind="stable")[:MAX_LANES])
+    ranged = _spaced(np.arange(data.n_features), MAX_RANGES)
     return render_page(
         "owbench.inspection",
         "inspection.html",

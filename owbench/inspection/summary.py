@@ -38,6 +38,8 @@ class Summary:
         The 1st, 25th, 50th, 75th and 99th percentiles. For large data, they come from a sample.
     is_flat : ndarray of bool, of shape (n_sequences, n_features)
         Whether the channel is constant within the sequence. It is False for sequences under 10 frames.
+    movement : ndarray of shape (n_features,)
+        The share of its whole range that a channel covers in an average sequence.
     duplicates : list of list of int
         Each set of sequences whose frames are equal.
 
@@ -57,6 +59,7 @@ class Summary:
         lows, highs = (np.array([extreme(x, axis=0) for x in data.X]) for extreme in (np.min, np.max))
         self.low, self.high = lows.min(axis=0), highs.max(axis=0)
         self.is_flat = (lows == highs) & (self.lengths[:, None] >= MIN_FLAT_FRAMES)
+        self.movement = (highs - lows).mean(axis=0) / np.where(self.high > self.low, self.high - self.low, 1)
         n_frames = self.lengths.sum()
         self.mean = self.low + sum((x - self.low).sum(axis=0) for x in data.X) / n_frames
         self.std = np.sqrt(sum(np.square(x - self.mean).sum(axis=0) for x in data.X) / n_frames)
@@ -79,7 +82,7 @@ class Summary:
             The data's own warnings, and then sentences on duplicates, dead channels and small classes.
         """
         found = [self._of_duplicates(), *self._of_channels(), *self._of_classes()]
-        return [*self.data.warnings, *filter(None, found)]
+        return [*self.data.warnings, *(text.replace("....", "...") for text in found if text)]
 
     def clock(self) -> str | None:
         """Describe the steps in time between frames.
@@ -104,19 +107,16 @@ class Summary:
         if not self.duplicates:
             return None
 
-        def n_spanning(values: np.ndarray | None) -> int:
-            return 0 if values is None else sum(len(set(values[members])) > 1 for members in self.duplicates)
+        def spans(values: np.ndarray | None) -> bool:
+            return values is not None and any(len(set(values[members])) > 1 for members in self.duplicates)
 
-        spans = {
-            "with different labels": n_spanning(self.data.y),
-            "on both sides of the split": n_spanning(self.data.is_test),
-            "in several groups": n_spanning(self.data.groups),
+        sentences = {
+            f"Found {count(len(self.duplicates), 'set')} of duplicate sequences.": True,
+            "Some copies have different labels.": spans(self.data.y),
+            "Some copies are in different groups.": spans(self.data.groups),
+            "Some test sequences are also in the training set.": spans(self.data.is_test),
         }
-        detail = "".join(f", {n:,} {where}" for where, n in spans.items() if n)
-        return (
-            f"Found {count(len(self.duplicates), 'set')} of equal sequences{detail}. A test sequence with a "
-            "copy in the training set distorts the scores."
-        )
+        return " ".join(sentence for sentence, holds in sentences.items() if holds)
 
     def _of_channels(self) -> Iterable[str]:
         names, is_dead = np.array(self.channels), self.low == self.high
@@ -127,10 +127,11 @@ class Summary:
         if (is_static := (n_flat == n_long) & (n_flat > 0) & ~is_dead).any():
             yield f"These channels change only between sequences: {listed(names[is_static])}."
         if len(partly := np.flatnonzero((n_flat > 0) & (n_flat < n_long) & ~is_dead)):
-            places = (f"{names[channel]} ({self._where_flat(channel)})" for channel in partly)
+            places = (f"{names[channel]} ({self._where_flat(channel)})" for channel in partly.tolist())
             yield f"These channels are dead (constant) in some sequences: {listed(places, 5)}."
         if copies := self._equal_channels(np.flatnonzero(~is_dead)):
-            yield f"These channels are copies of each other: {listed(' = '.join(names[own]) for own in copies)}."
+            pairs = listed(" = ".join(names[own]) for own in copies)
+            yield f"These channels are copies of each other: {pairs}."
 
     def _where_flat(self, channel: int) -> str:
         is_flat, groups = self.is_flat[:, channel], self.data.groups
@@ -169,7 +170,7 @@ class Summary:
         if data.groups is not None and len(np.unique(data.groups)) > 1:
             groups = data.groups
             if lone := [label for label in classes if len(np.unique(groups[data.y == label])) == 1]:
-                yield f"These classes occur in one group only, so no split by group can test them: {listed(lone)}."
+                yield f"These classes are in only one group, so a split by group misses them: {listed(lone)}."
         frames = np.array([self.lengths[data.y == label].sum() for label in classes])
         if (
             len(classes) > 2

@@ -66,10 +66,7 @@ def channel_table(summary: Summary) -> Table | None:
     }
     rows = [
         {"Channel": name}
-        | {
-            title: f"{values[index]:.4g}".replace("-", "−", values[index].item() < 0)
-            for title, values in columns.items()
-        }
+        | {title: f"{values[index]:.4g}" for title, values in columns.items()}
         | {"Constant in": summary.is_flat[:, index].sum()}
         for index, name in enumerate(summary.channels)
     ]

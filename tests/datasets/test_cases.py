@@ -7,10 +7,11 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from owbench.classifiers import KNN
-from owbench.datasets import load
+from owbench.datasets import from_dataframe, load
 from owbench.datasets.splits import KFold
 from owbench.distances import DTW
 from tests.datasets.helpers import frames
@@ -191,3 +192,18 @@ def test_ts_files_without_labels_and_with_stamps():
         [[2, 5], [3, 6], [4, 7]],
     ]
     assert frames(case("stamps.ts"))[0] == [[1, 7], [2, 8], [3, 9]]
+
+
+def test_the_documented_recipes_read_the_other_layouts():
+    page = (CASES.parents[2] / "docs/data.md").read_text("utf-8")
+    plugin = re.search(r"(?s)# plugins/blocks.py\n(.*?)```", page)[1]
+    exec(re.sub(r"@register.*", "", plugin), namespace := {})
+    stacked = pd.read_csv(CASES / "stacked_kinds.csv")
+    table = stacked.pivot(index=["sequence", "label", "time"], columns="kind", values="value")
+    for data in (namespace["blocks"](CASES / "label_blocks.txt"), from_dataframe(table)):
+        assert (frames(data), data.y.tolist()) == (expected(2), LABELS)
+
+
+def test_a_models_label_column_is_used_where_new_files_have_it():
+    assert case("by_subject", label="class", labelled=False).classes == ["fist", "rest"]
+    assert case("blank_line_takes", label="class", labelled=False).classes == ["lift", "swing"]

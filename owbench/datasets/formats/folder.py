@@ -24,8 +24,8 @@ def read_folder(root: Path, options: Options) -> Reading:
     has_sides = all(path.parts[0].casefold() in SIDES and len(path.parts) > 2 for path in files)
     top, ending = root / "{split}" if has_sides else root, files[0].suffix
     depth = len(files[0].parts) - has_sides
-    # New data for a saved model need not have the label column of the training file.
-    by_column = options.label is not None and options.labelled
+    by_group = f"{top}/{{group}}{'/*' * (depth - 1)}{ending}"
+    by_column = options.label is not None
 
     def match(path: Path) -> Match:
         fields = {"split": path.parts[0]} if has_sides else {}
@@ -33,8 +33,10 @@ def read_folder(root: Path, options: Options) -> Reading:
             fields["label"] = unicodedata.normalize("NFC", path.parts[has_sides])
         return Match(root / path, path.as_posix(), fields)
 
-    by_group = f"{top}/{{group}}{'/*' * (depth - 1)}{ending}"
     reading = read_matches(list(map(match, files)), options, by_group, cut_at_gaps=by_column)
+    if by_column and depth > 1 and not reading.takes[0].labels:
+        by_column = False  # New data for a saved model need not have the label column of the training file.
+        reading = read_matches(list(map(match, files)), options, by_group, cut_at_gaps=False)
     reading.notes += skipped_note(
         [path.as_posix() for path in sorted(set(paths) - set(files))], "in the folder"
     )

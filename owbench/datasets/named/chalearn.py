@@ -31,6 +31,11 @@ def chalearn(path: str | PathLike[str] | None = None) -> Dataset:
     ----------
     path : path, optional
         The folder; by default chalearn under OWBENCH_DATA.
+
+    Returns
+    -------
+    Dataset
+        The gestures, with the challenge's validation set as the test set.
     """
     folder = folder_of("chalearn", path)
     files = {name: file for name in AUTHORS_VARIABLES for file in sorted(folder.rglob(f"{name}.mat"))}
@@ -83,7 +88,8 @@ def _read_challenge(folder: Path, samples: list[Path]) -> Dataset:
         notes.append(f"skipped {count(len(samples) - len(sides), 'sample')} outside train*/ and valid*/")
     shortfall = (
         f"{folder} is a partial copy: it has {found['train']} training and {found['valid']} validation "
-        f"samples, of {SIDES['train']} and {SIDES['valid']}. Its results don't compare with published ones."
+        f"samples, of {SIDES['train']} and {SIDES['valid']}. Its results cannot be compared with "
+        "published ones."
     )
     gestures, recordings, is_test = map(np.array, zip(*(about[name] for name in clips), strict=True))
     return Dataset(

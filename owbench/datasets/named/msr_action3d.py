@@ -43,6 +43,11 @@ def msr_action3d(path: str | PathLike[str] | None = None, coordinates: str | Non
         The folder; by default msr_action3d under OWBENCH_DATA.
     coordinates : {"world", "screen"}, optional
         Which of the publisher's files to read; by default the more complete, and world coordinates if equal.
+
+    Returns
+    -------
+    Dataset
+        The joints' coordinates, grouped by subject. Odd subjects are the training set.
     """
     check_choice("dataset.coordinates", coordinates, (None, *ENDINGS))
     folder = folder_of("msr_action3d", path)
@@ -65,5 +70,5 @@ def msr_action3d(path: str | PathLike[str] | None = None, coordinates: str | Non
 
 
 def read_clip(path: Path) -> np.ndarray:
-    """Either layout has a line for each joint: three coordinates and a confidence."""
+    """Read a clip. Either layout has a line for each joint, with three coordinates and a confidence."""
     return as_skeletons(parse_rows(read_text(path, "utf-8").split("\n"), 4, path)[:, :3], path)

@@ -50,6 +50,11 @@ def msr_daily_activity3d(
         The folder; by default msr_daily_activity3d under OWBENCH_DATA.
     recipe : {"joint_differences", "velocity_acceleration"}
         What `features=auto` gives: the OWDA paper's 390 features, or the 120 of its covariance table.
+
+    Returns
+    -------
+    Dataset
+        The joints' coordinates, grouped by subject. Odd subjects are the training set.
     """
     check_choice("dataset.recipe", recipe, RECIPES)
     folder = folder_of("msr_daily_activity3d", path)
@@ -66,13 +71,13 @@ def msr_daily_activity3d(
 
 
 def read_clip(path: Path) -> np.ndarray:
-    """World coordinates from either layout, with a frame of NaN where nobody was tracked."""
+    """Read world coordinates from either layout, with a frame of NaN where nobody was tracked."""
     lines = read_text(path, "utf-8").split("\n")
     if re.fullmatch(rf"\s*\d+\s+{N_JOINTS}\s*", next(filter(str.strip, lines), "")):
         return _read_original(lines, path)
     rows = parse_rows(lines, 5, path)  # frame, joint, x, y, z
-    if (is_astray := rows[:, 1] != np.arange(len(rows)) % N_JOINTS + 1).any():
-        number, _ = numbered(lines)[np.argmax(is_astray)]
+    if (is_misplaced := rows[:, 1] != np.arange(len(rows)) % N_JOINTS + 1).any():
+        number, _ = numbered(lines)[np.argmax(is_misplaced)]
         raise ValueError(f"{path}, line {number}: the joints must run from 1 to {N_JOINTS}.")
     return as_skeletons(rows[:, 2:], path)
 
@@ -91,7 +96,7 @@ def _read_original(lines: list[str], path: Path) -> np.ndarray:
         people = list(islice(rows, int(size)))
         if number is None or len(people) < int(size):
             raise ValueError(f"{path} is cut off: it ends after {frame} of its {n_frames} frames.")
-        for number, line in people[: 2 * N_JOINTS : 2]:  # of two people, the first
+        for number, line in people[: 2 * N_JOINTS : 2]:  # Of two people, the first is taken.
             world_lines[number - 1] = line
         is_tracked.append(bool(people))
     frames = np.full((n_frames, 3 * N_JOINTS), np.nan)

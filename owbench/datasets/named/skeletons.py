@@ -14,6 +14,7 @@ OVERFLOW = 2e9
 
 
 def clip_names(n_actions: int, n_repeats: int) -> list[str]:
+    """List the names of all clips, such as a01_s01_e01."""
     return [
         f"a{action:02}_s{subject:02}_e{repeat:02}"
         for action in range(1, n_actions + 1)
@@ -23,26 +24,26 @@ def clip_names(n_actions: int, n_repeats: int) -> list[str]:
 
 
 def find_clips(folder: Path, ending: str) -> dict[str, Path]:
-    """Files by clip name, at any depth, since archives unpack into folders of their own."""
+    """Find the files by clip name, at any depth, since archives unpack into folders of their own."""
     return {path.name.removesuffix(ending): path for path in sorted(folder.rglob(f"a??_s??_e??{ending}"))}
 
 
 def from_zero(*joints: int) -> list[int]:
-    """The papers count joints from 1."""
+    """Convert the papers' joint numbers, which start at 1."""
     return [joint - 1 for joint in joints]
 
 
 def as_skeletons(rows: np.ndarray, path: Path) -> np.ndarray:
-    """A row for each joint, as a frame for each skeleton."""
+    """Turn a row for each joint into a frame for each skeleton."""
     if len(rows) % N_JOINTS:
         raise ValueError(
-            f"{path} is cut off: its {len(rows)} joints are no whole number of skeletons of {N_JOINTS}."
+            f"{path} is cut off: its {len(rows)} joints are not a whole number of skeletons of {N_JOINTS}."
         )
     return rows.reshape(-1, 3 * N_JOINTS)
 
 
 def drop_untracked(clips: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray], list[str]]:
-    """The clips without the frames in which tracking failed, and notes on those."""
+    """Return the clips without the frames in which tracking failed, and notes on those."""
     faults = {
         "that are all zero (lost tracking)": lambda x: ~x.any(axis=1),
         "with NaN or no skeleton": lambda x: np.isnan(x).any(axis=1),
@@ -63,6 +64,7 @@ def drop_untracked(clips: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray],
 def cross_subject(
     name: str, clips: dict[str, np.ndarray], actions: Sequence[str], recipe: Recipe, notes: Sequence[str]
 ) -> Dataset:
+    """Make the data set, with the even subjects as its test set."""
     clips, dropped = drop_untracked(clips)
     subjects = np.array([int(clip[5:7]) for clip in clips])
     return Dataset(

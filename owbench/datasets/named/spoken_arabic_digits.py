@@ -28,6 +28,11 @@ def spoken_arabic_digits(path: str | PathLike[str] | None = None) -> Dataset:
     ----------
     path : path, optional
         The folder; by default spoken_arabic_digits under OWBENCH_DATA.
+
+    Returns
+    -------
+    Dataset
+        The utterances with their given split, grouped by speaker.
     """
     folder = folder_of("spoken_arabic_digits", path)
     texts = _read_texts(folder)

@@ -1,0 +1,34 @@
+import shutil
+
+import pytest
+
+from tests.datasets.test_cases import CASES
+
+
+def test_the_suggested_command_runs(bench):
+    shutil.copytree(CASES / "by_subject", "my takes")
+    ended = bench.run("inspect 'my takes/{group}/*.csv' dataset.window=10 output=pages/a.html")
+    assert "16 sequences of 10 frames" in (bench.folder / "pages/a.html").read_text("utf-8")
+    assert "2 groups of 8 sequences" in bench.run(ended.out.splitlines()[-1].removeprefix("  owbench")).out
+    assert len(bench.results()) == 1
+
+
+def test_data_without_labels_is_shown_with_the_reason(bench):
+    bench.write("new.csv", "kind,x\n1,2\n")
+    ended = bench.run("inspect new.csv")
+    assert "dataset.label" in ended.err
+    assert "command" not in ended.out
+    assert (bench.folder / "new_inspection.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ("label=x", "such as dataset.label"),
+        ("dataset.label=kind", "no column 'kind'"),
+        ("dataset.window=2,3", "one value"),
+        ("output=tiny.csv", "an .html file"),
+    ],
+)
+def test_mistakes(bench, settings, message):
+    assert message in bench.run(f"inspect tiny.csv {settings}", status=2).err
