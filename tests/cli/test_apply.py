@@ -86,6 +86,7 @@ def test_bad_models_and_data_get_clear_errors(bench):
         f"{path} wide.npz": "takes 4 features; wide has 7",
         f"{path} tiny.csv output=tiny.csv": "overwrite",
         f"{path} tiny.csv dataset.windo=3": "window",
+        f"{path} tiny.csv smoothing=3": "only to write=timeline",
     }.items():
         assert words in bench.run(f"apply {line}", status=2).err
 
@@ -106,3 +107,19 @@ def test_a_model_follows_renamed_features_and_outlives_a_forced_run(bench):
     assert load_model(path).feature_names == list("wxyz")
     bench.run(f"{QUICK} force=true")
     assert load_model(path).feature_names == list("wxyz")
+
+
+def test_apply_scores_what_the_run_did_and_writes_a_timeline(bench):
+    path = saved(bench, QUICK)
+    accuracy = bench.results()[0].metrics["accuracy"]
+    assert f"on the test side: {accuracy:.2%} of 12" in bench.run(f"apply {path} tiny.csv").out
+    assert all(1 / 3 <= float(cell) < 1 for cell in column("tiny_predictions.csv", "probability"))
+
+    frames = np.concatenate([*load("tiny.csv").X[::3], np.zeros((30, 4))])
+    bench.write_table("new.csv", [list("abcd"), *frames])
+    out = bench.run(f"apply {path} new.csv write=timeline unknown=true dataset.window=5 smoothing=12").out
+    assert "Windows of 5 frames, one every 1, with smoothing=12" in out
+    assert Path("new_timeline.csv").read_text().startswith("recording,start,end,label,probability\n")
+    labels, ends = (column("new_timeline.csv", name) for name in ("label", "end"))
+    assert (labels[0], labels[-1], ends[-1]) == ("run", "unknown", "69")
+    assert Path("new_timeline.png").read_bytes().startswith(b"\x89PNG")

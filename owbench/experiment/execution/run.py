@@ -151,7 +151,7 @@ def _model(job: Job, first: _Trained, first_score: Score) -> Model:
         weights = weights or calibration_weights(final.fitter, final.fit, final.config)
     except ValueError as error:
         warnings.warn(f"The saved model's probabilities are not calibrated: {error}", stacklevel=1)
-    return Model.of_run(final.fit.steps, effective(final.config), job.data, weights)
+    return Model.of_run(final.fit.steps, effective(final.config), job.data, weights, final.fitter.train)
 
 
 def _predictions(job: Job, tested: np.ndarray, evaluations: list[Evaluation]) -> Predictions:

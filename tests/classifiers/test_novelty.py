@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+
+from owbench.classifiers.novelty import NoveltyDetector
+from owbench.datasets import load
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+def test_real_test_data_is_familiar_and_faults_are_not_in_any_unit(unit):
+    data = load("japanese_vowels")
+    detector = NoveltyDetector().fit([unit * x for x in data.X_train], data.y_train)
+    X = [unit * x for x in data.X_test]
+    assert detector.is_novel(X).mean() < 0.01
+    for gains in (0, 1000, np.arange(12) > 0):
+        assert detector.is_novel([x * gains for x in X]).all()
+
+
+def test_silence_is_novel_beside_a_very_quiet_class_unless_it_is_a_class():
+    X, y = np.random.default_rng(0).normal(size=(60, 40, 3)), np.arange(60) % 2
+    for gain, expected in [(0.01, True), (0, False)]:
+        detector = NoveltyDetector().fit(X * np.where(y, 1, gain)[:, None, None], y)
+        assert detector.is_novel([0 * X[0]]).tolist() == [expected]
+
+
+def test_one_constant_sequence_for_each_class_is_enough():
+    detector = NoveltyDetector().fit([[[1, 0]], [[2, 0]]], ["a", "b"])
+    assert detector.is_novel([[[1.1, 0]], [[50, 0]]]).tolist() == [False, True]
