@@ -9,6 +9,8 @@ from owbench.sequences import Sequences
 from owbench.words import listed
 
 SPREAD_RATIO = 10
+# Of larger data, only the start of each sequence is copied and checked.
+MAX_VALUES = 20_000_000
 # In a clock, CLOCK_SHARE of the steps differ from the usual one by less than CLOCK_JITTER of it. The other
 # steps allow for rounded times, and for clocks that start again.
 CLOCK_SHARE, CLOCK_JITTER = 0.8, 0.05
@@ -21,7 +23,8 @@ def cautions(
     groups: np.ndarray | None,
 ) -> tuple[str, ...]:
     """Warn of uneven scales, of times and ids among the features, and of names that look alike."""
-    X = Sequences.pack(sequences)
+    share = MAX_VALUES / sum(x.size for x in sequences)
+    X = Sequences.pack(sequences if share >= 1 else [x[: max(3, int(share * len(x)))] for x in sequences])
     names = np.array(feature_names or [f"feature {index}" for index in range(X.n_features)])
     found = [
         _uneven_spreads(X, names),
@@ -34,7 +37,7 @@ def cautions(
 
 
 def _uneven_spreads(X: Sequences, names: np.ndarray) -> str | None:
-    # Constant features add nothing to any distance, so they don't count as narrow.
+    # Constant features add nothing to any distance, so they do not count as narrow.
     varying = np.ptp(X.frames, axis=0) > 0
     spreads, names = np.array([feature.std() for feature in X.frames.T])[varying], names[varying]
     if not varying.any() or spreads.max() <= SPREAD_RATIO * spreads.min():

@@ -80,6 +80,11 @@ class Dataset:
     spans: np.ndarray | None = None
 
     def __post_init__(self) -> None:
+        if hasattr(self.X, "columns"):
+            raise ValueError(
+                "X is one DataFrame. Use owbench.datasets.from_dataframe for a table of many sequences, or "
+                "pass a list with a DataFrame for each sequence."
+            )
         if not self._holds_views():
             checked = check_sequences(self.X)
             names = checked.names if self.feature_names is None else self.feature_names

@@ -33,7 +33,7 @@ def file(
     drop_labels: list[Any] | None = None,
     format: str | None = None,
     separator: str | None = None,
-    header: int | None = None,
+    header: int | list[int] | None = None,
     skip: int | None = None,
     names: list[str] | None = None,
     row: str | None = None,
@@ -91,8 +91,9 @@ def file(
         How to read the files; by default their endings decide.
     separator : str, optional
         What separates a table's cells: tab, space, comma, semicolon or any one character.
-    header : int, optional
+    header : int or list of int, optional
         The number of header rows, which are joined into the columns' names. 0 means that there is none.
+        A list gives their lines from 0, as in pandas.
     skip : int, optional
         The number of lines above the table. By default, titles and export details are found and skipped.
     names : list of str, optional

@@ -86,7 +86,8 @@ def from_dataframe(frame: "pd.DataFrame", *, name: str = "data", **options: Any)
     Parameters
     ----------
     frame : pandas.DataFrame
-        By default, a row for each frame. The levels of a named index count as columns.
+        By default, a row for each frame. The levels of a named index count as columns, and an index of
+        date-times is the time.
     name : str
         What runs and reports call the data.
     **options

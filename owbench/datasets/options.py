@@ -9,7 +9,7 @@ from owbench.parameters import check_choice, check_count, check_flag, check_numb
 Names = str | list[str] | None
 
 FORMATS = ("table", "parquet", "excel", "ts", "arff", "numpy", "matlab", "hdf5")
-SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "\\s+": " ", "comma": ",", "semicolon": ";"}
 CHOICES = {
     "missing": ("error", "drop", "interpolate"),
     "decimal": ("point", "comma"),
@@ -69,11 +69,12 @@ class Options:
     def __post_init__(self) -> None:
         if isinstance(self.header, bool) or self.header == "none":
             self.header = int(self.header is True)
-        if isinstance(self.header, list | tuple):
-            raise ValueError(
-                f"dataset.header is the number of header rows, such as {len(self.header)}; got "
-                f"{self.header!r}. dataset.skip is the number of lines above them."
-            )
+        if isinstance(self.header, list | tuple):  # pandas names the header's lines, as in [0, 1, 2].
+            lines = list(self.header)
+            first = check_count("dataset.header", lines[0] if lines else None, low=0)
+            if lines != list(range(first, first + len(lines))):
+                raise ValueError(f"The lines in dataset.header must follow each other; got {lines}.")
+            self.header, self.skip = len(lines), first + check_count("dataset.skip", self.skip or 0, low=0)
         for name, choices in CHOICES.items():
             check_choice(f"dataset.{name}", getattr(self, name), (None, *choices))
         for name, low in MIN_COUNTS.items():

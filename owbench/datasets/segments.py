@@ -17,6 +17,8 @@ from owbench.datasets.takes import Reading, Take, made_unique, natural_order
 from owbench.words import count, listed
 
 MAX_PLAIN_NAME = 200
+# This many gaps, with fewer than this many frames between them, get a warning.
+MANY_GAPS = 20
 
 
 @dataclass
@@ -213,6 +215,12 @@ def _describe(
         notes.append(
             f"cut at {count(n_cut, 'gap')} in time; dataset.gap sets the longest step that is no gap"
         )
+        n_frames = sum(len(take.frames) for take in reading.takes)
+        if options.gap is None and n_cut >= max(MANY_GAPS, n_frames / MANY_GAPS):
+            reading.warnings["gaps"] = (
+                f"There is a gap in time about every {n_frames // n_cut} frames. If the device stamps its "
+                "samples in bursts, these are not gaps: set dataset.gap to more than the time between bursts."
+            )
     if n_whole := sum(bool(own) for own, cut in zip(gaps, is_cut, strict=True) if not cut):
         notes.append(
             f"kept {count(n_whole, 'sequence')} whole despite gaps in time; dataset.gap cuts at gaps"

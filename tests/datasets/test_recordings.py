@@ -71,6 +71,12 @@ def test_the_jitter_of_a_clock_is_no_gap():
     assert [len(x) for x in from_dataframe(table).X] == [1500, 500]
 
 
+def test_a_clock_that_runs_in_bursts_gets_a_warning():
+    table = pd.DataFrame({"label": "a", "time": np.arange(400) // 4 * 40 + np.arange(400) % 4, "x": 0})
+    assert "dataset.gap" in from_dataframe(table).warnings[0]
+    assert len(from_dataframe(table, gap=50).X) == 1
+
+
 @pytest.mark.parametrize(("n_recordings", "n_bundles"), [(5, 10), (1, 10), (2, 12)])
 def test_recordings_are_cut_only_where_a_class_has_too_few(n_recordings, n_bundles):
     take = np.repeat(np.arange(2 * n_recordings), 60)

@@ -14,7 +14,7 @@ from owbench.datasets.formats.columnar import arrow_table
 from owbench.datasets.formats.table import Table
 from owbench.datasets.limits import CELL_BYTES, Budget
 
-QUOTED = re.compile("'[^']*'|\"[^\"]*\"")
+QUOTED = re.compile("'[^'\n]*'|\"[^\"\n]*\"")
 ASCII_EXCEPT_PERCENT = "".join(map(chr, range(128))).replace("%", "")
 
 
@@ -24,8 +24,7 @@ def arff_table(path: Path, text: str, budget: Budget) -> Table:
     longest_tag = max((len(line) for line in lines if line.startswith("@")), default=0)
     budget.spend(text.count(",") * CELL_BYTES + len(lines) * longest_tag, path)
     try:
-        # SciPy keeps nominal values as ASCII, so other characters pass through it in percent-encoding.
-        rows, header = arff.loadarff(io.StringIO(quote("\n".join(lines), ASCII_EXCEPT_PERCENT)))
+        rows, header = arff.loadarff(io.StringIO(_encoded(lines)))
     except NotImplementedError:
         raise ValueError(
             f"{path} has a string attribute, which cannot be read. Declare it as nominal, as in {{a,b}}."
@@ -42,6 +41,20 @@ def arff_table(path: Path, text: str, budget: Budget) -> Table:
         raise ValueError(f"{path}: a relational attribute must hold only numbers.") from None
     table = arrow_table(path, [unquote(name) for name in header.names()], columns)
     return replace(table, usual_label=len(columns) - 1 if header.types()[-1] == "nominal" else None)
+
+
+def _encoded(lines: list[str]) -> str:
+    """Percent-encode what SciPy misreads: characters beyond ASCII, and nominal values that need quotes."""
+    text = quote("\n".join(lines), ASCII_EXCEPT_PERCENT)
+    declared = re.findall(r"(?im)^@attribute[^{\n]*\{(.*)\}$", text)
+    nominal = {
+        value.strip(" '\"")
+        for values in declared
+        for value in re.findall(rf"\s*(?:{QUOTED.pattern})|[^,]+", values)
+    }
+    return QUOTED.sub(
+        lambda found: quote(found[0][1:-1], "%") if found[0][1:-1] in nominal else found[0], text
+    )
 
 
 def _column(values: np.ndarray) -> pa.Array:

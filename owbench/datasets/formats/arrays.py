@@ -150,7 +150,7 @@ def _read_set(
                 take.set_label(value)
             else:
                 setattr(take, "group" if role == "group" else "is_test", value)
-    if not context.is_one_of_many and not options.transpose and _looks_transposed(reading.takes):
+    if not options.transpose and _looks_transposed(reading.takes):
         length, width = reading.takes[0].frames.shape
         reading.warnings["axes"] = (
             f"{place} was read as sequences of {length} frames with {width} features. If time is the last "
@@ -202,11 +202,11 @@ def _read_frames(
 
 
 def _looks_transposed(takes: list[Take]) -> bool:
-    """Whether there are far more features than frames, or more features that vary more smoothly."""
+    """Whether there are a few frames with far more features, or more features that vary more smoothly."""
     x = np.nan_to_num(takes[0].frames, posinf=0, neginf=0)
     if len(x) >= x.shape[1] or any(take.frames.shape != x.shape for take in takes):
         return False
-    if x.shape[1] >= 5 * len(x) or len(x) == 1:
+    if len(x) == 1 or 5 * len(x) <= min(x.shape[1], 80):
         return x.shape[1] >= 5
     return bool(np.abs(np.diff(x, axis=1)).mean() < np.abs(np.diff(x, axis=0)).mean())
 

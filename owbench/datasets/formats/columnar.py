@@ -1,5 +1,6 @@
 """Parquet files and DataFrames as a `Table`."""
 
+from json import JSONDecodeError
 from pathlib import Path
 
 import numpy as np
@@ -25,9 +26,9 @@ def parquet_table(path: Path, budget: Budget) -> Table:
             table = file.read()
         for column in table.columns:
             budget.spend(sum(map(_decoded_bytes, column.chunks)), path)
-    except (pa.ArrowException, OSError) as error:
+        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    except (pa.ArrowException, OSError, JSONDecodeError, UnicodeError) as error:
         raise ValueError(f"Cannot read {path} as Parquet: {error}") from None
-    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     index_names = tuple(name for name in index if isinstance(name, str))
     return arrow_table(path, table.column_names, table.columns, index_names=index_names)
 
@@ -36,6 +37,8 @@ def dataframe_table(frame: pd.DataFrame) -> Table:
     """Convert a DataFrame. The named levels of its index become columns."""
     if not isinstance(frame, pd.DataFrame):
         raise ValueError(f"Expected a pandas DataFrame; got {type(frame).__name__}.")
+    if isinstance(frame.index, pd.DatetimeIndex | pd.TimedeltaIndex) and frame.index.name is None:
+        frame = frame.rename_axis("datetime")
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     items = [*((name, frame.index.get_level_values(name)) for name in levels), *frame.items()]
     names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name, _ in items]

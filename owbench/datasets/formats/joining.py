@@ -15,6 +15,7 @@ def join_frames(readings: dict[str, Reading]) -> Reading:
     ordered = [readings[key] for key in keys]
     for reading in ordered:
         take = reading.takes[0]
+        reading.warnings.pop("axes", None)  # A frame has no axis of time.
         if len(reading.takes) > 1 or len(take.labels) > 1:
             raise ValueError(f"{take.where(0)}: a file for one {{frame}} has several sequences or labels.")
         if len(take.frames) > 1:

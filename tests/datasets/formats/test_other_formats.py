@@ -87,6 +87,8 @@ def test_merged_header_cells_and_dates_in_excel(tmp_path):
 
 def test_arff(write):
     assert_is_the_table(load(write(ARFF, "toy.arff")))
+    quoted = ARFF.replace("{007,é}", "{007, 'é, 5%'}").replace("6,é", "6,'é, 5%'")
+    assert load(write(quoted, "toy.arff")).y.tolist() == ["007", "é, 5%"]
     archive = write(
         "@relation a\n@attribute t1 real\n@attribute t2 real\n@attribute c {a}\n@data\n1,?,a\n2,3,a",
         "A_TRAIN.arff",
@@ -155,6 +157,7 @@ def test_a_matrix_with_a_label_for_each_frame(tmp_path):
 def test_dataframes():
     assert_is_the_table(from_dataframe(TABLE))
     assert_is_the_table(from_dataframe(TABLE.set_index(["sequence", "label"])))
+    assert_is_the_table(from_dataframe(TABLE.set_index(pd.to_datetime([0, 1, 2], unit="s")).iloc[[1, 0, 2]]))
     nested = pd.DataFrame([[pd.Series(values) for values in x.T] for x in X]).assign(label=["007", "é"])
     assert_is_the_table(from_dataframe(nested))
     vectors = TABLE[["sequence", "label"]].assign(pose=list(np.concatenate(X)))
@@ -171,6 +174,7 @@ def test_dataframes():
         ("1,2,3,4\n" * 300 + TEXT, {"skip": 300}),
         (TEXT.replace("label", "kind"), {"header": 1, "names": ["sequence", "label", "x", "y"]}),
         (TEXT.replace("y\n", "y\n,,m,m\n"), {"header": 2}),
+        ("1,2\n" + TEXT.replace("y\n", "y\n,,m,m\n"), {"header": [1, 2]}),
         (TEXT.partition("\n")[2], {"header": 0, "sequence": 0, "label": 1}),
         ("label,x,y\n007,0.1,2\n007,1e-20,4\n \n\n,,\né,5,6\n\n", {"empty_line": "end"}),
         ("007,0.1,2,1e-20,4\né,5,6\n", {"row": "sequence", "n_features": 2}),
