@@ -38,10 +38,10 @@ class Session:
             if self.rows:
                 say("\n" + closing_table([self.rows[number] for number in sorted(self.rows)]))
         self.runner.stages.trim()
-        is_logged = self.tracker.sync(insist=True)
+        self.tracker.sync(insist=True)
         statuses = {row.outcome.status for row in self.rows.values()}
         if statuses != {"skipped"}:
-            self._say_where(is_logged)
+            self._say_where()
         # A lone job that is skipped is the user's mistake; in a sweep, it is only a corner of the grid.
         return int("failed" in statuses or ("skipped" in statuses and not self.request.is_sweep))
 
@@ -90,16 +90,14 @@ class Session:
                 warn(text)
         self.tracker.sync(folders)
 
-    def _say_where(self, is_logged: bool) -> None:
+    def _say_where(self) -> None:
         folder, name = shown(self.records.root), self.jobs[0].config["name"]
         option = "" if folder == "outputs" else f" output_dir={folder}"
         say(
             f"\nResults are in {folder}" + (", with each failure's traceback." if self._has_traces() else ".")
         )
-        if is_logged:
-            say(f"Open them in MLflow (experiment {name}) with: owbench ui{option}")
-        else:
-            warn(f"Not all runs are in MLflow yet. Any later run logs them, as does: owbench sync{option}")
+        for line in self.tracker.closing_lines(name, option):
+            (say if self.tracker.is_connected else warn)(line)
 
     def _has_traces(self) -> bool:
         return any(row.outcome.status == "failed" and row.outcome.folder for row in self.rows.values())

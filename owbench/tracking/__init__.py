@@ -2,16 +2,13 @@
 
 import os
 
-# MLflow reads these when it is imported. It phones home unless told not to, and waits
-# minutes for a server that is down, while our results are safe on disk anyway.
+# MLflow reads these when it is imported. It sends usage data unless it is told not to.
 for variable, value in {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_DISABLE_AGENT_HINT": "1",
     "MLFLOW_LOGGING_LEVEL": "WARNING",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "15",
 }.items():
     os.environ.setdefault(variable, value)
 

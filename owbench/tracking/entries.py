@@ -1,19 +1,41 @@
 """A record in MLflow's terms: params, metrics, tags and the data set."""
 
+import json
 import re
+import zlib
+from pathlib import Path
 from typing import Any
 
 from mlflow.entities import Dataset, DatasetInput, Metric, Param
 
 from owbench.experiment.storage.result import Failure, Result
 
-LONGEST_VALUE = 6000
+MAX_VALUE_LENGTH = 6000
 # These concern the command, not the run.
-UNLOGGED = ("name", "output_dir", "force", "cache_gb")
+NOT_LOGGED = ("name", "output_dir", "force", "cache_gb", "pictures")
+ORIGIN_TAGS = {
+    "user": "mlflow.user",
+    "command": "mlflow.source.name",
+    "git_commit": "mlflow.source.git.commit",
+    "git_dirty": "mlflow.source.git.dirty",
+    "folder": "working_folder",
+}
+# MLflow's charts tell runs apart by colour only. These stay distinct under colour blindness.
+REDUCER_COLOURS = {
+    "none": "#7f7f7f",
+    "owda": "#0072b2",
+    "lda": "#e69f00",
+    "pca": "#009e73",
+    "kernel_lda": "#d55e00",
+    "lsda": "#cc79a7",
+    "lt_lda": "#56b4e9",
+    "rvsml": "#b8a800",
+}
+OTHER_COLOURS = ("#332288", "#882255", "#117733", "#aa4499", "#661100", "#44aa99")
 
 
 def params(record: Result | Failure) -> list[Param]:
-    """The config with dotted keys; `reducer` stands for `reducer.name`. What plays no part is left out."""
+    """Return the config with dotted keys and without unused settings. `reducer.name` becomes `reducer`."""
     values: dict[str, Any] = {}
 
     def add(key: str, value: Any) -> None:
@@ -24,49 +46,75 @@ def params(record: Result | Failure) -> list[Param]:
             values[key] = value
 
     for key, value in record.config.items():
-        if key not in UNLOGGED and value is not None:
+        if key not in NOT_LOGGED and value is not None:
             add(key, value)
     if isinstance(record, Result):
         values |= {"data": record.dataset, "data_digest": record.data_digest}
         for key in record.folds[0].choice or {}:
             choices = [(fold.choice or {}).get(key) for fold in record.folds]
             values[f"chosen.{key}"] = choices[0] if len(choices) == 1 else choices
-    return [Param(_key(key), str(value)[:LONGEST_VALUE]) for key, value in values.items()]
+    return [Param(key_for(key), str(value)[:MAX_VALUE_LENGTH]) for key, value in values.items()]
 
 
 def metrics(result: Result) -> list[Metric]:
-    """A prefix makes a section among MLflow's charts, and steps make a curve."""
+    """Return the scores and times. A prefix makes a section among MLflow's charts, and steps make a curve."""
     points = [(name, value, 0) for name, value in result.metrics.items()]
-    points += [("n_features", result.n_features, 0), ("seconds/total", sum(result.seconds.values()), 0)]
-    points += [(f"seconds/{stage}", seconds, 0) for stage, seconds in result.seconds.items()]
+    points += [
+        ("n_features", result.n_features, 0),
+        ("seconds/total", result.method_seconds, 0),
+    ]
+    points += [(f"seconds/{stage}", seconds, 0) for stage, seconds in result.uncached_seconds.items()]
+    points += [(f"validation/{name}", value, 0) for name, value in result.validation.items()]
     for step, fold in enumerate(result.folds):
         if len(result.folds) > 1:
             points += [(f"fold/{name}", value, step) for name, value in fold.metrics.items()]
         chosen = [trial["metrics"] for trial in fold.trials if trial["changes"] == fold.choice]
-        if chosen:
+        if chosen and not result.validation:
             points += [(f"validation/{name}", value, step) for name, value in chosen[-1].items()]
     for step, trial in enumerate(result.folds[0].trials):
         shown = {"accuracy", "map", result.config["tuning"]["metric"]} & trial["metrics"].keys()
         points += [(f"trials/{name}", trial["metrics"][name], step) for name in shown]
-    return [Metric(_key(name), value, milliseconds(result.finished), step) for name, value, step in points]
+    return [Metric(key_for(name), value, milliseconds(result.finished), step) for name, value, step in points]
 
 
 def tags(record: Result | Failure) -> dict[str, str]:
     if isinstance(record, Failure):
-        return {"error": record.cause[:LONGEST_VALUE], "traceback": record.traceback[-LONGEST_VALUE:]}
+        return {"error": record.cause[:MAX_VALUE_LENGTH], "traceback": record.traceback[-MAX_VALUE_LENGTH:]}
     versions = {f"version.{package}": version for package, version in record.versions.items()}
-    warnings = {"warnings": "\n".join(record.warnings)[:LONGEST_VALUE]} if record.warnings else {}
-    return {"data_digest": record.data_digest, "split_digest": record.split_digest} | versions | warnings
+    warnings = {"warnings": "\n".join(record.warnings)[:MAX_VALUE_LENGTH]} if record.warnings else {}
+    digests = {"data_digest": record.data_digest, "split_digest": record.split_digest}
+    reducer = record.method.reducer
+    colour = REDUCER_COLOURS.get(reducer, OTHER_COLOURS[zlib.crc32(reducer.encode()) % len(OTHER_COLOURS)])
+    source = _data_source(record)[:MAX_VALUE_LENGTH]
+    return digests | versions | warnings | {"data_source": source, "mlflow.runColor": colour}
+
+
+def origin_tags(record: Result | Failure) -> dict[str, str]:
+    """Return who ran it and how, under the names that MLflow's UI knows."""
+    origin = record.origin
+    return {tag: origin[key][:MAX_VALUE_LENGTH] for key, tag in ORIGIN_TAGS.items() if key in origin}
 
 
 def dataset(result: Result) -> DatasetInput:
-    return DatasetInput(Dataset(result.dataset[:500], result.data_digest[:8], "code", '{"tags": {}}'))
+    source = _data_source(result)
+    is_file = result.config["dataset"]["name"] == "file"
+    kind, details = ("local", {"uri": source}) if is_file else ("code", {"tags": {"source": source}})
+    return DatasetInput(Dataset(result.dataset[:500], result.data_digest[:8], kind, json.dumps(details)))
+
+
+def _data_source(result: Result) -> str:
+    """Return the path of the user's data, or the settings that load a named data set."""
+    node = result.config["dataset"]
+    if node["name"] == "file":
+        return str(Path(result.origin.get("folder", ""), str(node["path"])))
+    options = [f"dataset.{key}={value}" for key, value in node.items() if key != "name" and value is not None]
+    return " ".join([f"dataset={node['name']}", *options])
 
 
 def milliseconds(seconds: float) -> int:
     return round(seconds * 1000)
 
 
-def _key(name: str) -> str:
-    """One character that MLflow refuses would lose the whole batch."""
+def key_for(name: str) -> str:
+    """Return a name that MLflow accepts. One character that it refuses would lose the whole batch."""
     return re.sub(r"[^\w/.\- ]|\.(?=\.)", "_", name)[:250]

@@ -10,19 +10,21 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from owbench.tracking.store import ARTIFACTS, Store
+from owbench.tracking.database import ARTIFACTS
+from owbench.tracking.store import Store
 
 HOST = "127.0.0.1"
 START_SECONDS = 180
 
 
-def runs_link(address: str, experiment_id: str) -> str:
-    """An experiment's plain link opens an empty page for generative models."""
-    return f"{address.rstrip('/')}/#/experiments/{experiment_id}/runs?workflowType=machine_learning"
+def runs_link(address: str, experiment_id: str, view: str | None) -> str:
+    """Return the link to an experiment's runs. Its plain link opens an empty page for generative models."""
+    link = f"{address.rstrip('/')}/#/experiments/{experiment_id}/runs?workflowType=machine_learning"
+    return f"{link}&viewStateShareKey={view}" if view else link
 
 
 def free_port(wanted: int) -> int:
-    """`wanted`, or for 0 any port; OSError if it is taken."""
+    """Return `wanted`, or any free port for 0. Raise OSError if it is taken."""
     with socket.create_server((HOST, wanted)) as probe:
         return probe.getsockname()[1]
 
@@ -32,7 +34,7 @@ def serve(store: Store, port: int) -> Iterator[subprocess.Popen[bytes]]:
     """Yield the server's process once it answers, and stop it afterwards."""
     # One worker and no job runner: MLflow's defaults take three times as long to start, and 2.5 GB.
     command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", store.uri, "--workers", "1"]
-    command += ["--host", HOST, "--port", str(port)]
+    command += ["--host", HOST, "--port", str(port), "--app-name", "owbench"]
     if store.file:
         command += ["--artifacts-destination", (store.file.parent / ARTIFACTS).as_uri()]
     environment = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", **os.environ}

@@ -1,40 +1,45 @@
 """The MLflow store of an output folder: a SQLite file there, or what MLFLOW_TRACKING_URI names."""
 
 import hashlib
+import itertools
+import logging
 import os
 import re
-import shutil
-import sqlite3
-from contextlib import AbstractContextManager, closing, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
-from sqlalchemy import URL, make_url
+from sqlalchemy import make_url
+
+from owbench.tracking import database
+from owbench.tracking.tags import CREATED, IDENTITY, REPLACED
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import Experiment, Run
 
 DATABASE = "mlflow.db"
-ARTIFACTS = "mlflow-artifacts"
-IDENTITY = "owbench.identity"  # the tag by which a record finds its run
+# The second tag keeps MLflow from presenting the experiment as one about generative models.
+EXPERIMENT_TAGS = {CREATED: "true", "mlflow.experimentKind": "custom_model_development"}
 
 
 class Store:
-    """Nothing is touched until `connect`."""
+    """A store's address and its experiments. Nothing is read or written until `connect`."""
 
     client: "MlflowClient"
-    key: str  # tells this store from any other, and from an earlier file in its place
+    key: str  # tells this store from any other, and from an earlier one at the same address
 
     def __init__(self, output_dir: Path) -> None:
         self.uri = os.environ.get("MLFLOW_TRACKING_URI") or ""
         self.file: Path | None = None
         if not self.uri:
             self.file = output_dir / DATABASE
-            self.uri = _sqlite_uri(self.file)
+            self.uri = database.sqlite_uri(self.file)
         elif self.uri.startswith("sqlite:///"):
             self.file = Path(str(make_url(self.uri).database)).resolve()
-        self._experiments: dict[str, str] = {}
+        self._experiments: dict[str, Experiment] = {}
 
     def __str__(self) -> str:
         return str(self.file or re.sub(r"//.*@", "//", self.uri))  # without a password
@@ -44,92 +49,94 @@ class Store:
         return self.uri.startswith(("http://", "https://"))
 
     def lock(self) -> AbstractContextManager[Any]:
-        """MLflow's SQLite store does not survive being created by two processes at once."""
+        """Return the lock for changes. A SQLite store breaks if two processes create it at once."""
         return FileLock(self.file.parent / ".locks" / self.file.name) if self.file else nullcontext()
 
     def connect(self) -> None:
-        """Create the store, or follow it to its folder's new place. Raises if it cannot be reached."""
+        """Create the store, or follow it to its folder's new place. Raise if it cannot be reached."""
         from mlflow import MlflowClient
-
-        self._experiments.clear()
-        with self.lock():
-            if self.file and not (self.file.exists() and self.file.stat().st_size):
-                _create(self.file)
-            self.client = MlflowClient(self.uri)
-            if self.file:
-                _relocate(self.file)
-                mark = str(self.client.get_experiment("0").creation_time)
-            else:
-                self.client.search_experiments(max_results=1)
-                mark = str(self)
-        self.key = hashlib.sha256(mark.encode()).hexdigest()[:12]
-
-    def experiments(self) -> dict[str, str]:
-        """The ids of the experiments that hold our runs, by name, the last used first."""
-        latest = {}
-        for experiment in self.client.search_experiments():
-            for run in self.client.search_runs(
-                [experiment.experiment_id], f"tags.`{IDENTITY}` != ''", max_results=1
-            ):
-                latest[run.info.start_time, experiment.name] = experiment.experiment_id
-        return {name: latest[start, name] for start, name in sorted(latest, reverse=True)}
-
-    def experiment_id(self, name: str) -> str:
-        """The experiment of that name: found, created, or brought back if it was deleted."""
         from mlflow.exceptions import MlflowException
 
-        if name not in self._experiments:
-            experiment = self.client.get_experiment_by_name(name)
+        from owbench.tracking.retries import limit_retries
+
+        limit_retries()
+        logging.getLogger("mlflow.store.db.utils").disabled = True  # it prints a traceback, and then raises
+        self._experiments.clear()
+        with self.lock():
+            if self.file:
+                database.prepare(self.file)
+            self.client = MlflowClient(self.uri)
+            self.check()
+            if self.file:
+                database.relocate(self.file)
+            mark = str(self)
+            with suppress(MlflowException):  # a server may hide its default experiment
+                mark = str(self.client.get_experiment("0").creation_time or mark)
+        self.key = hashlib.sha256(mark.encode()).hexdigest()[:12]
+
+    def check(self) -> None:
+        """Raise if the store does not answer."""
+        self.client.search_experiments(max_results=1)
+
+    def experiments(self) -> list["Experiment"]:
+        """Return the experiments that hold owbench's runs, the last used first."""
+        latest = []
+        for experiment in _all_pages(self.client.search_experiments):
+            for run in itertools.islice(self.runs(experiment, max_results=1), 1):
+                latest.append((run.info.start_time, experiment))
+        return [experiment for _, experiment in sorted(latest, key=lambda pair: -pair[0])]
+
+    def runs(
+        self, experiment: "Experiment", where: str = f"tags.`{IDENTITY}` != ''", **options: Any
+    ) -> Iterator["Run"]:
+        """Yield an experiment's runs, the latest first; by default the active ones that owbench logged."""
+        return _all_pages(self.client.search_runs, [experiment.experiment_id], where, **options)
+
+    def find(self, name: str) -> "Experiment | None":
+        """Return the experiment that takes the runs with this `name`, if it exists."""
+        return self._look_up(name)[1]
+
+    def find_or_create(self, name: str) -> "Experiment":
+        from mlflow.exceptions import MlflowException
+
+        free_name, experiment = self._look_up(name)
+        if experiment is None:
+            location = database.artifact_root(self.file) if self.file else None
+            try:
+                self.client.create_experiment(free_name, location, EXPERIMENT_TAGS)
+            except MlflowException as error:
+                if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another command got there first
+                    raise
+            experiment = self.find(name)
+        if experiment is None:
+            raise PermissionError(f"The experiment {free_name} exists, but the server does not show it.")
+        return experiment
+
+    def hide_replaced_runs(self, experiment: "Experiment") -> None:
+        """Delete them again: restoring an experiment in MLflow restores every run that it ever had."""
+        for run in list(self.runs(experiment, f"tags.`{REPLACED}` = 'true'")):
+            self.client.delete_run(run.info.run_id)
+
+    def _look_up(self, name: str) -> tuple[str, "Experiment | None"]:
+        """A deleted experiment keeps its name and stays deleted, so its successor is "name (2)"."""
+        candidate = name
+        for number in itertools.count(2):
+            if name in self._experiments:
+                break
+            experiment = self.client.get_experiment_by_name(candidate)
             if experiment is None:
-                location = _artifact_root(self.file) if self.file else None
-                try:
-                    self.client.create_experiment(name, location)
-                except MlflowException as error:
-                    if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another command got there first
-                        raise
-                experiment = self.client.get_experiment_by_name(name)
-            assert experiment is not None
-            if experiment.lifecycle_stage == "deleted":
-                self.client.restore_experiment(experiment.experiment_id)
-            self._experiments[name] = experiment.experiment_id
-        return self._experiments[name]
+                break
+            if experiment.lifecycle_stage == "active":
+                self.hide_replaced_runs(experiment)
+                self._experiments[name] = experiment
+            else:
+                candidate = f"{name} ({number})"
+        return candidate, self._experiments.get(name)
 
 
-def _sqlite_uri(file: Path) -> str:
-    return URL.create("sqlite", database=str(file)).render_as_string()
-
-
-def _artifact_root(file: Path) -> str:
-    return (file.parent / ARTIFACTS).as_uri()
-
-
-def _create(file: Path) -> None:
-    """Built under another name, since a kill half-way leaves a file that MLflow cannot open."""
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-    workshop = file.with_name(f".{file.name}.partial")
-    shutil.rmtree(workshop, ignore_errors=True)
-    # A folder of its own each time: MLflow remembers, by address, the databases that it has set up.
-    draft = workshop / os.urandom(4).hex() / "draft"
-    draft.parent.mkdir(parents=True)
-    SqlAlchemyStore(_sqlite_uri(draft), _artifact_root(file)).engine.dispose()
-    for leftover in ("-journal", "-wal", "-shm"):
-        file.with_name(file.name + leftover).unlink(missing_ok=True)
-    draft.replace(file)
-    shutil.rmtree(workshop)
-
-
-def _relocate(file: Path) -> None:
-    """MLflow stores absolute artifact paths, and has no call that changes them."""
-    root = _artifact_root(file)
-    with closing(sqlite3.connect(file, timeout=60)) as database, database:
-        query = "SELECT DISTINCT artifact_location FROM experiments WHERE artifact_location LIKE ?"
-        for (location,) in database.execute(query, [f"file:%/{ARTIFACTS}%"]).fetchall():
-            old = location[: location.rindex(ARTIFACTS) + len(ARTIFACTS)]
-            if old != root:
-                for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
-                    database.execute(
-                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                        f"WHERE substr({column}, 1, length(:old)) = :old",
-                        {"new": root, "old": old},
-                    )
+def _all_pages(search: Any, *arguments: Any, **options: Any) -> Iterator[Any]:
+    page = search(*arguments, **options)
+    yield from page
+    while page.token:
+        page = search(*arguments, **options, page_token=page.token)
+        yield from page

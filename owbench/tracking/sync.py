@@ -1,4 +1,4 @@
-"""The one way into MLflow: make it show what the records say. Doing so twice changes nothing."""
+"""The one way into MLflow: log the records that a store has not had, and say what could not be logged."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -9,24 +9,41 @@ from filelock import Timeout
 
 from owbench.experiment.storage.records import Records
 from owbench.experiment.storage.result import Failure, Result
-from owbench.tracking.store import IDENTITY, Store
+from owbench.tracking.failures import is_unanswered, local_fault, short_cause, shortened
+from owbench.tracking.store import Store
+from owbench.words import count
 
-ATTEMPT, OUTCOME = "owbench.attempt", "owbench.outcome"
 RETRY_SECONDS = 60
+MAX_NAMED_REFUSALS = 5
+MAX_NAME_LENGTH = 60
 
 
 class Tracker:
-    """Logs a command's records as they come. If the store fails it says so, and tries again later."""
+    """Logs a command's records as they come. No failure of the store stops the command.
+
+    Attributes
+    ----------
+    refused : set of (Path, str)
+        The records that the store refused, each with the experiment's name. Later commands try them again.
+    """
 
     def __init__(self, records: Records, tell: Callable[[str], None]) -> None:
         self.records, self.store, self._tell = records, Store(records.root), tell
         self.is_connected = False
-        self._failed_at: float | None = None
+        self.refused: set[tuple[Path, str]] = set()
+        self._removed: set[tuple[Path, str]] = set()  # by the user, in MLflow
+        self._asked: set[Path] = set()
         self._waiting: list[Path] = []
+        self._failed_at: float | None = None
+        self._fault: str | None = None
 
     def sync(self, folders: Iterable[Path] = (), insist: bool = False) -> bool:
-        """Log these records, and on connecting, all that were never logged. False if some must wait."""
+        """Log these records and, on connecting, all that were never logged. Return whether the store works.
+
+        After a failure of the store, records wait for `RETRY_SECONDS` unless `insist` is given.
+        """
         self._waiting += folders
+        self._asked.update(self._waiting)
         if self._failed_at is not None and not insist and time.monotonic() - self._failed_at < RETRY_SECONDS:
             return False
         try:
@@ -34,62 +51,79 @@ class Tracker:
                 self.store.connect()
                 for folder in self.records.folders(unlogged_in=self.store.key):
                     with suppress(Timeout):  # whoever holds the lock will log it
-                        self._sync(folder, timeout=0)
+                        self._log(folder, timeout=0)
                 self.is_connected = True
             while self._waiting:
-                self._sync(self._waiting[0], timeout=-1)
+                self._log(self._waiting[0], timeout=-1)
                 del self._waiting[0]
         except Exception as error:  # from HTTP, SQL or the disk; none may cost the results
+            self._fault = local_fault(error)
             if self._failed_at is None:
-                cause = str(error).replace(self.store.uri, str(self.store)).partition("\n")[0][:300]
                 self._tell(
-                    f"Cannot log to MLflow at {self.store}: {cause}\n"
-                    f"Results are still saved under {self.records.root}; a later command will log them."
+                    f"Cannot log to MLflow at {self.store}: {self._fault or short_cause(error, self.store)}"
                 )
             self.is_connected, self._failed_at = False, time.monotonic()
             return False
         self._failed_at = None
         return True
 
-    def _sync(self, folder: Path, timeout: float) -> None:
+    def closing_lines(self, name: str, option: str) -> list[str]:
+        """Say where this command's runs are in MLflow, or why they are not. `option` names the folder."""
+        if not self._asked:
+            return []
+        if not self.is_connected:
+            condition = "When that is fixed" if self._fault else "When it answers again"
+            return [
+                f"Not all runs are in MLflow (see above). {condition}, log them with: owbench sync{option}"
+            ]
+        refused, removed = (
+            sum((folder, name) in pairs for folder in self._asked) for pairs in (self.refused, self._removed)
+        )
+        lines = []
+        if refused + removed < len(self._asked) and (experiment := self.store.find(name)):
+            lines.append(f"Open them in MLflow (experiment {experiment.name}) with: owbench ui{option}")
+        if refused:
+            lines.append(f"MLflow refused {count(refused, 'run')} (see above).")
+        if removed:
+            lines.append(
+                f"Not logged again, because of a deletion or a renamed experiment in MLflow: "
+                f"{count(removed, 'run')}. To see all runs together, repeat the command with another name=..."
+            )
+        return lines
+
+    def _log(self, folder: Path, timeout: float) -> None:
         with self.records.lock(folder.name).acquire(timeout):
-            if record := self.records.read(folder):
-                with self.store.lock():
-                    for name in record.experiments:
-                        _log(self.store, name, record, self.records.artifacts(folder))
-                self.records.mark_logged(folder, self.store.key)
+            if (record := self.records.read(folder)) is None:
+                return
+            earlier = self.records.logged_in(folder, self.store.key, record)
+            with self.store.lock():
+                done = {
+                    name for name in record.experiments if self._log_in(name, folder, record, name in earlier)
+                }
+            self.records.mark_logged(folder, self.store.key, done | earlier, done == set(record.experiments))
 
+    def _log_in(self, name: str, folder: Path, record: Result | Failure, was_logged: bool) -> bool:
+        """Return False if the store refuses this record, and raise if it takes no record at all."""
+        from owbench.tracking.runs import log_record
 
-def _log(store: Store, experiment: str, record: Result | Failure, artifacts: list[Path]) -> None:
-    """Leave one run for this record in the experiment: find it, finish a half-logged one, or create it."""
-    from mlflow.entities import RunTag, ViewType
-
-    from owbench.tracking import entries
-
-    client, experiment_id = store.client, store.experiment_id(experiment)
-    status = "FINISHED" if isinstance(record, Result) else "FAILED"
-    marks = {IDENTITY: record.identity, ATTEMPT: repr(record.finished), OUTCOME: status}
-    current = None
-    for run in client.search_runs([experiment_id], f"tags.`{IDENTITY}` = '{record.identity}'", ViewType.ALL):
-        if current is None and run.data.tags[ATTEMPT] == marks[ATTEMPT]:
-            current = run.info
-        elif run.info.lifecycle_stage == "active" and run.data.tags[OUTCOME] in (status, "FAILED"):
-            if run.info.status == "RUNNING":
-                client.set_terminated(run.info.run_id, "KILLED")
-            client.delete_run(run.info.run_id)  # replaced; MLflow keeps it among the deleted runs
-
-    if current is None:
-        start = entries.milliseconds(record.started)
-        current = client.create_run(experiment_id, start, marks, run_name=record.name[:250]).info
-    elif current.lifecycle_stage == "deleted":
-        client.restore_run(current.run_id)
-    if current.status == status:
-        return
-    metrics = entries.metrics(record) if isinstance(record, Result) else []
-    tags = [RunTag(key, value) for key, value in entries.tags(record).items()]
-    client.log_batch(current.run_id, metrics, entries.params(record), tags)
-    if isinstance(record, Result):
-        client.log_inputs(current.run_id, [entries.dataset(record)])
-    for file in artifacts:
-        client.log_artifact(current.run_id, str(file))
-    client.set_terminated(current.run_id, status, entries.milliseconds(record.finished))
+        if (folder, name) in self.refused:
+            return False
+        try:
+            if log_record(self.store, name, record, self.records.artifacts(folder), was_logged):
+                self._removed.discard((folder, name))
+            else:
+                self._removed.add((folder, name))
+        except Exception as error:
+            if (local_fault(error) and self.store.file) or is_unanswered(error):
+                raise
+            self.store.check()
+            self.refused.add((folder, name))
+            if len(self.refused) <= MAX_NAMED_REFUSALS:
+                self._tell(
+                    f"MLflow refused the run {folder.parent.name}/{folder.name} for the experiment "
+                    f"{shortened(name, MAX_NAME_LENGTH)!r}: {short_cause(error, self.store)}"
+                )
+            elif len(self.refused) == MAX_NAMED_REFUSALS + 1:
+                self._tell("MLflow refused more runs. `owbench sync` counts them.")
+            return False
+        return True

@@ -2,6 +2,7 @@
 
 A block whose first line is `# some/file.py` or `# some/file.yaml` is written to that file. After
 `<!-- not run: REASON -->`, Python is only compiled, and commands are only checked for wrong names and keys.
+After `<!-- needs: NAME ... -->`, the same holds unless each name is a module or a folder in OWBENCH_DATA.
 """
 
 import os
@@ -10,6 +11,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -19,14 +21,22 @@ from owbench.discovery import discover
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-# These two never end, and test_ui.py runs the first.
-ENDLESS = re.compile(r"owbench ui\b|pytest\b")
+# These would never end. The tests in tests/tracking start the two servers.
+ENDLESS = re.compile(r"owbench ui\b|mlflow models serve\b|pytest\b")
 
 
 def blocks(page):
-    pattern = r"^(<!-- not run: [^\n]+ -->\n+)?```(\w*)\n(.*?)^```$"
+    pattern = r"^(?:<!-- (not run|needs): ([^\n]+) -->\n+)?```(\w*)\n(.*?)^```$"
     found = re.findall(pattern, page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
-    return [(not marker, language, code) for marker, language, code in found]
+    return [
+        (not marker or (marker == "needs" and all(map(is_here, names.split()))), language, code)
+        for marker, names, language, code in found
+    ]
+
+
+def is_here(name):
+    data = os.environ.get("OWBENCH_DATA")
+    return bool(data and Path(data, name).exists()) or (name.isidentifier() and bool(find_spec(name)))
 
 
 def commands(code):
@@ -62,6 +72,7 @@ def check_commands(bench, lines):
             bench.run(shlex.join(["--cfg", "job", *words]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_every_snippet_works(bench, real_figures, page):
     shutil.copytree(ROOT / "plugins", "plugins", ignore=shutil.ignore_patterns("__pycache__"))

@@ -22,7 +22,7 @@ def assert_complete(bench, n_jobs):
     for run in runs:
         assert len(run.inputs.dataset_inputs) == 1
         assert len(client.get_metric_history(run.info.run_id, "map")) == 1
-        assert [bool(file.file_size) for file in client.list_artifacts(run.info.run_id)] == [True] * 6
+        assert [bool(file.file_size) for file in client.list_artifacts(run.info.run_id)] == [True] * 7
 
 
 def test_the_same_command_finishes_after_a_fault_at_any_moment(bench, empty_store):

@@ -2,7 +2,11 @@
 
 import shutil
 
+import pytest
+
 from tests.cli.bench import PROBES, QUICK, TINY, tiny_table
+
+pytestmark = pytest.mark.slow
 
 NOTED = f"{TINY} reducer=noted distance=dtw dim=2"
 

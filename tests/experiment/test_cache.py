@@ -2,6 +2,10 @@ import os
 import threading
 import time
 
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+
+from owbench.experiment.storage import clock
 from owbench.experiment.storage.cache import StageCache
 
 
@@ -54,3 +58,14 @@ def test_of_several_that_want_an_entry_at_once_one_computes_it(tmp_path):
     for thread in threads:
         thread.join()
     assert calls == [1]
+
+
+def test_compiling_is_not_counted_as_work(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(event, "timer", lambda: now[0])
+    monkeypatch.setattr(clock._compiling, "_duration", 0.0, raising=False)
+    with global_compiler_lock:
+        now[0] += 5
+    now[0] += 2
+    assert clock.work_seconds() == 2

@@ -1,3 +1,5 @@
+"""Logging as the command does it."""
+
 import shutil
 import socket
 import sys
@@ -7,6 +9,8 @@ import pytest
 from mlflow import MlflowClient
 
 from tests.cli.bench import QUICK, TINY, client_of, stored_runs
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_unreachable_server_is_told_at_once_and_a_later_command_catches_up(bench, monkeypatch):
@@ -37,16 +41,6 @@ def test_a_folder_in_another_place_shows_its_runs_and_artifacts(bench, carry):
     assert Path(client_of(elsewhere).download_artifacts(run.info.run_id, "confusion.png")).stat().st_size
 
 
-def test_deleted_runs_and_experiments_come_back_when_asked_for(bench):
-    bench.run(QUICK)
-    (run,) = bench.runs()
-    client_of(bench.outputs).delete_experiment(run.info.experiment_id)
-    bench.run(QUICK)
-    client_of(bench.outputs).delete_run(run.info.run_id)
-    bench.run("sync")
-    assert [again.info.run_id for again in bench.runs()] == [run.info.run_id]
-
-
 def test_a_failure_gives_way_to_its_success(bench):
     plugin = bench.add_probes()
     plugin.write_text(plugin.read_text().replace('self.fault == "raise"', 'os.path.exists("fault")'))
@@ -64,6 +58,21 @@ def test_a_failure_gives_way_to_its_success(bench):
 def test_a_jobs_logging_asks_nothing_about_other_runs(bench, monkeypatch):
     bench.run(f"-m {QUICK} seed=0,1")
     found, search = [], MlflowClient.search_runs
-    monkeypatch.setattr(MlflowClient, "search_runs", lambda *args: found.append(search(*args)) or found[-1])
+    monkeypatch.setattr(
+        MlflowClient,
+        "search_runs",
+        lambda *args, **options: found.append(search(*args, **options)) or found[-1],
+    )
     bench.run(f"{QUICK} seed=2")
-    assert found == [[]]
+    assert found
+    assert not any(found)
+
+
+def test_a_run_carries_its_origin_its_data_and_the_uncached_time(folder):
+    origin = {"user": "someone", "command": "owbench dim=2", "git_commit": "f" * 40, "folder": "/project"}
+    folder.log(folder.save("a", origin=origin))
+    data = folder.run("a").data
+    assert [data.tags[f"mlflow.{key}"] for key in ("user", "source.name", "source.git.commit")] == list(
+        origin.values()
+    )[:3]
+    assert (data.tags["data_source"], data.metrics["seconds/total"]) == ("/project/tiny.csv", 3)

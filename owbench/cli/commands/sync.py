@@ -7,6 +7,7 @@ from owbench.cli.console import say, warn
 from owbench.experiment.storage.records import Records
 from owbench.progress import progress
 from owbench.tracking.sync import Tracker
+from owbench.words import count
 
 
 def main(argv: list[str]) -> int:
@@ -19,7 +20,12 @@ def main(argv: list[str]) -> int:
             if not tracker.sync([folder]):
                 return 1
             advance(1)
-    say(f"MLflow at {tracker.store} is up to date with {tracker.records.root} ({len(folders)} in all).")
+    if refused := {folder for folder, _ in tracker.refused}:
+        warn(f"MLflow at {tracker.store} refused {len(refused):,} of {count(len(folders), 'run')}.")
+        return 1
+    say(
+        f"MLflow at {tracker.store} is up to date with {tracker.records.root} ({count(len(folders), 'run')})."
+    )
     return 0
 
 

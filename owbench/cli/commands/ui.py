@@ -5,17 +5,19 @@ from contextlib import suppress
 from owbench.cli import interrupts
 from owbench.cli.arguments import Parser
 from owbench.cli.commands.sync import open_tracker
-from owbench.cli.console import say
+from owbench.cli.console import say, warn
+from owbench.tracking.failures import short_cause
 from owbench.tracking.server import HOST, free_port, runs_link, serve
 from owbench.tracking.store import Store
+from owbench.tracking.view import save_view
 
-USUAL_PORT = 5000
+DEFAULT_PORT = 5000
 
 
 def main(argv: list[str]) -> int:
     parser = Parser("ui", __doc__)
     parser.add_output_dir()
-    parser.add_key("port", type=int, help=f"by default {USUAL_PORT}, or a free one if that is taken")
+    parser.add_key("port", type=int, help=f"by default {DEFAULT_PORT}, or a free one if that is taken")
     arguments = parser.parse(argv)
     tracker = open_tracker(arguments.output_dir)
     if not tracker.sync():
@@ -36,7 +38,7 @@ def main(argv: list[str]) -> int:
 
 def _choose_port(wanted: int | None) -> int:
     try:
-        return free_port(USUAL_PORT if wanted is None else wanted)
+        return free_port(DEFAULT_PORT if wanted is None else wanted)
     except (OSError, OverflowError) as error:
         if wanted is None:
             return free_port(0)
@@ -44,4 +46,13 @@ def _choose_port(wanted: int | None) -> int:
 
 
 def _links(store: Store, address: str) -> str:
-    return "\n".join(f"{name}: {runs_link(address, number)}" for name, number in store.experiments().items())
+    lines = []
+    for experiment in store.experiments():
+        try:
+            store.hide_replaced_runs(experiment)
+            view = save_view(store, experiment)
+        except Exception as error:  # on a shared server, another user's experiment may be read-only
+            warn(f"Cannot save a view of the experiment {experiment.name}: {short_cause(error, store)}")
+            view = None
+        lines.append(f"{experiment.name}: {runs_link(address, experiment.experiment_id, view)}")
+    return "\n".join(lines) or f"No experiment shows any of these runs: {address}"

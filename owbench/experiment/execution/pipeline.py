@@ -2,7 +2,6 @@
 
 import pickle
 import random
-import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -22,6 +21,7 @@ from owbench.experiment.config.assembly import build, build_classifier, input_fo
 from owbench.experiment.config.options import Config, Node, steps
 from owbench.experiment.config.settings import effective
 from owbench.experiment.storage.cache import StageCache
+from owbench.experiment.storage.clock import work_seconds
 from owbench.experiment.storage.identity import Code, digest
 from owbench.reducers.base import DimensionError, Reducer
 from owbench.sequences import Sequences, check_sequences
@@ -85,10 +85,10 @@ class Fitter:
         # For plugins that draw from the global generators: the same draws, whichever stages were cached.
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002
-        start = time.perf_counter()
+        start = work_seconds()
         with self.cache.metered() as meter:
             yield
-        elapsed = time.perf_counter() - start
+        elapsed = work_seconds() - start
         seconds[stage] = seconds.get(stage, 0) + elapsed + meter.saved
         self.spent[stage] += elapsed  # type: ignore[assignment]
 

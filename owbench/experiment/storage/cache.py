@@ -2,7 +2,6 @@
 
 import hashlib
 import pickle
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from filelock import FileLock
 
+from owbench.experiment.storage.clock import work_seconds
 from owbench.experiment.storage.files import write_whole
 
 Value = TypeVar("Value")
@@ -119,10 +119,10 @@ class StageCache:
             return None
 
     def _compute(self, key: str, compute: Callable[[], Any]) -> _Entry:
-        start = time.perf_counter()
+        start = work_seconds()
         with self.metered() as inner:
             value = compute()
-        elapsed = time.perf_counter() - start
+        elapsed = work_seconds() - start
         costs = inner.costs | {key: elapsed - inner.computing}
         for meter in self._meters:
             meter.computing += costs[key]

@@ -23,7 +23,13 @@ IGNORED = [
     f"owbench.{name}"
     for name in (
         *("cli", "tracking", "report", "inspection", "plots", "checks", "progress", "words"),
-        *("datasets.formats", "datasets.named", "experiment.storage.artifacts", "experiment.storage.model"),
+        *(
+            "datasets.formats",
+            "datasets.named",
+            "experiment.storage.artifacts",
+            "experiment.storage.model",
+            "experiment.storage.archive",
+        ),
     )
 ]
 
@@ -61,13 +67,15 @@ class Code:
     def _of_component(self, component: Component) -> str:
         key = (component.kind, component.name, component.file)
         if key not in self._digests:
-            names, own = [component.factory.__module__], []
+            names, own = [component.factory.__module__, *filter(None, (component.extra or "").split(","))], []
+            if component.adapter:
+                names.append(component.adapter.__module__)
             if "." in component.name:
                 names.append(component.name)
             elif home := _module_of(component.file):
                 names += [home.__name__, *_modules_held_by(home)]
                 own.append(home.__name__.partition(".")[0])
-            modules, libraries = self._sources.reached_from([*names, *filter(None, [component.extra])], own)
+            modules, libraries = self._sources.reached_from(names, own)
             self._digests[key] = digest(modules, {name: library_version(name) for name in libraries})
         return self._digests[key]
 
@@ -98,5 +106,9 @@ def _canonical(value: Any, exact: bool = False) -> Any:
 
 def _is_from_library(name: str) -> bool:
     """In scikit-learn and similar libraries, 1 may be a count where 1.0 is a fraction."""
-    renamed = {component.name for component in registry.components() if is_scikit_learns(component.factory)}
+    renamed = {
+        component.name
+        for component in registry.components()
+        if is_scikit_learns(component.factory) or component.extra or component.adapter
+    }
     return "." in name or not renamed.isdisjoint(name.split("+"))

@@ -1,0 +1,74 @@
+"""Writes one record as one MLflow run. Doing so twice changes nothing."""
+
+from pathlib import Path
+
+from mlflow.entities import Run, RunTag, ViewType
+
+from owbench.experiment.storage.model import MODEL_FILE
+from owbench.experiment.storage.result import Failure, Result
+from owbench.tracking import entries
+from owbench.tracking.models import log_model
+from owbench.tracking.store import Store
+from owbench.tracking.tags import ATTEMPT, IDENTITY, OUTCOME, REPLACED
+
+
+def log_record(
+    store: Store, name: str, record: Result | Failure, files: list[Path], was_logged: bool
+) -> bool:
+    """Find, finish or create the record's run in an experiment, and return whether it is shown there.
+
+    `was_logged` says that the experiment had a run with this identity before. If the user has since deleted
+    that run, or deleted or renamed the experiment, it is not logged again.
+    """
+    experiment = store.find(name) if was_logged else store.find_or_create(name)
+    if experiment is None:
+        return False
+    runs = list(
+        store.runs(experiment, f"tags.`{IDENTITY}` = '{record.identity}'", run_view_type=ViewType.ALL)
+    )
+    current = next((run for run in runs if run.data.tags.get(ATTEMPT) == repr(record.finished)), None)
+    if not any(map(_is_active, [current] if current else runs)) and (current or was_logged):
+        return False
+    status = "FINISHED" if isinstance(record, Result) else "FAILED"
+    if current is None:
+        marks = {IDENTITY: record.identity, ATTEMPT: repr(record.finished), OUTCOME: status}
+        start, tags = entries.milliseconds(record.started), marks | entries.origin_tags(record)
+        current = store.client.create_run(experiment.experiment_id, start, tags, record.name[:250])
+    if current.info.status != status:
+        _fill(store, current, record, files)
+        store.client.set_terminated(current.info.run_id, status, entries.milliseconds(record.finished))
+    # Last, so that a refusal above leaves the earlier run in place. A failure replaces only failures.
+    for run in filter(_is_active, runs):
+        if run is not current and run.data.tags.get(OUTCOME) in (status, "FAILED"):
+            _retire(store, run)
+    return True
+
+
+def _is_active(run: Run) -> bool:
+    return run.info.lifecycle_stage == "active"
+
+
+def _fill(store: Store, run: Run, record: Result | Failure, files: list[Path]) -> None:
+    client, run_id = store.client, run.info.run_id
+    metrics = entries.metrics(record) if isinstance(record, Result) else []
+    tags = [RunTag(key, value) for key, value in entries.tags(record).items()]
+    client.log_batch(run_id, metrics, entries.params(record), tags)
+    for file in files:
+        client.log_artifact(run_id, str(file))
+    if isinstance(record, Result):
+        client.log_inputs(run_id, [entries.dataset(record)])
+        for file in files:
+            if file.name == MODEL_FILE:
+                log_model(client, run, record, file)
+
+
+def _retire(store: Store, run: Run) -> None:
+    """MLflow keeps a replaced run among the deleted ones."""
+    client, run_id = store.client, run.info.run_id
+    client.set_tag(run_id, REPLACED, "true")
+    if run.info.status == "RUNNING":
+        client.set_terminated(run_id, "KILLED")
+    for model in client.search_logged_models([run.info.experiment_id], f"source_run_id = '{run_id}'"):
+        if IDENTITY in model.tags:
+            client.delete_logged_model(model.model_id)
+    client.delete_run(run_id)
