@@ -16,9 +16,11 @@ defaults:
   - override hydra/job_logging: none
 
 hydra:
-  output_subdir: null
+  # These folders are made only for a launcher, or when one of Hydra's features for jobs is used.
+  run:
+    dir: ${output_dir}/launches/${now:%Y%m%d-%H%M%S-%f}
   sweep:
-    subdir: .
+    dir: ${output_dir}/launches/${now:%Y%m%d-%H%M%S-%f}
   job:
     name: owbench
     chdir: false

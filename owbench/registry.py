@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
@@ -75,7 +76,11 @@ class Component:
     @property
     def defaults(self) -> dict[str, Any]:
         """Every named parameter with its default; `inspect.Parameter.empty` where it has none."""
-        return parameters_of(self.factory) | dict(self.variant)
+        return self._signature_defaults | dict(self.variant)
+
+    @cached_property
+    def _signature_defaults(self) -> dict[str, Any]:
+        return parameters_of(self.factory)  # each job asks for it more than a hundred times
 
     @property
     def missing_extras(self) -> list[str]:

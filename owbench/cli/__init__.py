@@ -20,11 +20,24 @@ COMMANDS = {
     "sync": ("sync", "bring MLflow up to date with the stored runs"),
     "cache": ("cache", "show or clear the cache of fitted stages"),
 }
-MISTAKE = 2
+# The setting that makes a command write elsewhere. A sweep's is output_dir.
+DESTINATION_KEYS = {"report": "to", "apply": "output", "inspect": "output"}
+ERROR_STATUS = 2
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Run a command line, and return its exit status."""
+    """Run a command line.
+
+    Parameters
+    ----------
+    argv : list of str, optional
+        The arguments. The default is those of this process.
+
+    Returns
+    -------
+    int
+        The exit status.
+    """
     argv = sys.argv[1:] if argv is None else argv
     with interrupts.caught():
         try:
@@ -41,8 +54,8 @@ def main(argv: list[str] | None = None) -> int:
         except (ValueError, OSError) as error:
             if os.environ.get("HYDRA_FULL_ERROR") == "1":
                 raise
-            print(f"Error: {error}", file=sys.stderr)
-            return MISTAKE
+            print(f"Error: {_describe(error, argv)}", file=sys.stderr)
+            return ERROR_STATUS
 
 
 def _dispatch(argv: list[str]) -> int:
@@ -52,3 +65,12 @@ def _dispatch(argv: list[str]) -> int:
     elif first.isidentifier():
         raise ValueError(f"Unknown command {first!r}. {suggest(first, COMMANDS)} Settings are key=value.")
     return importlib.import_module(f"owbench.cli.commands.{module}").main(argv)
+
+
+def _describe(error: Exception, argv: list[str]) -> str:
+    if not isinstance(error, OSError):
+        return str(error)
+    from owbench.cli.disk import describe_os_error
+
+    is_sweep = not argv or argv[0] not in COMMANDS
+    return describe_os_error(error, "output_dir" if is_sweep else DESTINATION_KEYS.get(argv[0]))

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from owbench import registry
-from owbench.cli.compose import CONF
+from owbench.cli.config.sources import CONF
 from owbench.discovery import is_built_in
 from owbench.experiment.config.options import INNER_DISTANCE, REQUIRED, holds_distance, parameters, plain
 from owbench.experiment.config.schema import documented_keys
@@ -24,12 +24,13 @@ GROUPS = {
 
 
 def defaults(component: Component) -> dict[str, str]:
-    """Each config key's default, as it is written on the command line."""
+    """Give the default of each of a component's keys, as it is written on the command line."""
     texts = {key: spelled(default) for key, default in parameters(component).items()}
     return texts | {"distance": INNER_DISTANCE} if holds_distance(component) else texts
 
 
 def spelled(value: object) -> str:
+    """Write a default for the reader, in the form of the command line."""
     if value is REQUIRED:
         return "REQUIRED"
     if isinstance(value, list | tuple):
@@ -38,7 +39,7 @@ def spelled(value: object) -> str:
 
 
 def presets(*folders: Path) -> dict[str, str]:
-    """Each preset's summary: its first comment after the package line."""
+    """Give each preset's summary, which is its first comment after the package line."""
     files = [file for folder in (CONF, *folders) for file in sorted(folder.glob("experiment/*.yaml"))]
     comments = {
         file.stem: re.findall(r"^# (?!@)(.*)", file.read_text("utf-8"), re.MULTILINE) for file in files
@@ -47,7 +48,7 @@ def presets(*folders: Path) -> dict[str, str]:
 
 
 def reference() -> str:
-    """The page docs/reference.md, in Markdown."""
+    """Write the page docs/reference.md."""
     page = [
         "# Reference",
         "Every config key and built-in component. `owbench list --markdown` writes this page from the code.",
@@ -84,7 +85,7 @@ def _section(component: Component) -> list[str]:
 
 
 def _meanings(component: Component) -> dict[str, str]:
-    """From the numpydoc entries ("a, b : type", then indented lines) of a class and its bases."""
+    """Read each parameter's description from the numpydoc docstrings of a class and its bases."""
     sources = reversed(getattr(component.factory, "__mro__", [component.factory]))
     text = "\n".join(inspect.cleandoc(source.__doc__ or "") for source in sources if is_built_in(source))
     entries = re.findall(r"^(\w+(?:, \w+)*)(?: : .*)?\n((?: {4}.*\n?)+)", text, re.MULTILINE)

@@ -7,15 +7,30 @@ from pathlib import Path
 
 
 def say(text: str = "") -> None:
+    """Print a line at once."""
     print(text, flush=True)
 
 
 def warn(text: object) -> None:
+    """Print a warning on standard error."""
     print(f"Warning: {text}", file=sys.stderr, flush=True)
 
 
 def columns(rows: Sequence[Sequence[str]], right_from: int | None = None, right_to: int | None = None) -> str:
-    """Rows as aligned columns; those from `right_from` up to `right_to` are set to the right."""
+    """Align rows of text in columns.
+
+    Parameters
+    ----------
+    rows : sequence of sequence of str
+        The cells.
+    right_from, right_to : int, optional
+        The slice of the columns that are aligned to the right. By default none is.
+
+    Returns
+    -------
+    str
+        The lines.
+    """
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     right = range(len(widths))[right_from:right_to] if right_from is not None else ()
     lines = [
@@ -28,5 +43,5 @@ def columns(rows: Sequence[Sequence[str]], right_from: int | None = None, right_
 
 
 def shown(path: Path) -> str:
-    """A path as the user would type it here."""
+    """Write a path as the user would type it in the current folder."""
     return shlex.quote(str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))

@@ -12,6 +12,8 @@ _received: list[int] = []
 
 @contextmanager
 def caught() -> Iterator[None]:
+    """Turn both signals into KeyboardInterrupt, and remember them."""
+
     def interrupt(number: int, frame: FrameType | None) -> None:
         _received.append(number)
         raise KeyboardInterrupt
@@ -26,14 +28,16 @@ def caught() -> Iterator[None]:
 
 
 def check() -> None:
-    """Raise it again: a finaliser or a compiler's callback may have swallowed it."""
+    """Raise KeyboardInterrupt again if a signal came. A finaliser or a callback may have swallowed it."""
     if _received:
         raise KeyboardInterrupt
 
 
 def exit_status() -> int:
+    """Give the shell's exit status for the signal that came first."""
     return 128 + (_received[0] if _received else signal.SIGINT)
 
 
 def forget() -> None:
+    """Forget the signals, for a command that normally ends with one."""
     _received.clear()

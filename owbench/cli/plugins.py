@@ -8,12 +8,13 @@ from owbench.discovery import discover
 
 
 def load_components() -> None:
+    """Register the built-in components and the plugins, and warn of each broken plugin."""
     for broken in discover():
         warn(broken)
 
 
 def clashes() -> list[str]:
-    """A sentence for each name that was registered twice."""
+    """Give a sentence for each name that was registered twice."""
     sentences = []
     for (kind, name), claims in Counter((c.kind, c.name) for c in registry.components()).items():
         if claims > 1:

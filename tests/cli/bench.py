@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import yaml
 
 from owbench.cli import main
 from owbench.experiment import read_results
@@ -75,6 +76,21 @@ class Blank:
         file.write(b"blank")
 
 
+class NoTracker:
+    """Stands in for MLflow."""
+
+    is_connected = True
+
+    def __init__(self, records, tell):
+        self.records = records
+
+    def sync(self, folders=(), insist=False):
+        return True
+
+    def closing_lines(self, name, option):
+        return []
+
+
 @dataclass
 class Ended:
     status: int
@@ -97,6 +113,14 @@ class Bench:
         assert ended.status == status, ended.text
         assert "Traceback" not in ended.text
         return ended
+
+    def configs(self, line):
+        """Each job's config, as `--cfg job` shows it."""
+        return list(yaml.load_all(self.run(f"--cfg job {line}").out, yaml.CSafeLoader))
+
+    def error(self, line):
+        """The message for a mistake."""
+        return self.run(line, status=2).err
 
     def write(self, name, text):
         path = self.folder / name

@@ -3,11 +3,15 @@
 import copy
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
 from owbench import discovery, registry
-from tests.cli.bench import Bench, Blank, tiny_table
+from owbench.cli.config.sources import Loader
+from tests.cli.bench import Bench, Blank, NoTracker, tiny_table
+
+_compositions = {}
 
 
 @pytest.fixture(scope="session")
@@ -40,19 +44,54 @@ def own_registry(monkeypatch):
     sys.modules.update(earlier)
 
 
+def share_compositions(monkeypatch):
+    """Hydra takes a tenth of a second to compose. Tests without YAML files of their own share the results."""
+    compose = Loader.load_configuration
+
+    def shared(self, config_name, overrides, *arguments):
+        is_own = any(source.provider == "user" for source in self.get_sources())
+        if is_own or any("hydra" in override for override in overrides):
+            return compose(self, config_name, overrides, *arguments)
+        if (key := (config_name, *overrides)) not in _compositions:
+            _compositions[key] = compose(self, config_name, overrides, *arguments)
+        _compositions[key].hydra.runtime.cwd = str(Path.cwd())
+        return _compositions[key]
+
+    monkeypatch.setattr(Loader, "load_configuration", shared)
+
+
 @pytest.fixture
 def real_figures():
     """Has `bench` draw the runs' pictures."""
 
 
 @pytest.fixture
-def bench(tmp_path, monkeypatch, capsys, empty_store, own_registry, request):
+def bench(tmp_path, monkeypatch, capsys, own_registry, request):
+    share_compositions(monkeypatch)
     if "real_figures" not in request.fixturenames:
         monkeypatch.setattr("owbench.plots.plot_confusion", Blank)
         monkeypatch.setattr("owbench.plots.plot_trajectories", Blank)
     monkeypatch.chdir(tmp_path)
     bench = Bench(tmp_path, capsys)
     bench.outputs.mkdir()
-    shutil.copy(empty_store, bench.outputs)
+    if "untracked" not in request.fixturenames:
+        shutil.copy(request.getfixturevalue("empty_store"), bench.outputs)
     bench.write_table("tiny.csv", tiny_table())
     return bench
+
+
+@pytest.fixture
+def untracked(monkeypatch):
+    """Keeps `bench` from logging to MLflow, which is most of a tiny job's time."""
+    monkeypatch.setattr("owbench.cli.sweep.outputs.Tracker", NoTracker)
+
+
+@pytest.fixture
+def workers(monkeypatch):
+    """For a test that starts joblib's workers."""
+    from joblib.externals.loky import get_reusable_executor
+
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
+        monkeypatch.delenv(variable, raising=False)
+    yield
+    get_reusable_executor().shutdown(kill_workers=True)

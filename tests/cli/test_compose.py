@@ -1,18 +1,18 @@
 import pytest
-import yaml
 
 from owbench.cli.catalogue import presets
+from owbench.cli.config.request import read_request
+from owbench.cli.config.sources import Loader
+from owbench.distances import DTW
 
-
-def jobs(bench, line):
-    return list(yaml.safe_load_all(bench.run(f"--cfg job {line}").out))
+pytestmark = pytest.mark.usefixtures("untracked")
 
 
 def test_options_come_from_the_constructors(bench):
-    (config,) = jobs(
-        bench, "distance=ldtw reducer.distance=sinkhorn +reducer.distance.reg=0.5 seed=${dim} dim=3"
+    (config,) = bench.configs(
+        "distance=ldtw reducer.distance=sinkhorn +reducer.distance.reg=0.5 seed=${dim} dim=3"
     )
-    assert config["distance"] == {"name": "ldtw", "normalize": "length", "window": None, "n_jobs": -1}
+    assert config["distance"] == {"name": "ldtw", **DTW(normalize="length").get_params()}
     assert config["reducer"]["distance"]["name"] == "sinkhorn"
     assert config["reducer"]["distance"]["reg"] == 0.5
     assert "lambda1" not in config["reducer"]["distance"]
@@ -20,7 +20,7 @@ def test_options_come_from_the_constructors(bench):
 
 
 def test_hydras_sweep_grammar(bench):
-    found = jobs(bench, "dim=range(2,7,2) -m distance=glob(*dtw,exclude=soft*)")
+    found = bench.configs("dim=range(2,7,2) -m distance=glob([dtw,?dtw],exclude=[a*,d?tw,w*])")
     assert [(job["dim"], job["distance"]["name"]) for job in found] == [
         (dim, name) for dim in (2, 4, 6) for name in ("dtw", "ldtw", "ndtw")
     ]
@@ -29,11 +29,11 @@ def test_hydras_sweep_grammar(bench):
 @pytest.mark.parametrize("name", presets())
 def test_each_preset_composes_without_the_flag(bench, name):
     expected = {"opw": 10, "owda": 70, "covariance": 8}.get(name.partition("_")[0], 1)
-    assert len(jobs(bench, f"experiment={name}")) == expected
+    assert len(read_request(Loader([], None, []), [f"experiment={name}"]).jobs) == expected
 
 
 def test_the_command_line_narrows_a_preset(bench):
-    found = jobs(bench, "-m experiment=opw_digits distance=dtw,sinkhorn classifier=knn")
+    found = bench.configs("-m experiment=opw_digits distance=dtw,sinkhorn classifier=knn")
     assert [job["distance"].get("backend") for job in found] == [None, "numba"]
 
 
@@ -42,7 +42,7 @@ def test_the_users_conf_folder_comes_first(bench):
     bench.write("conf/distance/loose.yaml", "defaults: [opw, _self_]\nsigma: 4")
     preset = "# @package _global_\ndim: 3\nhydra: {sweeper: {params: {distance: 'loose,opw'}}}\n"
     bench.write("conf/experiment/opw_digits.yaml", preset)
-    found = jobs(bench, "experiment=opw_digits")
+    found = bench.configs("experiment=opw_digits")
     assert [(job["dim"], job["distance"]["sigma"]) for job in found] == [(3, 4), (3, 1)]
 
     bench.write("conf/experiment/opw_digits.yaml", preset + "distance: {sigmaa: 2}")

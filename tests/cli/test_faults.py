@@ -7,6 +7,8 @@ from mlflow.entities import ViewType
 from tests.cli import faults
 from tests.cli.bench import TINY, client_of
 
+pytestmark = pytest.mark.slow
+
 SWEEP = f"-m {TINY} reducer=noted distance=gap dim=1,2"
 STOPPED = {"SIGKILL": -9, "SIGTERM": 143, "SIGINT": 130}
 

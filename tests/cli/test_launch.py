@@ -1,5 +1,4 @@
 import pytest
-from joblib.externals.loky import get_reusable_executor
 
 from tests.cli.bench import TINY
 
@@ -15,14 +14,7 @@ def threads(y_true, y_pred):
 """
 
 
-@pytest.fixture
-def workers(monkeypatch):
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
-        monkeypatch.delenv(variable, raising=False)
-    yield
-    get_reusable_executor().shutdown(kill_workers=True)
-
-
+@pytest.mark.slow
 @pytest.mark.usefixtures("workers")
 def test_joblib_gives_the_serial_metrics_and_survives_a_dead_worker(bench):
     from joblib import cpu_count

@@ -2,6 +2,8 @@ import pytest
 
 from tests.cli.bench import TINY, tiny_table
 
+pytestmark = pytest.mark.usefixtures("untracked")
+
 
 @pytest.mark.parametrize(
     ("line", "words"),

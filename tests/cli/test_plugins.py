@@ -4,6 +4,8 @@ import pytest
 
 from tests.cli.bench import PROBES, QUICK, TINY
 
+pytestmark = pytest.mark.usefixtures("untracked")
+
 EVERY_KIND = """
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -111,7 +113,7 @@ def test_an_installed_packages_entry_point_is_loaded(bench, monkeypatch):
     assert bench.results()[0].method.distance == "gap"
 
 
-def test_check_says_what_to_mend(bench):
+def test_check_says_what_to_fix(bench):
     bench.add_probes()
     bench.write("plugins/mine.py", EVERY_KIND)
     assert "distance=gap: passed" in bench.run("check gap").out

@@ -15,6 +15,7 @@ def computed(ended):
     return [line.partition("] ")[2] for line in ended.out.splitlines() if line.startswith("[")]
 
 
+@pytest.mark.slow
 def test_a_finished_run_is_shown_but_not_repeated_unless_forced(bench):
     bench.add_probes()
     bench.run(NOTED)
@@ -31,6 +32,7 @@ def test_a_finished_run_is_shown_but_not_repeated_unless_forced(bench):
     assert new_run.info.run_id != run.info.run_id
 
 
+@pytest.mark.slow
 def test_another_experiment_shows_a_finished_run_without_computing_it(bench):
     bench.run(QUICK)
     assert computed(bench.run(f"{QUICK} name=007")) == []
@@ -38,6 +40,7 @@ def test_another_experiment_shows_a_finished_run_without_computing_it(bench):
     assert len({run.info.experiment_id for run in bench.runs()}) == len(bench.runs()) == 2
 
 
+@pytest.mark.usefixtures("untracked")
 def test_an_edit_recomputes_just_what_depends_on_it(bench):
     reducer, _, distance = PROBES.partition('@register("distance"')
     header = reducer.partition("@register")[0] + "from plugins._power import POWER\n"
@@ -59,6 +62,7 @@ def test_an_edit_recomputes_just_what_depends_on_it(bench):
     assert (len(computed(bench.run(line))), bench.fits()) == (2, 2)
 
 
+@pytest.mark.usefixtures("untracked")
 def test_sweeps_over_dim_and_classifier_fit_the_reducer_once(bench):
     bench.add_probes()
     bench.run(f"-m {NOTED} dim=1,2 classifier=knn,nearest_mean")
@@ -70,6 +74,7 @@ def test_sweeps_over_dim_and_classifier_fit_the_reducer_once(bench):
     assert len({result.uncached_seconds["reducer_fit"] for result in results}) == 1
 
 
+@pytest.mark.slow
 def test_damaged_records_and_cache_entries_are_recomputed(bench):
     bench.add_probes()
     bench.run(NOTED)
@@ -90,6 +95,7 @@ def test_damaged_records_and_cache_entries_are_recomputed(bench):
     assert (bench.fits(), len(bench.results())) == (3, 2)
 
 
+@pytest.mark.usefixtures("untracked")
 def test_after_an_edit_is_undone_the_earlier_run_is_the_one_that_counts(bench):
     line, found = f"{TINY} reducer=none distance=gap", []
     for source in (PROBES, PROBES.replace("** self.power", "** 0"), PROBES):
@@ -99,12 +105,14 @@ def test_after_an_edit_is_undone_the_earlier_run_is_the_one_that_counts(bench):
     assert found[0] == found[2] != found[1]
 
 
+@pytest.mark.usefixtures("untracked")
 def test_a_count_is_not_a_share_to_scikit_learn(bench):
     forest = "classifier=sklearn.ensemble.RandomForestClassifier classifier.n_estimators=2"
     assert len(computed(bench.run(f"-m {QUICK} {forest} classifier.max_features=1,1.0"))) == 2
     assert len(computed(bench.run(f"-m {TINY} reducer=none distance.lambda1=20,20.0"))) == 1
 
 
+@pytest.mark.usefixtures("untracked")
 def test_a_file_with_the_same_numbers_and_new_ids_is_run_again(bench):
     bench.run(QUICK)
     header, *rows = tiny_table()

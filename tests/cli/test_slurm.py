@@ -13,6 +13,7 @@ def table(ended):
     return [line.split()[:-1] for line in ended.out.splitlines() if line.startswith("noted ")]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not SERVER, reason="needs Slurm and an MLflow server: run .ci/check-cluster")
 def test_a_sweep_on_slurm_equals_the_serial_one_and_is_logged_to_the_server(bench, monkeypatch):
     bench.add_probes()

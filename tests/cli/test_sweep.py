@@ -12,6 +12,7 @@ from owbench.reducers import OWDA
 from tests.cli.bench import QUICK, TINY, client_of, tiny_table
 
 
+@pytest.mark.slow
 def test_the_default_run_equals_the_library_and_is_fully_logged(bench, real_figures):
     ended = bench.run("")
     data = load("japanese_vowels")
@@ -51,6 +52,7 @@ def test_the_default_run_equals_the_library_and_is_fully_logged(bench, real_figu
     assert all((files / name).read_bytes()[1:4] == b"PNG" for name in ("confusion.png", "sequences.png"))
 
 
+@pytest.mark.slow
 def test_settings_that_play_no_part_make_no_more_runs(bench):
     ended = bench.run(
         f"{TINY} -m reducer=none dim=2,3 classifier=knn,svm distance=dtw,opw distance.sigma=1,2"
@@ -65,6 +67,7 @@ def test_settings_that_play_no_part_make_no_more_runs(bench):
     assert "4 jobs (16 combinations" in ended.out
 
 
+@pytest.mark.slow
 def test_a_dim_above_the_limit_is_skipped_and_the_default_is_lowered(bench):
     ended = bench.run(f"-m {TINY} distance=dtw reducer=lda dim=2,3")
     assert "lda 3 / dtw / knn: dim=3 is above the limit of 2" in ended.out
@@ -74,6 +77,7 @@ def test_a_dim_above_the_limit_is_skipped_and_the_default_is_lowered(bench):
     assert "limit of 2" in bench.run(f"{TINY} distance=dtw reducer=lda dim=3", status=1).out
 
 
+@pytest.mark.slow
 def test_failing_jobs_stop_no_others_and_are_never_reused(bench):
     bench.add_probes()
     line = f"-m {TINY} reducer=none distance=gap distance.fault=raise,exit,null,undefined"
@@ -88,6 +92,7 @@ def test_failing_jobs_stop_no_others_and_are_never_reused(bench):
     assert len(bench.records()) == 1
 
 
+@pytest.mark.slow
 def test_a_bad_value_in_a_sweep_fails_only_its_job(bench):
     assert (
         "window" in bench.run(f"-m {QUICK} distance.window=-1,0.5", status=1).out.partition("Failed (1)")[2]
@@ -95,6 +100,7 @@ def test_a_bad_value_in_a_sweep_fails_only_its_job(bench):
     assert sorted(run.info.status for run in bench.runs()) == ["FAILED", "FINISHED"]
 
 
+@pytest.mark.slow
 def test_several_folds_are_one_run(bench):
     ended = bench.run(f"{QUICK} split=leave_one_group_out")
     (result,) = bench.results()
@@ -109,6 +115,7 @@ def test_several_folds_are_one_run(bench):
     assert "±" in ended.out
 
 
+@pytest.mark.usefixtures("untracked")
 def test_a_run_warns_of_duplicates_unseen_labels_and_uneven_spreads(bench):
     rows = tiny_table()
     rows += [["copy", "jump", 3, "test", *row[4:]] for row in rows if row[0] == "s0"]
@@ -120,6 +127,7 @@ def test_a_run_warns_of_duplicates_unseen_labels_and_uneven_spreads(bench):
     assert "features=standardise" not in bench.run(f"{QUICK} features=standardise").err
 
 
+@pytest.mark.usefixtures("untracked")
 def test_scikit_learn_classes_need_no_file(bench):
     from sklearn.decomposition import TruncatedSVD
     from sklearn.ensemble import RandomForestClassifier
@@ -141,6 +149,7 @@ def test_scikit_learn_classes_need_no_file(bench):
     np.testing.assert_allclose(bench.results()[0].predictions.class_scores, expected)
 
 
+@pytest.mark.slow
 def test_names_and_paths_stay_text(bench, real_figures):
     bench.write_table(
         "données (2), neu.csv", [[str(c).replace("run", "=1+1") for c in r] for r in tiny_table()]
@@ -154,6 +163,7 @@ def test_names_and_paths_stay_text(bench, real_figures):
     assert ",'=1+1" in next(bench.folder.rglob("predictions.csv")).read_text()
 
 
+@pytest.mark.slow
 def test_published_figures_stand_beside_ours(bench, real_data):
     real_data("msr_action3d")
     table = bench.run("experiment=opw_action3d distance=dtw classifier=knn").out
@@ -161,6 +171,7 @@ def test_published_figures_stand_beside_ours(bench, real_data):
     assert "(58.95)" in table
 
 
+@pytest.mark.usefixtures("untracked")
 def test_a_split_that_tests_few_groups_names_one_that_tests_all(bench):
     rows = [
         [*row[:2], row[2] if row[0] == "sequence" else int(row[0][1:]) // 3, *row[3:]] for row in tiny_table()
@@ -169,6 +180,7 @@ def test_a_split_that_tests_few_groups_names_one_that_tests_all(bench):
     assert "split=group_kfold tests on all" in bench.run(QUICK).out
 
 
+@pytest.mark.usefixtures("untracked")
 def test_a_lowered_dim_is_said_and_names_the_saved_model(bench):
     out = bench.run(f"{TINY} distance=dtw reducer=lda save_model=true").out
     assert "dim lowered" in out

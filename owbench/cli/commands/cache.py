@@ -7,6 +7,7 @@ from owbench.experiment.storage.records import Records
 
 
 def main(argv: list[str]) -> int:
+    """Run ``owbench cache``, and return its exit status."""
     parser = Parser("cache", __doc__)
     parser.add_argument("action", nargs="?", choices=["show", "clear"], default="show")
     parser.add_output_dir()

@@ -1,4 +1,4 @@
-"""Run the contract suite on components, and say what to mend."""
+"""Run the contract suite on components, and say what to fix."""
 
 import sys
 import textwrap
@@ -14,6 +14,7 @@ from owbench.words import count, suggest
 
 
 def main(argv: list[str]) -> int:
+    """Run ``owbench check``, and return its exit status."""
     parser = Parser("check", __doc__)
     parser.add_argument(
         "names", nargs="*", metavar="NAME", help="a name or KIND=NAME; by default every plugin"

@@ -18,10 +18,11 @@ NAME_WIDTH = 28
 
 
 def main(argv: list[str]) -> int:
+    """Run ``owbench list``, and return its exit status."""
     parser = Parser("list", __doc__)
     parser.add_argument("sections", nargs="*", metavar="GROUP", help=f"any of {', '.join(SECTIONS)}")
     parser.add_argument(
-        "--markdown", action="store_true", help="the built-ins' reference, with every meaning"
+        "--markdown", action="store_true", help="write the reference of all built-in components"
     )
     arguments = parser.parse(argv)
     load_components()

@@ -1,8 +1,6 @@
-"""`owbench [-m] key=value ...`: plan the jobs, run those that are not finished, log them, show the table."""
+"""``owbench [-m] key=value ...``: run the jobs that are not finished, log them, and show the table."""
 
 import argparse
-import time
-import uuid
 from pathlib import Path
 
 from owbench import __version__
@@ -22,31 +20,43 @@ keys: dim, seed, name, output_dir, tune, force, save_model; `owbench list` shows
 
 commands:
 """
+INFO_TOPICS = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
 
 
 def main(argv: list[str]) -> int:
-    arguments = _parser().parse_intermixed_args(argv)
+    """Run the command with these arguments, and return its exit status."""
+    flags = _parse(argv)
     # Imported late, so that --help answers at once.
-    from omegaconf import OmegaConf
+    from hydra.types import RunMode
 
-    from owbench.cli.compose import hydra_session, read_request
-    from owbench.cli.plan import check_unused, resolve
+    from owbench.cli.config import show
+    from owbench.cli.config.request import read_request
+    from owbench.cli.config.sources import Loader
     from owbench.cli.plugins import load_components
-    from owbench.cli.session import Session
 
     load_components()
-    with hydra_session(arguments.config_dir):
-        request = read_request(arguments.settings, arguments.multirun)
-        interrupts.check()
-        if arguments.cfg:
-            configs, unused = zip(*map(resolve, request.jobs), strict=True)
-            check_unused(list(unused), request.typed_keys)
-            print("---\n".join(map(OmegaConf.to_yaml, configs)), end="")
-            return 0
-        return Session(request, f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:8]}").run()
+    folders = [folder for folder in (flags.config_dir, flags.config_path) if folder]
+    loader = Loader(folders, flags.config_name, flags.settings)
+    if flags.shell_completion:
+        show.complete_word(loader, flags.settings)
+        return 0
+    if flags.info:
+        show.show_info(loader, flags.info, flags.settings)
+        return 0
+    mode = RunMode.MULTIRUN if flags.multirun else RunMode.RUN if flags.run else None
+    request = read_request(loader, flags.settings, mode)
+    interrupts.check()
+    if flags.cfg:
+        show.show_configs(request, flags.cfg, flags.package, flags.resolve)
+        return 0
+
+    from owbench.cli.sweep.session import Session
+    from owbench.experiment.storage.origin import describe_origin
+
+    return Session(request, describe_origin(argv)).run()
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parse(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="owbench",
         usage="owbench [-m] [key=value ...]\n       owbench COMMAND [-h]",
@@ -55,9 +65,37 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("settings", nargs="*", metavar="key=value", help="Hydra overrides")
-    parser.add_argument("-m", "--multirun", action="store_true", help="sweep over values given as a,b,c")
-    parser.add_argument("-c", "--cfg", choices=["job"], help="show each job's config, and run nothing")
-    parser.add_argument("--resolve", action="store_true", help=argparse.SUPPRESS)  # Hydra's; always on here
-    parser.add_argument("-cd", "--config-dir", type=Path, metavar="DIR", help="your own presets (conf)")
-    parser.add_argument("--version", action="version", version=f"owbench {__version__}")
-    return parser
+    mode, display = (
+        parser.add_mutually_exclusive_group().add_argument,
+        parser.add_mutually_exclusive_group().add_argument,
+    )
+    add = parser.add_argument
+    mode("-m", "--multirun", action="store_true", help="sweep over values given as a,b,c")
+    mode("-r", "--run", action="store_true", help="run one job, even if the preset is a sweep")
+    display("-c", "--cfg", choices=["job", "hydra", "all"], help="show the configs, and run nothing")
+    add("-p", "--package", metavar="KEY", help="with --cfg, show only this part")
+    add("--resolve", action="store_true", help="with --cfg, also resolve the hydra node")
+    display(
+        "-i", "--info", nargs="?", const="all", metavar="TOPIC", help=f"show one of: {', '.join(INFO_TOPICS)}"
+    )
+    add("-cd", "--config-dir", type=Path, metavar="DIR", help="your own config folder (conf)")
+    add("-cp", "--config-path", type=Path, metavar="DIR", help="the same, and searched first")
+    add("-cn", "--config-name", metavar="NAME", help="your own primary config")
+    display("-sc", "--shell-completion", action="store_true", help='use: eval "$(owbench -sc install=bash)"')
+    add("--hydra-help", action="help", help=argparse.SUPPRESS)
+    add("--experimental-rerun", help=argparse.SUPPRESS)
+    add("--version", action="version", version=f"owbench {__version__}")
+    flags = parser.parse_intermixed_args(argv)
+
+    if flags.info and flags.info not in INFO_TOPICS:
+        if "=" not in flags.info:
+            parser.error(f"--info takes one of: {', '.join(INFO_TOPICS)}")
+        flags.info, flags.settings = "all", [flags.info, *flags.settings]
+    if flags.experimental_rerun:
+        raise ValueError(
+            "--experimental-rerun is not supported. To repeat a run, give its folder and its saved config: "
+            "owbench -cd outputs/runs/RUN -cn config"
+        )
+    if not flags.cfg and (flags.package or flags.resolve):
+        raise ValueError(f"{'--package' if flags.package else '--resolve'} needs --cfg job, hydra or all.")
+    return flags

@@ -1,4 +1,4 @@
-"""From a config's nodes to the objects that they describe."""
+"""Builds the objects that a config's nodes describe."""
 
 import pkgutil
 from typing import Any
@@ -11,7 +11,24 @@ from owbench.sequences import Sequences
 
 
 def build(kind: str, node: Node, seed: int, **extra: Any) -> Any:
-    """Build the component that a node names. A transformer of rows is wrapped to work on each frame."""
+    """Build the component that a node names.
+
+    Parameters
+    ----------
+    kind : str
+        The kind of component.
+    node : dict
+        Its name and parameters.
+    seed : int
+        The value of every ``random_state``.
+    **extra
+        Further arguments for its constructor.
+
+    Returns
+    -------
+    object
+        The component. A transformer of rows is wrapped, so that it works on each frame.
+    """
     component = find(kind, node["name"])
     built = component.build(**arguments(component, node, seed) | extra)
     is_for_rows = component.takes == "frames"
@@ -32,7 +49,22 @@ def build_classifier(config: Config) -> Any:
 
 
 def arguments(component: Component, node: Node, seed: int) -> dict[str, Any]:
-    """The arguments that differ from the defaults. The others are left out, so they keep their types."""
+    """Turn a node into a constructor's arguments.
+
+    Parameters
+    ----------
+    component : Component
+        The component.
+    node : dict
+        Its name and parameters.
+    seed : int
+        The value of every ``random_state``.
+
+    Returns
+    -------
+    dict
+        The arguments that differ from the defaults. The others are left out, so they keep their types.
+    """
     defaults, declared = default_node(component), component.defaults
     given = {
         key: _argument(value, declared.get(key), seed)
@@ -66,7 +98,7 @@ def _argument(value: Any, default: Any, seed: int) -> Any:
 
 
 def input_for(estimator: Any, X: Any) -> Any:
-    """Built-ins take packed sequences. Others get a copy, so that they cannot change a shared stage."""
+    """Give an estimator its input. A plugin gets a copy, so it cannot change a cached stage."""
     if is_built_in(type(estimator)):
         return X
     return [x.copy() for x in X] if isinstance(X, Sequences) else X.copy()

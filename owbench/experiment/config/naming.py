@@ -1,4 +1,4 @@
-"""A run's `Method`: its components' names, and the settings that are not the defaults."""
+"""Names a run by its components, and by the settings that differ from the defaults."""
 
 from typing import Any
 
@@ -7,12 +7,26 @@ from owbench.experiment.config.options import INNER_DISTANCE, Config, default_no
 from owbench.experiment.config.settings import changed, effective, nodes
 from owbench.experiment.storage.result import Method
 
-# These say where the data lies or how fast a run goes, not what it does.
+# These say where the data is or how fast a run goes, and do not change what it does.
 NOT_IN_NAMES = ("name", "n_jobs", "path", "test_path")
 
 
 def describe_method(config: Config, recipe: Recipe) -> Method:
-    in_play = effective(config)
+    """Describe the method of a config.
+
+    Parameters
+    ----------
+    config : dict
+        A whole config.
+    recipe : Recipe
+        The data set's own feature steps, which are named "auto".
+
+    Returns
+    -------
+    Method
+        The components that are used, and their settings that differ from the defaults.
+    """
+    used = effective(config)
     own = steps(changed(config, {"features": "auto"}, recipe)[0]["features"])
     features = steps(config["features"])
     names = [step["name"] for step in features]
@@ -20,7 +34,7 @@ def describe_method(config: Config, recipe: Recipe) -> Method:
         names[: len(own)] = ["auto"]
 
     settings: dict[str, Any] = {}
-    for path, component, node in nodes(in_play):
+    for path, component, node in nodes(used):
         if component.kind == "features" and names[0] == "auto" and node in own:
             continue
         if path.endswith(".distance") and component.name != INNER_DISTANCE:
@@ -42,12 +56,12 @@ def describe_method(config: Config, recipe: Recipe) -> Method:
         settings["map"] = False
 
     def name(kind: str) -> Any:
-        return in_play[kind] and in_play[kind]["name"]
+        return used[kind] and used[kind]["name"]
 
     return Method(
         "+".join(names) or "none",
         name("reducer"),
-        in_play["dim"],
+        used["dim"],
         name("distance"),
         name("encoder"),
         name("classifier"),
@@ -56,5 +70,5 @@ def describe_method(config: Config, recipe: Recipe) -> Method:
 
 
 def run_name(dataset: str, method: Method, config: Config) -> str:
-    """The method first: MLflow's table shows only the start of a name."""
+    """Name a run. The method comes first, because MLflow's table shows only the start of a name."""
     return f"{method.label}{' tuned' if config['tune'] is True else ''} on {dataset}"

@@ -23,12 +23,13 @@ SET_ELSEWHERE = {
 
 
 def parameters(component: Component) -> dict[str, Any]:
-    """The parameters that a config may set, with their defaults."""
+    """Give the parameters that a config may set for a component, with their defaults."""
     named = list(component.defaults.items())[2 if component.kind == "metric" else 0 :]  # y_true, y_pred
     return {key: default for key, default in named if not set_by(component, key)}
 
 
 def set_by(component: Component, key: str) -> str | None:
+    """Name the config key that sets a parameter, if the parameter has no key of its own."""
     if key == "random_state" and key in component.defaults:
         return "seed"
     if key == "distance" and component.kind == "classifier" and component.uses == "distance":
@@ -37,12 +38,12 @@ def set_by(component: Component, key: str) -> str | None:
 
 
 def holds_distance(component: Component) -> bool:
-    """Whether it has a distance of its own, as OWDA does; that is a node within its node."""
+    """Tell whether a component has its own distance, as OWDA does. That is a node inside its node."""
     return component.uses == "distance" and not set_by(component, "distance")
 
 
 def default_node(component: Component) -> Node:
-    """The name, and those defaults that YAML and JSON can hold."""
+    """Give a component's name, and those of its defaults that YAML and JSON can hold."""
     values = {key: plain(default) for key, default in parameters(component).items() if _is_plain(default)}
     if holds_distance(component):
         values["distance"] = default_node(find("distance", INNER_DISTANCE))
@@ -50,9 +51,23 @@ def default_node(component: Component) -> Node:
 
 
 def fill(kind: str, given: Node, path: str, unused: dict[str, str]) -> Node:
-    """The defaults of the component that `given` names, under its values.
+    """Add a component's defaults to the values that were given for it.
 
-    A key that the component lacks goes into `unused`, with a sentence that says so.
+    Parameters
+    ----------
+    kind : str
+        The kind of component.
+    given : dict
+        The component's name, and any of its parameters.
+    path : str
+        The node's dotted key, for messages.
+    unused : dict
+        Receives each given key that the component does not have, with the reason.
+
+    Returns
+    -------
+    dict
+        The whole node.
     """
     component = find(kind, str(given["name"]))
     node, known = default_node(component), parameters(component)
@@ -75,27 +90,47 @@ def fill(kind: str, given: Node, path: str, unused: dict[str, str]) -> Node:
 
 
 def as_node(value: Any) -> Node:
-    """A bare name stands for a node of that name."""
+    """Turn a value into a node. A bare name stands for a node with that name.
+
+    Examples
+    --------
+    >>> as_node("dtw")
+    {'name': 'dtw'}
+    """
     if value is None:
         return {}
     return dict(value) if isinstance(value, dict) else {"name": str(value)}
 
 
 def step_names(chain: Node) -> list[str]:
+    """List the names in a chain of steps.
+
+    Examples
+    --------
+    >>> step_names({"name": "deltas+standardise"})
+    ['deltas', 'standardise']
+    """
     return [name for name in chain["name"].split("+") if name != "none"]
 
 
 def step_key(name: str) -> str:
-    """A step's key in its chain's node: an import path has dots, so its class name serves."""
+    """Give a step's key in its chain's node. For an import path, that is the class name."""
     return name.rpartition(".")[2]
 
 
 def steps(chain: Node) -> list[Node]:
+    """Split a chain's node into a node for each step."""
     return [{"name": name} | chain[step_key(name)] for name in step_names(chain)]
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested dictionaries as one, with dotted keys."""
+    """Turn nested dictionaries into one with dotted keys.
+
+    Examples
+    --------
+    >>> flatten({"distance": {"sigma": 2}})
+    {'distance.sigma': 2}
+    """
     flat: dict[str, Any] = {}
     for key, value in tree.items():
         flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
@@ -103,7 +138,7 @@ def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def plain(value: Any) -> Any:
-    """Tuples as lists, as they come back from JSON."""
+    """Turn tuples into lists, which is how they come back from JSON."""
     return [plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 

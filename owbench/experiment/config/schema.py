@@ -98,7 +98,9 @@ class Settings:
     """
 
     dim: int | None = key(
-        None, "Dimensions a frame keeps. By default 5, or the reducer's limit if that is less.", _check_dim
+        None,
+        "The size of a frame after the reducer. By default 5, or the reducer's limit if that is less.",
+        _check_dim,
     )
     seed: int = key(0, "Seeds the split and every component.", _check_seed)
     name: str = key("owbench", "The MLflow experiment.")
@@ -108,7 +110,7 @@ class Settings:
         "Choose hyper-parameters by cross-validation on the training part: true, or a search's name.",
         _check_search,
     )
-    force: bool = key(False, "Compute again what was already finished.")
+    force: bool = key(False, "Compute finished runs again.")
     save_model: bool = key(False, "Save the fitted pipeline beside the result, for `owbench apply`.")
     cache_gb: float = key(2, "The size cap of the cache of fitted stages, in gigabytes.", check_number)
     tuning: Tuning = field(default_factory=Tuning)

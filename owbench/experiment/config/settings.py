@@ -1,4 +1,4 @@
-"""From the few settings that a user gives to a run's whole config, and to the part of it that counts."""
+"""Completes the settings that a user gives into a run's whole config, and finds the part that is used."""
 
 import copy
 from collections.abc import Iterator
@@ -41,9 +41,21 @@ def put(config: Config, key: str, value: Any) -> None:
 
 
 def complete(given: Config, recipe: Recipe | None = None) -> tuple[Config, dict[str, str]]:
-    """The config with all defaults filled in, and the keys that its components lack, with the reasons.
+    """Fill in all the defaults of a config's components.
 
-    `recipe` takes the place of `features=auto`, which stays as it is where the data is not known yet.
+    Parameters
+    ----------
+    given : dict
+        The settings that were given.
+    recipe : Recipe, optional
+        The data set's own feature steps. Without it, ``features=auto`` stays as it is.
+
+    Returns
+    -------
+    config : dict
+        The whole config.
+    unused : dict
+        The given keys that its components do not have, each with the reason.
     """
     config, unused = copy.deepcopy(given), dict[str, str]()
     for kind in KINDS:
@@ -56,7 +68,24 @@ def complete(given: Config, recipe: Recipe | None = None) -> tuple[Config, dict[
 
 
 def changed(config: Config, changes: dict[str, Any], recipe: Recipe) -> tuple[Config, dict[str, str]]:
-    """Like `complete`, after changes to a whole config. Another component starts from its own defaults."""
+    """Change a whole config. A component that replaces another starts from its own defaults.
+
+    Parameters
+    ----------
+    config : dict
+        A whole config.
+    changes : dict
+        Dotted keys with their new values.
+    recipe : Recipe
+        The data set's own feature steps.
+
+    Returns
+    -------
+    config : dict
+        The whole config.
+    unused : dict
+        The given keys that its components do not have, each with the reason.
+    """
     config = copy.deepcopy(config)
     for key in sorted(changes, key=lambda key: key.count(".")):
         if key in KINDS and config[key]["name"] != changes[key]:
@@ -68,18 +97,18 @@ def changed(config: Config, changes: dict[str, Any], recipe: Recipe) -> tuple[Co
 
 
 def effective(config: Config) -> Config:
-    """The config with None for whatever plays no part, and the default `dim` spelled out."""
+    """Give a config with None for whatever the run does not use, and with the default `dim` filled in."""
     classifier = find("classifier", config["classifier"]["name"])
-    idle = [kind for kind in ("distance", "encoder") if kind != classifier.uses]
+    not_used = [kind for kind in ("distance", "encoder") if kind != classifier.uses]
     if "n_components" not in find("reducer", config["reducer"]["name"]).defaults:
-        idle.append("dim")
+        not_used.append("dim")
     if not config["tune"] and not config["validate"]:
-        idle.append("tuning")
-    return config | {"dim": config["dim"] or DEFAULT_DIM} | dict.fromkeys(idle)
+        not_used.append("tuning")
+    return config | {"dim": config["dim"] or DEFAULT_DIM} | dict.fromkeys(not_used)
 
 
 def nodes(config: Config) -> Iterator[tuple[str, Component, Node]]:
-    """Each component of a config, with its dotted key and its node."""
+    """Yield the dotted key, the component and the node of each component in a config."""
     for kind in KINDS:
         if config.get(kind) is None:
             continue

@@ -1,0 +1,106 @@
+"""Sweeps over many data sets and resamples: their memory, their expansion and their closing table."""
+
+import sys
+from dataclasses import replace
+
+import pytest
+
+from owbench.cli.sweep.table import Row, Scores, closing_table
+from owbench.experiment import Method
+from owbench.experiment.execution.runner import Outcome
+
+WATCHED = """
+import weakref
+import numpy as np
+from owbench import register
+from owbench.datasets import Dataset
+
+read, alive_at_reading = [], []
+
+@register("dataset", "watched")
+def watched(number=0):
+    alive_at_reading.append(sum(reference() is not None for reference in read))
+    if number < 0:
+        raise ValueError("It cannot be downloaded.")
+    frames = np.random.default_rng(number).normal(size=(8, 4, 3))
+    data = Dataset(list(frames), np.arange(8) % 2, name=f"set{number}")
+    read.append(weakref.ref(data))
+    return data
+"""
+
+
+def write_problem(bench, name, shift):
+    for side in ("TRAIN", "TEST"):
+        rows = [f"{k % 2 + shift},{k / 7},{k % 3 + len(side)}:{'ab'[k % 2]}\n" for k in range(8)]
+        bench.write(f"uea/{name}/{name}_{side}.ts", "@classLabel true a b\n@data\n" + "".join(rows))
+
+
+@pytest.mark.usefixtures("untracked")
+def test_one_data_set_is_in_memory_at_a_time_and_each_is_read_once_to_plan_and_once_to_run(bench):
+    bench.write("plugins/watched.py", WATCHED)
+    line = "-m distance.window=0.5,-1 dataset=watched dataset.number=0,-1,1,2 reducer=pca dim=2 distance=dtw"
+    assert "(2 jobs)" not in bench.run(line, status=1).out
+    assert sys.modules["plugins.watched"].alive_at_reading == [0] * 8
+    assert len(bench.records()) == 3
+
+
+@pytest.mark.usefixtures("untracked")
+def test_the_local_problems_become_a_sweep_that_the_table_summarises(bench):
+    write_problem(bench, "Alpha", 0)
+    write_problem(bench, "Beta", 5)
+    out = bench.run(
+        "dataset=uea dataset.path=uea dataset.problem=local split=resample reducer=none distance=dtw "
+        "-m split.index=range(3) pictures=false"
+    ).out
+    assert [result.dataset for result in bench.results()] == ["Alpha"] * 3 + ["Beta"] * 3
+    shared, heading, alpha, beta = out.partition("All runs: ")[2].splitlines()[:4]
+    assert shared == "reducer=none distance=dtw classifier=knn split=resample"
+    assert heading.split() == ["dataset", "runs", "accuracy", "MAP", "F1", "seconds"]
+    mean = sum(result.metrics["accuracy"] for result in bench.results()[3:]) / 3
+    assert (alpha.split()[:2], beta.split()[:3]) == (["Alpha", "3"], ["Beta", "3", f"{100 * mean:.2f}"])
+
+
+@pytest.mark.usefixtures("untracked")
+def test_all_stands_for_the_whole_archive_even_without_the_flag(bench):
+    problems = [config["dataset"]["problem"] for config in bench.configs("dataset=uea dataset.problem=all")]
+    assert len(problems) == len(set(problems)) >= 30
+    assert "Libras" in problems
+
+
+@pytest.mark.slow
+def test_a_plugin_distance_and_minirocket_on_resamples_of_three_problems(bench, real_data):
+    pytest.importorskip("aeon")
+    real_data("uea")
+    bench.add_probes()
+    out = bench.run(
+        "-m dataset=uea dataset.problem=Libras,Epilepsy,RacketSports split=resample split.index=range(2) "
+        "reducer=none classifier=knn,minirocket distance=dtw,gap classifier.n_kernels=84 pictures=false"
+    ).out
+    assert len(bench.results()) == 18
+    assert [line.split()[0] for line in out.splitlines()].count("Libras") == 3
+
+
+def row(accuracy, seed=0, path="a/walks.csv", status="finished", **metrics):
+    method = Method("auto", "none", None, "dtw", None, "knn", {"distance.window": 0.1, "seed": seed})
+    config = {"dataset": {"path": path}, "split": {}, "metric": {"name": "none"}, "seed": seed}
+    config |= {"output_dir": "outputs", "tune": False}
+    scores = Scores(method, {"accuracy": accuracy, **metrics}, {}, {}, 10 * accuracy, 1, ())
+    outcome = Outcome(status, f"{path}{seed}", "" if status == "finished" else "a loose wire")
+    return Row("walks", method, config, outcome, scores if status == "finished" else None)
+
+
+def test_repeats_share_a_line_and_files_of_one_name_do_not():
+    rows = [row(0.5), row(0.7, seed=1), row(0.9, path="b/walks.csv"), row(0.9, 1, "b/walks.csv")]
+    shared, heading, first, second, _ = closing_table(rows).splitlines()
+    assert "distance.window=0.1" in shared
+    assert "MAP" not in heading
+    assert first.split() == ["a/walks.csv", "2", "60.00", "±", "14.14", "6.0"]
+    assert second.split() == ["b/walks.csv", "2", "90.00", "±", "0.00", "9.0"]
+
+
+def test_a_run_without_the_map_has_a_dash_and_repeated_failures_share_a_line():
+    other = row(0.7, seed=1)
+    rows = [row(0.5, map=0.25), replace(other, config=other.config | {"map": False})]
+    text = closing_table([*rows, row(0, 2, status="failed"), row(0, 3, status="failed")])
+    assert [line.split()[-3:-1] for line in text.splitlines()[2:4]] == [["50.00", "25.00"], ["70.00", "-"]]
+    assert text.endswith("Failed (2):\n  none / dtw / knn distance.window=0.1 (2 jobs): a loose wire")
