@@ -32,3 +32,18 @@ def test_data_without_labels_is_shown_with_the_reason(bench):
 )
 def test_mistakes(bench, settings, message):
     assert message in bench.run(f"inspect tiny.csv {settings}", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "headline"),
+    [
+        ("unit_names.csv 'dataset.features=[Tilt y (deg),Tilt x (deg)]'", "(Tilt y (deg), Tilt x (deg))"),
+        ("no_header_long.csv dataset.names=[user,activity,time,x,y,z] dataset.separator=,", "(x, y, z)"),
+        ("no_header_numbers.csv dataset.label=0 dataset.header=0", "2 sequences of 15 frames"),
+        ("file dataset.path={label}_line_takes/{group}/*.csv dataset.empty_line=end", "of 4 to 6 frames"),
+    ],
+)
+def test_reading_options_on_the_command_line(bench, monkeypatch, arguments, headline):
+    monkeypatch.setattr("owbench.inspection.inspection_page", lambda *parts: "")
+    monkeypatch.chdir(CASES)
+    assert headline in bench.run(f"inspect {arguments} output={bench.folder}/page.html").out

@@ -52,7 +52,9 @@ def read_delimited(
         # The parser would make a cell in every column for each of many empty lines.
         body = re.sub(r"\n{3,}", "\n\n", body) if "\n\n\n" in body else body
         options.budget.spend(body.count("\n\n") * len(names) * CELL_BYTES, path)
-        columns, after_empty_lines = _parse(body.encode(), separator, len(names))
+        encoded = body.encode()
+        del body  # A large file has enough copies in memory.
+        columns, after_empty_lines = _parse(encoded, separator, len(names))
     except pa.ArrowInvalid as error:
         for line, cells in records():
             if len(cells) != len(names):

@@ -14,7 +14,7 @@ from owbench.datasets.formats.table import Table
 from owbench.datasets.formats.text import MISSING, is_number
 from owbench.datasets.options import Options
 
-REMEDY = "Give the format, as in \"dataset.time_format='%d/%m/%Y %H:%M:%S'\"."
+REMEDY = "Give a date's format, as in \"dataset.time_format='%d/%m/%Y %H:%M:%S'\"."
 
 
 def read_times(table: Table, position: int, options: Options) -> np.ndarray:
@@ -40,10 +40,9 @@ def read_times(table: Table, position: int, options: Options) -> np.ndarray:
     valid = [times for times in readings if not np.isnan(times[present]).any()]
     if not valid:
         row = max(int(np.argmax(np.isnan(times) & present)) for times in readings)
-        remedy = "Fix it." if readings[0].dtype.kind == "f" else REMEDY
         raise ValueError(
             f"{table.where(row)}: {cells[row]!r} in column {table.names[position]!r} is not a valid "
-            f"timestamp. {remedy}"
+            f"timestamp. A number must be plain, without thousands marks. {REMEDY}"
         )
     # Day-first and month-first agree on all that matters while every row is on one day.
     differs = present & (valid[0] - valid[0][present].min() != valid[-1] - valid[-1][present].min())
