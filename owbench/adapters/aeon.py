@@ -58,6 +58,9 @@ class Aeon(Library):
         # A shapelet may span the whole of the shortest training sequence.
         return shortest if estimator.get_tag("algorithm_type") == "shapelet" else 1
 
+    def has_probabilities(self, classifier: Any) -> bool:
+        return self.scorer(classifier) is None
+
     def scorer(self, classifier: Any) -> Callable[[Any], Any] | None:
         # The Rocket family ends in a ridge classifier, and its `predict_proba` gives only 0 and 1.
         pipeline = getattr(classifier, "pipeline_", None)

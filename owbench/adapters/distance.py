@@ -41,7 +41,7 @@ class AdaptedDistance(Distance):
 
     Examples
     --------
-    >>> AdaptedDistance("tslearn.metrics.dtw")([0, 0, 1], [0, 4])  # doctest: +SKIP
+    >>> AdaptedDistance("tslearn.metrics.dtw")([0, 0, 1], [0, 4])
     3.0
     """
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
+from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 
@@ -103,10 +104,6 @@ def resampled(x: np.ndarray, n_frames: int) -> np.ndarray:
     return x if len(x) == n_frames else Resample(n_frames).transform_one(x)
 
 
-def _has_probabilities(adapter: "AdaptedClassifier") -> bool:
-    return adapter._library.has_probabilities(adapter.estimator)
-
-
 def _scorer(adapter: "AdaptedClassifier") -> Callable[[Any], Any] | None:
     return adapter._library.scorer(getattr(adapter, "estimator_", adapter.estimator))
 
@@ -139,9 +136,9 @@ class AdaptedClassifier(Classifier, _Adapter):
 
     Examples
     --------
-    >>> from tslearn.neighbors import KNeighborsTimeSeriesClassifier  # doctest: +SKIP
-    >>> model = AdaptedClassifier(KNeighborsTimeSeriesClassifier(n_neighbors=1))  # doctest: +SKIP
-    >>> model.fit([[0, 1, 2], [2, 1, 1, 0]], ["up", "down"]).predict([[0, 2]]).tolist()  # doctest: +SKIP
+    >>> from tslearn.neighbors import KNeighborsTimeSeriesClassifier
+    >>> model = AdaptedClassifier(KNeighborsTimeSeriesClassifier(n_neighbors=1))
+    >>> model.fit([[0, 1, 2], [2, 1, 1, 0]], ["up", "down"]).predict([[0, 2]]).tolist()
     ['up']
     """
 
@@ -166,7 +163,8 @@ class AdaptedClassifier(Classifier, _Adapter):
         sequences = check_sequences(X)
         classes, codes = check_labels(y, len(sequences))
         self._fit_estimator(sequences, np.array(classes.tolist())[codes])
-        self.classes_, self.n_features_in_ = classes, sequences.n_features
+        self.classes_ = classes
+        self._record_input(sequences)
         return self
 
     def predict(self, X: SequencesLike) -> np.ndarray:
@@ -185,9 +183,8 @@ class AdaptedClassifier(Classifier, _Adapter):
         collection = self._new_collection(self._check_new(X))
         return np.asarray(self.estimator_.predict(collection)).astype(self.classes_.dtype)
 
-    @available_if(_has_probabilities)
     def predict_proba(self, X: SequencesLike) -> np.ndarray:
-        """Give the estimator's own class probabilities. Some of aeon's and sktime's give only 0 and 1.
+        """Give the estimator's own probabilities or, if it has none, the softmax of its class scores.
 
         Parameters
         ----------
@@ -200,7 +197,12 @@ class AdaptedClassifier(Classifier, _Adapter):
             The probabilities, in the order of `classes_`.
         """
         collection = self._new_collection(self._check_new(X))
-        return np.asarray(self.estimator_.predict_proba(collection), dtype=np.float64)
+        if self._library.has_probabilities(self.estimator_):
+            return np.asarray(self.estimator_.predict_proba(collection), dtype=np.float64)
+        if (scorer := _scorer(self)) is None:
+            return (np.asarray(self.estimator_.predict(collection))[:, None] == self.classes_) * 1.0
+        scores = np.asarray(scorer(collection), dtype=np.float64)
+        return softmax(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores, axis=1)
 
     @available_if(_scorer)
     def decision_function(self, X: SequencesLike) -> np.ndarray:
@@ -246,8 +248,8 @@ class AdaptedTransformer(_Adapter, SequenceTransformer):
 
     Examples
     --------
-    >>> from tslearn.preprocessing import TimeSeriesScalerMinMax  # doctest: +SKIP
-    >>> AdaptedTransformer(TimeSeriesScalerMinMax()).fit_transform([[2, 4, 3]])[0].T  # doctest: +SKIP
+    >>> from tslearn.preprocessing import TimeSeriesScalerMinMax
+    >>> AdaptedTransformer(TimeSeriesScalerMinMax()).fit_transform([[2, 4, 3]])[0].T
     array([[0. , 1. , 0.5]])
     """
 
@@ -301,8 +303,8 @@ class AdaptedEncoder(AdaptedTransformer, Encoder):
 
     Examples
     --------
-    >>> from tslearn.piecewise import PiecewiseAggregateApproximation  # doctest: +SKIP
-    >>> AdaptedEncoder(PiecewiseAggregateApproximation(2)).fit_transform([[0, 2, 4, 6]])  # doctest: +SKIP
+    >>> from tslearn.piecewise import PiecewiseAggregateApproximation
+    >>> AdaptedEncoder(PiecewiseAggregateApproximation(2)).fit_transform([[0, 2, 4, 6]])
     array([[1., 5.]])
     """
 

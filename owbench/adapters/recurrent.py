@@ -135,7 +135,8 @@ class RecurrentClassifier(Classifier, SequenceEstimator):
         self.mean_ = frame_mean(sequences.frames)
         spreads = (sequences.frames - self.mean_).std(axis=0)
         self.scale_ = np.where(spreads > 0, spreads, 1.0)
-        self.classes_, self.n_features_in_ = classes, sequences.n_features
+        self.classes_ = classes
+        self._record_input(sequences)
         schedule = Schedule(self.learning_rate, self.batch_size, self.max_epochs, self.patience, self.device)
         with one_thread(self.random_state):
             self.weights_, self.n_epochs_, self.validation_losses_ = self._network().train(

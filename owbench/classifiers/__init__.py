@@ -1,6 +1,7 @@
 """Classifiers. The SVM takes an encoder's vectors, and the others take sequences."""
 
 from owbench.classifiers.auto import AutoClassifier
+from owbench.classifiers.base import ScoringClassifier
 from owbench.classifiers.blend import KernelBlend
 from owbench.classifiers.calibration import Calibrated
 from owbench.classifiers.classification import Classification, classify
@@ -18,5 +19,6 @@ __all__ = [
     "KernelBlend",
     "NearestMean",
     "Ranking",
+    "ScoringClassifier",
     "classify",
 ]
