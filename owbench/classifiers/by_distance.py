@@ -11,11 +11,10 @@ from owbench.base import SequenceEstimator
 from owbench.classifiers.base import Classifier
 from owbench.classifiers.classification import Classification
 from owbench.distances import OPW, Alignment, Distance, TransportDistance
+from owbench.distances.search import BLOCK_ENTRIES, checked_matrix
 from owbench.progress import progress
 from owbench.sequences import Sequences, SequencesLike, check_labels, check_sequences
 
-# Distances held at once: 32 MB, and a few times that while they are ranked.
-BLOCK_ENTRIES = 2**22
 # Each plan is solved anew, so the marginal error is measured on a sample of the test sequences.
 MARGINAL_SAMPLE_SIZE = 50
 
@@ -70,21 +69,6 @@ class DistanceClassifier(Classifier, SequenceEstimator):
         with progress(len(queries) * len(references), "Distances"):
             for start in range(0, len(queries), step):
                 rows = slice(start, min(start + step, len(queries)))
-                block = np.asarray(self.distance_.pairwise(queries[rows], references), dtype=np.float64)
-                _check_block(block, rows, len(references), type(self.distance_).__name__)
+                block = checked_matrix(self.distance_, queries[rows], references, start)
                 outcomes.append(work(block, rows))
         return outcomes
-
-
-def _check_block(block: np.ndarray, rows: slice, n_references: int, name: str) -> None:
-    if block.shape != (expected := (rows.stop - rows.start, n_references)):
-        raise ValueError(
-            f"{name}.pairwise gave the shape {block.shape}; (queries, references) is {expected}."
-        )
-    if not np.isfinite(block).all():
-        query, reference = np.argwhere(~np.isfinite(block))[0]
-        value = block[query, reference]
-        raise ValueError(
-            f"{name} gave {'NaN' if np.isnan(value) else value} for query {rows.start + query} and "
-            f"reference {reference}. Only finite distances are ranked."
-        )

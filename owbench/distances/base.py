@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from sklearn.utils import Tags
 
 from owbench.base import SequenceEstimator
+from owbench.distances.embedding import slice_means
 from owbench.distances.limits import check_matrix_size
+from owbench.distances.search import Search
 from owbench.progress import progress
 from owbench.sequences import Sequences, SequencesLike, check_feature_count, check_sequence, check_sequences
 
@@ -105,26 +107,32 @@ class Distance(SequenceEstimator):
         x, y = self._check_pair(x, y)
         return float(self.pairwise(Sequences.pack([x]), Sequences.pack([y]))[0, 0])
 
-    def pairwise(self, queries: SequencesLike, references: SequencesLike | None = None) -> np.ndarray:
+    def pairwise(
+        self, queries: SequencesLike, references: SequencesLike | None = None, dtype: DTypeLike = np.float64
+    ) -> np.ndarray:
         """Compute the distance from each query to each reference.
 
         Parameters
         ----------
         queries, references : list of array-like of shape (n_frames, n_features), or a 3-D array
             The sequences. Without references, the queries serve as both.
+        dtype : {float64, float32}, default=float64
+            The precision of the computation and of the result. float32 is about twice as fast. DTW, lDTW,
+            DDTW, ADTW, ERP, TWE and independent MSM offer it. It rounds the frames to float32, and then has
+            a relative error of about 1e-6.
 
         Returns
         -------
         ndarray of shape (n_queries, n_references)
             The distances.
         """
-        self.check_parameters()
-        queries = check_sequences(queries, name="query")
-        references = queries if references is None else check_sequences(references, name="reference")
-        self._check_features(queries[0], references[0])
+        queries, references = self._check_sides(queries, references)
         remedy = "Pass the queries in blocks, as KNN does."
         check_matrix_size(len(queries), len(references), "A distance matrix", remedy)
-        matrix = self._matrix(queries, references)
+        if np.dtype(dtype) not in (np.float64, np.float32):
+            raise ValueError(f"dtype must be float64 or float32; got {np.dtype(dtype)}.")
+        compute = self._matrix if np.dtype(dtype) == np.float64 else self._float32_matrix
+        matrix = compute(queries, references)
         if not np.isfinite(matrix).all():
             query, reference = np.argwhere(~np.isfinite(matrix))[0]
             raise ValueError(
@@ -132,6 +140,40 @@ class Distance(SequenceEstimator):
                 f"{reference}; a distance must be a finite number, and NaN is never ranked."
             )
         return matrix
+
+    def nearest(
+        self, queries: SequencesLike, references: SequencesLike, k: int = 1, shortlist: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Find each query's nearest references.
+
+        Without a shortlist, the result is that of a stable sort of each row of `pairwise`. Most built-in
+        distances are faster than that, as they give up on a pair once it cannot be among the nearest.
+
+        Parameters
+        ----------
+        queries, references : list of array-like of shape (n_frames, n_features), or a 3-D array
+            The sequences.
+        k : int, default=1
+            The number of references to find for each query.
+        shortlist : int or None, default=None
+            If given, only this many references are compared with each query: those whose coarse shape is
+            most similar. That is much faster, but it can miss a near reference.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_queries, k)
+            The distances, in increasing order.
+        indices : ndarray of shape (n_queries, k)
+            The positions in `references`. Of equally near references, the earlier comes first.
+
+        Examples
+        --------
+        >>> from owbench.distances import DTW
+        >>> DTW().nearest([[0, 1, 2]], [[5, 5], [0, 1, 3], [0, 0, 1, 2]], k=2)
+        (array([[0., 1.]]), array([[2, 1]]))
+        """
+        queries, references = self._check_sides(queries, references)
+        return self._search(references).nearest(queries, k, shortlist)
 
     def align(self, x: ArrayLike, y: ArrayLike) -> Alignment:
         """Match the frames of two sequences, if this distance does that.
@@ -155,6 +197,32 @@ class Distance(SequenceEstimator):
                 row[:] = [self.between(x, y) for y in targets]
                 advance(len(row))
         return matrix
+
+    def _float32_matrix(self, queries: Sequences, references: Sequences) -> np.ndarray:
+        raise ValueError(
+            f"{self!r} has no float32 mode; DTW, lDTW, DDTW, ADTW, ERP, TWE and independent MSM do. "
+            "Leave dtype at float64."
+        )
+
+    def _search(self, references: Sequences) -> Search:
+        return Search(self, references)
+
+    def _frames(self, sequences: Sequences) -> Sequences:
+        """Give the frames that this distance compares, which may be derived from the given ones."""
+        return sequences
+
+    def _embed(self, sequences: Sequences) -> np.ndarray:
+        """Give each sequence a few numbers, whose Euclidean distances rank roughly as this distance does."""
+        return slice_means(self._frames(sequences))
+
+    def _check_sides(
+        self, queries: SequencesLike, references: SequencesLike | None
+    ) -> tuple[Sequences, Sequences]:
+        self.check_parameters()
+        queries = check_sequences(queries, name="query")
+        references = queries if references is None else check_sequences(references, name="reference")
+        self._check_features(queries[0], references[0])
+        return queries, references
 
     def _check_pair(self, x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         self.check_parameters()

@@ -1,52 +1,17 @@
 """Filling a distance matrix block by block, on threads, with a progress bar and a way to stop."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 import numpy as np
 
 from owbench.distances.base import Distance
+from owbench.distances.pruning import PrunedSearch
+from owbench.distances.search import Search
+from owbench.distances.tasks import BLOCK_CELLS, Block, run_stoppable
 from owbench.progress import progress
 from owbench.sequences import Sequences
-from owbench.threads import map_threads, thread_count
-
-# Frame pairs in a block: tens of milliseconds of work, on sequences that stay in the cache.
-BLOCK_CELLS = 2**22
-# Work of up to this many frame pairs is done at once, because a thread would take longer to start.
-QUICK_CELLS = BLOCK_CELLS // 16
-
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
-
-
-class Block(NamedTuple):
-    """Pairs to compare: query `rows[k]` with each reference in `columns[k]`, or in its only row.
-
-    A distance above `limits[k]` may be reported as infinite. Once `stop[0]` is set, no value matters.
-    """
-
-    rows: np.ndarray
-    columns: np.ndarray
-    stop: np.ndarray
-    limits: np.ndarray | None = None
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        """The shape of the result."""
-        return len(self.rows), self.columns.shape[1]
-
-    @property
-    def pairs(self) -> np.ndarray:
-        """The query and the reference of each entry, in an array of shape `(*shape, 2)`."""
-        pairs = np.empty((*self.shape, 2), np.int64)
-        pairs[..., 0], pairs[..., 1] = self.rows[:, None], self.columns
-        return pairs
-
-    @classmethod
-    def of_one_pair(cls, stop: np.ndarray) -> "Block":
-        """Pair the first query with the first reference."""
-        return cls(np.zeros(1, np.int64), np.zeros((1, 1), np.int64), stop)
+from owbench.threads import thread_count
 
 
 class BlockDistance(Distance):
@@ -71,9 +36,15 @@ class BlockDistance(Distance):
         raise NotImplementedError
 
     @property
-    def _is_customised(self) -> bool:
-        """Whether a subclass computes its values in another way than by `_compare`."""
-        return type(self).between is not BlockDistance.between or type(self).pairwise is not Distance.pairwise
+    def _can_prune(self) -> bool:
+        """Whether `_compare` is faster when a block has limits."""
+        return False
+
+    def _search(self, references: Sequences) -> Search:
+        own = type(self)
+        if own.between is BlockDistance.between and own.pairwise is Distance.pairwise:
+            return PrunedSearch(self, references)
+        return super()._search(references)  # a subclass computes its values in its own way
 
     def _matrix(self, queries: Sequences, references: Sequences) -> np.ndarray:
         if type(self).between is not BlockDistance.between:
@@ -102,20 +73,6 @@ class BlockDistance(Distance):
         with progress(matrix.size, type(self).__name__) as advance:
             run_stoppable(fill, tasks, cells, self.n_jobs, advance)
         return matrix
-
-
-def run_stoppable(
-    work: Callable[[Task, np.ndarray], Outcome],
-    tasks: Sequence[Task],
-    cells: int,
-    n_jobs: int | None = 1,
-    on_done: Callable[[Outcome], Any] = lambda outcome: None,
-) -> list[Outcome]:
-    """Call `work(task, stop)` for tasks of this many frame pairs in all. Ctrl-C sets `stop[0]`."""
-    stop = np.zeros(1, np.uint8)
-    if cells <= QUICK_CELLS:
-        return map_threads(lambda task: work(task, stop), tasks, 1, on_done)
-    return map_threads(lambda task: work(task, stop), tasks, n_jobs, on_done, lambda: stop.fill(1))
 
 
 def runs_by_length(sequences: Sequences, size: int) -> list[np.ndarray]:

@@ -62,8 +62,8 @@ class DDTW(PathDistance):
     def _recurrence(self, queries: Packed, longest: int) -> Recurrence:
         return Warp()
 
-    def _pack(self, sequences: Sequences, dtype: type) -> Packed:
-        return super()._pack(Sequences.pack([_slopes(x) for x in sequences]), dtype)
+    def _frames(self, sequences: Sequences) -> Sequences:
+        return super()._frames(Sequences.pack([_slopes(x) for x in sequences]))
 
     def _cells(self, path: np.ndarray, n: int, m: int) -> tuple[np.ndarray, np.ndarray]:
         # The first frames are matched with each other, and so are the last.

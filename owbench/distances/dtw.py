@@ -81,5 +81,5 @@ class DTW(PathDistance):
     def _value(self, totals: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray:
         return totals / m if self.normalize == "length" else totals
 
-    def _max_total(self, values: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray | None:
+    def _max_total(self, values: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray:
         return values * {None: 1, "length": m, "steps": n + m - 1}[self.normalize]

@@ -79,7 +79,7 @@ class EDR(PathDistance):
     def _value(self, totals: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray:
         return totals / np.maximum(n, m)
 
-    def _max_total(self, values: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray | None:
+    def _max_total(self, values: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray:
         return values * np.maximum(n, m)
 
 

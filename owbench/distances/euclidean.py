@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from owbench.distances.blocks import Block, BlockDistance
+from owbench.distances.blocks import BlockDistance
+from owbench.distances.tasks import Block
 from owbench.kernels.costs import aligned_empty
 from owbench.kernels.lockstep import lockstep, padded
 from owbench.kernels.simd import LANES

@@ -74,7 +74,7 @@ class LCSS(PathDistance):
     def _value(self, totals: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray:
         return (totals - np.abs(n - m)) / (2 * np.minimum(n, m))
 
-    def _max_total(self, values: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray | None:
+    def _max_total(self, values: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray:
         return values * 2 * np.minimum(n, m) + np.abs(n - m)
 
     def _cells(self, path: np.ndarray, n: int, m: int) -> tuple[np.ndarray, np.ndarray]:

@@ -80,5 +80,6 @@ class ShapeDTW(PathDistance):
         padded = [x.take(np.arange(-reach, len(x) + reach), axis=0, mode="clip") for x in sequences]
         return pack(Sequences.pack(padded), dtype, span=2 * reach + 1)
 
-    def _max_total(self, values: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray | None:
-        return None
+    @property
+    def _can_prune(self) -> bool:
+        return False

@@ -2,10 +2,14 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
+
+from owbench.distances.embedding import moments
 from owbench.distances.transport import TransportDistance
 from owbench.kernels.band import LogKernel
 from owbench.parameters import check_number
 from owbench.registry import register
+from owbench.sequences import Sequences
 
 
 @register("distance", "sinkhorn")
@@ -72,6 +76,9 @@ class Sinkhorn(TransportDistance):
         """Raise ValueError for a bad parameter."""
         super().check_parameters()
         check_number("reg", self.reg, above=True)
+
+    def _embed(self, sequences: Sequences) -> np.ndarray:
+        return super()._embed(sequences) if self._log_kernel().tilt else moments(self._frames(sequences))
 
     def _log_kernel(self) -> LogKernel:
         sharpness = 1 / self._resolved("cost_scale") / float(self.reg)

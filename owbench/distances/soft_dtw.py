@@ -4,9 +4,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from owbench.distances.blocks import Block
 from owbench.distances.frame_costs import auto_scale
 from owbench.distances.scale import ScaledDistance
+from owbench.distances.tasks import Block
 from owbench.distances.warping import WarpingDistance
 from owbench.kernels.groups import Packed
 from owbench.kernels.recurrences import Recurrence, SoftWarp
@@ -80,8 +80,9 @@ class SoftDTW(ScaledDistance, WarpingDistance):
     def _recurrence(self, queries: Packed, longest: int) -> Recurrence:
         return SoftWarp(float(self.gamma) * self._resolved("cost_scale"))
 
-    def _max_total(self, values: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray | None:
-        return None
+    @property
+    def _can_prune(self) -> bool:
+        return False
 
     def _prepare(self, sequences: Sequences, dtype: type) -> Any:
         return super()._prepare(sequences, dtype), np.full(len(sequences), np.nan)

@@ -6,18 +6,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from owbench.distances.base import Alignment
-from owbench.distances.blocks import QUICK_CELLS, Block, run_stoppable
 from owbench.distances.dense import prior_and_tilt
+from owbench.distances.float32 import can_screen, widened
 from owbench.distances.frame_costs import FRAME_COSTS, comparable
 from owbench.distances.limits import check_matrix_size
 from owbench.distances.scale import ScaledDistance
 from owbench.distances.solvers import BACKENDS, Side, Solver, Weights
+from owbench.distances.tasks import LIMIT_MARGIN, QUICK_CELLS, Block, run_stoppable
 from owbench.kernels.band import LogKernel
+from owbench.kernels.bounds import mark_candidates, workspace_size
+from owbench.kernels.costs import aligned_empty
+from owbench.kernels.groups import GROUP_INDICES
+from owbench.kernels.simd import LANES
 from owbench.parameters import check_choice, check_count, check_number
 from owbench.sequences import Sequences
 
 # Keeps a frame's scaling within the range that the solvers watch.
 MIN_WEIGHT = 1e-60
+# The lower bound takes time quadratic in the length, so past this it costs more than solving on a band.
+MAX_BOUNDED_FRAMES = 512
 
 
 class TransportDistance(ScaledDistance):
@@ -99,12 +106,47 @@ class TransportDistance(ScaledDistance):
         shape = self._log_kernel()._replace(cost=FRAME_COSTS[self.frame_cost])
         return BACKENDS[self.backend](queries, references, shape, self.n_sweeps, float(self.tol))
 
+    @property
+    def _can_prune(self) -> bool:
+        return True
+
+    def _frames(self, sequences: Sequences) -> Sequences:
+        return comparable(sequences, self.frame_cost)
+
     def _prepare(self, sequences: Sequences, dtype: type) -> Side:
-        return Side(comparable(sequences, self.frame_cost))
+        return Side(self._frames(sequences))
 
     def _compare(self, queries: Side, references: Side, block: Block) -> np.ndarray:
-        outcome = self._solver(queries, references).solve(block.pairs.reshape(-1, 2), block.stop)
-        return outcome[:, 0].reshape(block.shape)
+        values, wanted = np.full(block.shape, np.inf), self._candidates(queries, references, block)
+        if len(pairs := block.pairs[wanted]):
+            values[wanted] = self._solver(queries, references).solve(pairs, block.stop)[:, 0]
+        return values
+
+    def _candidates(self, queries: Side, references: Side, block: Block) -> np.ndarray:
+        """Mark the pairs whose lower bound is within their limit."""
+        wanted, longest = np.ones(block.shape, bool), int(references.lengths[block.columns].max())
+        if block.limits is None or longest > MAX_BOUNDED_FRAMES:
+            return wanted
+        cost, limits = FRAME_COSTS[self.frame_cost], block.limits * LIMIT_MARGIN + np.finfo(float).tiny
+        sides = queries.channels, references.channels
+        left, right = (side.packed[0] for side in sides)
+        if can_screen(*sides, limits):
+            left, right = (side.rounded[0] for side in sides)
+            limits = widened(limits, *sides, cost, steps=longest, weight=1)
+        mark_candidates(
+            cost,
+            float(self.tol) if self.n_sweeps is None else 0.0,
+            left,
+            block.rows,
+            right,
+            block.columns,
+            limits,
+            aligned_empty(LANES * workspace_size(longest, right)).view(right.frames.dtype),
+            np.empty(GROUP_INDICES, np.int64),
+            block.stop,
+            wanted,
+        )
+        return wanted
 
 
 def _shares(name: str, weights: ArrayLike | None, length: int) -> np.ndarray:

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from owbench.distances.base import Alignment
-from owbench.distances.blocks import Block, BlockDistance, run_stoppable
+from owbench.distances.blocks import BlockDistance
+from owbench.distances.float32 import MAX_MAGNITUDE, MIN_MAGNITUDE, Channels, can_screen, widened
 from owbench.distances.frame_costs import FRAME_COSTS, comparable
 from owbench.distances.limits import check_matrix_size, check_workspace
+from owbench.distances.tasks import LIMIT_MARGIN, Block, run_stoppable
 from owbench.kernels.costs import aligned_empty
 from owbench.kernels.groups import MAX_LANES, Packed, pack
 from owbench.kernels.recurrences import ACROSS, DOWN, Recurrence
@@ -18,9 +20,6 @@ from owbench.kernels.simd import LANES
 from owbench.kernels.warping import warp, workspace_sizes
 from owbench.parameters import check_choice, check_flag, check_number
 from owbench.sequences import Sequences
-
-# A limit is raised by this factor, so that rounding never drops a pair that ties with it.
-LIMIT_MARGIN = 1 + 1e-9
 
 
 class WarpingDistance(BlockDistance):
@@ -41,13 +40,36 @@ class WarpingDistance(BlockDistance):
         check_choice("frame_cost", self.frame_cost, FRAME_COSTS)
         check_flag("independent", self.independent)
 
+    @property
+    def _can_prune(self) -> bool:
+        return True
+
+    @property
+    def _has_float32(self) -> bool:
+        """Whether the value is a continuous function of the frames, so that rounding changes it little."""
+        return False
+
+    def _float32_matrix(self, queries: Sequences, references: Sequences) -> np.ndarray:
+        if not self._has_float32 or type(self).between is not BlockDistance.between:
+            return super()._float32_matrix(queries, references)
+        magnitude = max(max(side.frames.max(), -side.frames.min()) for side in (queries, references))
+        if magnitude and not MIN_MAGNITUDE <= magnitude <= MAX_MAGNITUDE:
+            raise ValueError(
+                f"For float32, the largest magnitude must be from {MIN_MAGNITUDE:g} to {MAX_MAGNITUDE:g}; "
+                f"got {magnitude:g}. Rescale the sequences, or leave dtype at float64."
+            )
+        return self._block_matrix(queries, references, np.float32)
+
+    def _frames(self, sequences: Sequences) -> Sequences:
+        return comparable(sequences, self.frame_cost)
+
     def _recurrence(self, queries: Packed, longest: int) -> Recurrence:
         """Return the recurrence for sequences of up to this length."""
         raise NotImplementedError
 
     def _pack(self, sequences: Sequences, dtype: type) -> Packed:
         """Give the frames that the recurrence compares, with their extras."""
-        return pack(comparable(sequences, self.frame_cost), dtype)
+        return pack(self._frames(sequences), dtype)
 
     def _cost(self) -> int:
         return FRAME_COSTS[self.frame_cost]
@@ -56,8 +78,8 @@ class WarpingDistance(BlockDistance):
         """Turn the recurrence's results for sequences of n and m frames into distances."""
         return totals
 
-    def _max_total(self, values: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray | None:
-        """Give the largest totals that can lead to these distances, or None if there is no such bound."""
+    def _max_total(self, values: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray:
+        """Give the largest totals that can lead to these distances."""
         return values
 
     def _channels(self, sequences: Sequences) -> Iterator[Sequences]:
@@ -66,22 +88,45 @@ class WarpingDistance(BlockDistance):
         else:
             yield sequences
 
-    def _prepare(self, sequences: Sequences, dtype: type) -> list[Packed]:
-        return [self._pack(channel, dtype) for channel in self._channels(sequences)]
+    def _prepare(self, sequences: Sequences, dtype: type) -> Channels:
+        return Channels([self._pack(channel, dtype) for channel in self._channels(sequences)])
 
     def _block_shape(self, pairs: int, n_queries: int, n_references: int) -> tuple[int, int]:
         # Blocks are tall and hold whole groups, as each group is laid out once for all queries of a block.
         columns = MAX_LANES * max(1, pairs // (MAX_LANES * n_queries))
         return max(LANES // 2, pairs // columns), columns
 
-    def _compare(self, queries: list[Packed], references: list[Packed], block: Block) -> np.ndarray:
+    def _compare(self, queries: Channels, references: Channels, block: Block) -> np.ndarray:
+        if block.limits is None or not self._can_prune:
+            return self._sum_over_channels(queries.packed, references.packed, block)
+        limits = block.limits[:, None]
+        if not (self._has_float32 and can_screen(queries, references, limits)):
+            return self._sum_over_channels(queries.packed, references.packed, block, limits)
+        steps = len(queries.packed) * int(
+            queries.lengths[block.rows].max() + references.lengths[block.columns].max()
+        )
+        wide_limits = widened(limits, queries, references, self._cost(), steps, weight=steps)
+        is_kept = (
+            self._sum_over_channels(queries.rounded, references.rounded, block, wide_limits) <= wide_limits
+        )
+        values = np.full(block.shape, np.inf)
+        if width := is_kept.sum(axis=1).max():
+            # Each query's kept references come first. A negative limit skips the others.
+            places = np.arange(len(values))[:, None], np.argsort(~is_kept, axis=1, kind="stable")[:, :width]
+            kept = block._replace(columns=np.broadcast_to(block.columns, block.shape)[places])
+            values[places] = self._sum_over_channels(
+                queries.packed, references.packed, kept, np.where(is_kept[places], limits, -1)
+            )
+        return values
+
+    def _sum_over_channels(
+        self, queries: list[Packed], references: list[Packed], block: Block, limits: np.ndarray | None = None
+    ) -> np.ndarray:
         n, m = queries[0].lengths[block.rows, None], references[0].lengths[block.columns]
         values = np.zeros(block.shape)
         for left, right in zip(queries, references, strict=True):
-            limits = None
-            if block.limits is not None:
-                limits = self._max_total(block.limits[:, None] * LIMIT_MARGIN - values, n, m)
-            values += self._value(self._run(left, right, block, limits), n, m)
+            max_totals = None if limits is None else self._max_total(limits * LIMIT_MARGIN - values, n, m)
+            values += self._value(self._run(left, right, block, max_totals), n, m)
         return values
 
     def _run(
@@ -140,7 +185,7 @@ class PathDistance(WarpingDistance):
 
     def _plan(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         check_matrix_size(len(x), len(y), "A dense plan", "Align shorter pieces, or read only the value.")
-        queries, references = (self._prepare(Sequences.pack([z]), np.float64) for z in (x, y))
+        queries, references = (self._prepare(Sequences.pack([z]), np.float64).packed for z in (x, y))
         plan = np.zeros((len(x), len(y)))
         for pair in zip(queries, references, strict=True):
             (path,) = run_stoppable(self._path, [pair], plan.size)

@@ -149,7 +149,8 @@ def _sweep(
             top = row
 
         while row < bottom:
-            height = min(TILE_ROWS, bottom - row)
+            # Below the last column's band, a search is likely to stop soon.
+            height = min(4 if work.is_pruned and row + 4 > end else TILE_ROWS, bottom - row)
             if work.cost != NO_COST:
                 costs_at(work.cost, x, row - 1, height, y, y_norms, work.tile)
             for at in range(height):

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,10 +9,10 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
-from owbench.classifiers import KNN, by_distance
+from owbench.classifiers import KNN, classify
 from owbench.classifiers.ranking import stable_order
 from owbench.datasets import load
-from owbench.distances import DTW, OPW
+from owbench.distances import DTW, OPW, Euclidean
 from owbench.reducers import PCA
 from tests.classifiers.toys import FirstValueGap, points
 
@@ -23,7 +25,7 @@ def test_the_order_is_the_stable_one(seed, n_values, n_columns):
 
 @pytest.mark.parametrize("k", [1, 4])
 def test_equals_scikit_learn_across_blocks(k, monkeypatch):
-    monkeypatch.setattr(by_distance, "BLOCK_ENTRIES", 100)
+    monkeypatch.setattr("owbench.distances.search.BLOCK_ENTRIES", 100)
     rng = np.random.default_rng(0)
     train, test, y = rng.normal(size=(30, 1, 3)), rng.normal(size=(11, 1, 3)), rng.choice(["a", "b", "c"], 30)
     ours = KNN(DTW(), k).fit(train, y)
@@ -33,6 +35,55 @@ def test_equals_scikit_learn_across_blocks(k, monkeypatch):
     (distances, indices), (roots, expected) = ours.kneighbors(test, 6), theirs.kneighbors(test[:, 0], 6)
     assert_array_equal(indices, expected)
     assert_allclose(distances, roots**2)
+
+
+def test_weighted_votes_equal_scikit_learns_even_at_distance_zero():
+    rng = np.random.default_rng(0)
+    train, y = rng.normal(size=(30, 1, 3)), rng.integers(3, size=30)
+    train[1] = train[0]
+    test = np.concatenate([rng.normal(size=(9, 1, 3)), train[:3]])
+    theirs = KNeighborsClassifier(5, weights="distance", algorithm="kd_tree").fit(train[:, 0], y)
+    ours = KNN(Euclidean(), 5, weights="distance").fit(train, y)
+    assert_allclose(ours.predict_proba(test), theirs.predict_proba(test[:, 0]))
+    assert_allclose(classify(ours, test, ["ranking"]).probabilities, ours.predict_proba(test))
+
+
+def test_weighted_votes_refuse_negative_distances():
+    class Negative(FirstValueGap):
+        def between(self, x, y):
+            return -super().between(x, y)
+
+    with pytest.raises(ValueError, match="at least 0; got -3"):
+        KNN(Negative(), 2, "distance").fit(points(1, 3), [0, 1]).predict(points(0))
+
+
+def test_a_shortlist_decides_the_labels_with_or_without_the_whole_ranking():
+    rng = np.random.default_rng(0)
+    X, test, y = rng.normal(size=(90, 20, 2)), rng.normal(size=(20, 20, 2)), np.arange(90) % 5
+    exact, quick = (KNN(DTW(), shortlist=size).fit(X, y) for size in (None, 3))
+    assert (quick.predict(test) != exact.predict(test)).any()
+    for parts in ([], ["neighbors"], ["ranking"]):
+        assert_array_equal(classify(quick, test, parts).labels, quick.predict(test))
+    assert_array_equal(*(classify(model, test, ["ranking"]).ranking.precisions for model in (exact, quick)))
+    assert_array_equal(pickle.loads(pickle.dumps(quick)).kneighbors(test), quick.kneighbors(test))
+
+
+def test_the_index_follows_a_refit_and_a_changed_distance():
+    rng = np.random.default_rng(0)
+    model = KNN(DTW())
+    for X in rng.normal(size=(2, 90, 6, 2)):
+        model.fit(X, np.arange(90) % 2)
+        for frame_cost in ("sqeuclidean", "cosine"):
+            expected = model.distance_.set_params(frame_cost=frame_cost).pairwise(X[:3] + 1, X).min(axis=1)
+            assert_array_equal(model.kneighbors(X[:3] + 1)[0][:, 0], expected)
+
+
+def test_a_distances_own_search_is_used():
+    class Last(FirstValueGap):
+        def nearest(self, queries, references, k):
+            return np.zeros((len(queries), k)), np.full((len(queries), k), len(references) - 1)
+
+    assert KNN(Last()).fit(points(0, 9), ["near", "last"]).predict(points(0)) == ["last"]
 
 
 def test_the_earlier_neighbour_and_the_lower_class_win_ties():
@@ -73,6 +124,9 @@ def test_the_distance_is_cloned_and_fitted():
     [
         (KNN(DTW(), 3), "more than the 2 training"),
         (KNN(DTW(), 0), "n_neighbors"),
+        (KNN(DTW(), weights="inverse"), "weights must be"),
+        (KNN(DTW(), shortlist=0.5), "shortlist"),
+        (KNN(DTW(), 2, shortlist=1), "too short for 2 neighbours"),
         (KNN("dtw"), "such as DTW"),
     ],
 )

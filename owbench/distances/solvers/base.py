@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from owbench.distances.float32 import Channels
 from owbench.kernels.band import LogKernel
 from owbench.kernels.costs import Panels, to_panels
+from owbench.kernels.groups import pack
 from owbench.sequences import Sequences
 
 Weights = tuple[np.ndarray, np.ndarray] | None
@@ -27,6 +29,11 @@ class Side:
     def panels(self) -> Panels:
         """The layout for solving."""
         return to_panels(self.sequences.frames, self.lengths)
+
+    @cached_property
+    def channels(self) -> Channels:
+        """The layout for lower bounds."""
+        return Channels([pack(self.sequences, np.float64)])
 
 
 @dataclass(eq=False)
