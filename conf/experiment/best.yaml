@@ -1,8 +1,10 @@
 # @package _global_
-# For any data set: picks features, reducer, distance and classifier by cross-validation, within `dim` dimensions.
+# For any data set: AutoClassifier, with the features and the reducer to `dim` dimensions chosen by cross-validation.
 defaults:
-  - override /classifier: blend
+  - override /classifier: auto
 
+calibrate: true
 tune: best
 tuning:
-  folds: 5
+  folds: 3
+  metric: log_loss

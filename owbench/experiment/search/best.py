@@ -1,10 +1,7 @@
-"""`experiment=best`: one search for any data set, over features, reducer, distance and classifier.
+"""`experiment=best`: AutoClassifier, on the projection to at most `dim` dimensions that suits it best.
 
-Its effort is bounded by counts, never by the clock, so that it makes the same choice on every machine.
+The effort is bounded by counts, never by the clock, so that every machine makes the same search.
 """
-
-import math
-from itertools import product
 
 import numpy as np
 
@@ -14,57 +11,52 @@ from owbench.experiment.config.settings import DEFAULT_DIM
 from owbench.experiment.search.validation import Changes, Trial, Validation
 from owbench.features.motion import slope_width
 
-# Each side of a validation fold is thinned to these many sequences, frames and values at most.
-MOST_SEQUENCES, MOST_FRAMES, MOST_VALUES = 900, 50_000, 15_000_000
-# Further folds are left out once these many sequences, or frames, are held out.
-ENOUGH_SEQUENCES, ENOUGH_FRAMES = 2500, 100_000
+# Each side of a validation fold is thinned to at most this many sequences, frames and values.
+MAX_SEQUENCES, MAX_FRAMES, MAX_VALUES = 500, 25_000, 10_000_000
+# Further folds are left out once this many sequences, or frames, are held out.
+ENOUGH_SEQUENCES, ENOUGH_FRAMES = 1000, 20_000
 # Slopes double the features, and a reducer's time grows with the cube of their number.
-MOST_FEATURES_FOR_SLOPES = 500
-# For k-NN, which compares all sequences whole: pairs of frames in all.
-MOST_CELLS = 2e11
-# The feature chains with which further reducers are tried.
-FINALISTS = 2
+MAX_FEATURES_FOR_SLOPES = 100
+# OWDA aligns every pair of classes. With more classes than this, LDA takes its place.
+MAX_OWDA_CLASSES = 50
 
-BLEND = {"classifier": "blend", "distance": "opw"}
-QUICKER = {"classifier.n_landmarks": 200, "classifier.n_filters": 1000}
+AUTO = {"classifier": "auto"}
+# These parts rank the candidates nearly as all of them do, in about half of the time.
+SEARCH_PARTS = {"classifier.parts": ["warping", "moments", "covariance"]}
 OWDA = {"reducer": "owda", "reducer.whiten": True}
 
 
 def best(validation: Validation) -> Changes:
-    """Under the blend, features and then the reducer; last, the distance and the classifier."""
-    _thin_folds(validation)
+    """Select the feature steps, and then the reducer. Frames that fit within `dim` need neither."""
     dim = validation.config["dim"] or DEFAULT_DIM
+    # This adds the log loss to the metrics. It costs nothing, because the classifier calibrates itself.
+    validation.config = validation.config | {"calibrate": True}
+    _thin_folds(validation)
+    if validation.n_features({}) <= dim:
+        return {"reducer": "none"} | AUTO
 
-    def score(features: Changes, reducers: list[Changes]) -> list[Trial]:
-        return _score_within_limits(validation, [features | r | BLEND | QUICKER for r in reducers])
+    def score(candidates: list[Changes]) -> list[Trial]:
+        return _score_within_limits(validation, [c | {"dim": dim} | AUTO | SEARCH_PARTS for c in candidates])
 
-    firsts = [(features, score(features, [OWDA | {"dim": dim}])) for features in _features(validation)]
-    trials = [trial for _, found in firsts for trial in found]
-    # The last trial of each is the one within OWDA's limit.
-    for features, _ in sorted(firsts, key=lambda first: validation.merit(first[1][-1]), reverse=True)[
-        :FINALISTS
-    ]:
-        others = [OWDA | {"reducer.shrinkage": 1.0, "dim": dim}, {"reducer": "pca", "dim": dim}]
-        trials += score(features, [{"reducer": "none"}] if validation.n_features(features) <= dim else others)
-    leader = validation.best(trials)
-
-    front = {key: value for key, value in leader.changes.items() if key not in BLEND | QUICKER}
-    rival = validation.best(validation.score([front | ending for ending in _endings(validation)]))
-    chosen = rival if _clearly_beats(validation, rival, leader) else leader
-    return {key: value for key, value in chosen.changes.items() if key not in QUICKER}
+    first, *others = _reducers(validation)
+    firsts = [(features, score([features | first])) for features in _features(validation)]
+    # The last trial of each is the one within the reducer's limit.
+    features, trials = max(firsts, key=lambda pair: validation.merit(pair[1][-1]))
+    chosen = validation.best(trials + score([features | reducer for reducer in others]))
+    return {key: value for key, value in chosen.changes.items() if key not in SEARCH_PARTS}
 
 
 def _features(validation: Validation) -> list[Changes]:
-    """The run's own feature steps, and those with others after them."""
+    """The run's own feature steps, alone and with others after them."""
     method = describe_method(validation.config, validation.data.recipe)
     own = {key: value for key, value in method.settings.items() if key.startswith("features.")}
     width = slope_width(float(np.mean([len(x) for x in validation.data.X])))
-    additions = [[], ["standardise"]]
-    if validation.n_features({}) <= MOST_FEATURES_FOR_SLOPES:
+    additions = [[], ["standardise"], ["centre"]]
+    if validation.n_features({}) <= MAX_FEATURES_FOR_SLOPES:
         additions.append(["deltas", "standardise"])
     given, options = method.features.split("+"), {}
-    for centring, addition in product([[], ["centre"]], additions):
-        added = [step for step in centring + addition if step not in given]
+    for addition in additions:
+        added = [step for step in addition if step not in given]
         chain = "+".join([step for step in given if step != "none"] + added) or "none"
         options[chain] = (
             {"features": chain} | own | ({"features.deltas.width": width} if "deltas" in added else {})
@@ -72,17 +64,11 @@ def _features(validation: Validation) -> list[Changes]:
     return list(options.values())
 
 
-def _endings(validation: Validation) -> list[Changes]:
-    """Rivals of the blend under OPW."""
-    endings: list[Changes] = [
-        BLEND | QUICKER | {"distance": "ndtw"},
-        BLEND | QUICKER | {"classifier.views": ["convolutions"]},
-        BLEND | QUICKER | {"classifier.views": ["distance"]},
-    ]
-    is_comparable = validation.config["tuning"]["metric"] != "map"  # k-NN's is another quantity
-    if is_comparable and sum(map(len, validation.data.X)) ** 2 <= MOST_CELLS:
-        endings += [{"classifier": "knn", "distance": name} for name in ("opw", "dtw")]
-    return endings
+def _reducers(validation: Validation) -> list[Changes]:
+    """The reducers to try. The feature steps are compared under the first."""
+    if len(np.unique(validation.data.y)) > MAX_OWDA_CLASSES:
+        return [{"reducer": "lda", "reducer.shrinkage": 0.1}, {"reducer": "pca"}]
+    return [OWDA | {"reducer.shrinkage": 1.0}, OWDA, {"reducer": "pca"}]
 
 
 def _score_within_limits(validation: Validation, candidates: list[Changes]) -> list[Trial]:
@@ -92,17 +78,10 @@ def _score_within_limits(validation: Validation, candidates: list[Changes]) -> l
     return trials + (_score_within_limits(validation, lowered) if lowered else [])
 
 
-def _clearly_beats(validation: Validation, rival: Trial, leader: Trial) -> bool:
-    """By over a standard error. On few sequences, one of several rivals often leads by chance."""
-    metric, tested = validation.config["tuning"]["metric"], sum(len(test) for _, test in validation.folds)
-    accuracy = leader.metrics["accuracy"]
-    return rival.metrics[metric] - leader.metrics[metric] > math.sqrt(accuracy * (1 - accuracy) / tested)
-
-
 def _thin_folds(validation: Validation) -> None:
     data, rng = validation.data, np.random.default_rng(validation.config["seed"])
     codes, length = np.unique(np.asarray(data.y), return_inverse=True)[1], np.mean([len(x) for x in data.X])
-    size = min(MOST_SEQUENCES, MOST_FRAMES / length, MOST_VALUES / (length * data.n_features))
+    size = min(MAX_SEQUENCES, MAX_FRAMES / length, MAX_VALUES / (length * data.n_features))
     size = max(int(size), 4 * (int(codes.max()) + 1))
     folds, tested = [], 0
     for sides in validation.folds:
