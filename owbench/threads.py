@@ -42,7 +42,7 @@ def map_threads(
     on_done: Callable[[Outcome], Any] = lambda outcome: None,
     interrupt: Callable[[], Any] | None = None,
 ) -> list[Outcome]:
-    """`work` over `tasks`, in order. An error or Ctrl-C waits only for the tasks in hand.
+    """`work` over `tasks`, in order. An error or Ctrl-C waits only for the running tasks.
 
     `interrupt` should make those end early. Given one, even a single task runs in a thread of its own,
     because Python sees no signal while the main thread is in compiled code.

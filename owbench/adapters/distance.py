@@ -58,7 +58,6 @@ class AdaptedDistance(Distance):
         self._comparison()
 
     def between(self, x: np.ndarray, y: np.ndarray) -> float:
-        """Give the distance between two checked `(frames, features)` arrays."""
         return self(x, y)
 
     def _comparison(self) -> Comparison:

@@ -256,11 +256,9 @@ class AdaptedTransformer(_Adapter, SequenceTransformer):
     _role = "transformer"
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
-        """Fit a clone of the estimator on checked sequences and their labels."""
         self._fit_estimator(X, None if y is None else np.asarray(y))
 
     def transform_all(self, X: Sequences) -> Any:
-        """Transform checked sequences with the fitted clone."""
         return self._read(self.estimator_.transform(self._new_collection(X)), len(X))
 
     def _fit_copy(self, X: Sequences, y: ArrayLike | None) -> None:

@@ -1,4 +1,4 @@
-"""Checks on the arrays that users bring."""
+"""Checks with the kinds of array that users pass in."""
 
 from collections.abc import Callable
 from functools import partial

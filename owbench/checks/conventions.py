@@ -90,11 +90,11 @@ def repeatable(subject: Subject) -> None:
 @check(estimators)
 def thread_count(subject: Subject) -> None:
     """Let neither the order of sums nor the breaking of ties depend on the threads."""
-    twins, results = [*training()[:4], *training()[:8]], []  # equal sequences under different labels
+    duplicates, results = [*training()[:4], *training()[:8]], []  # equal sequences under different labels
     for threads in (1, 2):
         with threadpool_limits(threads):
             parameters = {"n_jobs": threads} if subject.has("n_jobs") else {}
-            results.append(subject.run(twins, [*new(), *twins], **parameters))
+            results.append(subject.run(duplicates, [*new(), *duplicates], **parameters))
     require_same(results[1], results[0], "One and two threads differ.", 1e-12)
 
 

@@ -1,4 +1,4 @@
-"""Checks on the labels that users bring."""
+"""Checks with the kinds of label that users pass in."""
 
 import warnings
 from functools import partial

@@ -40,13 +40,16 @@ def folds(subject: Subject) -> None:
     bundles, groups = index // 2, index // 12
     data = Dataset(sequences([4] * len(index)), bundles % 3, groups, groups >= 4, bundles=bundles)
     first, second = list(subject.build().split(data)), list(subject.build().split(data))
-    require(first, "There is no fold.")
+    require(first, "The split returns no folds.")
     for (train, test), again in zip(first, second, strict=True):
         for side in map(np.asarray, (train, test)):
             are_indices = side.dtype.kind in "iu" and side.size and np.isin(side, index).all()
             require(are_indices, "A side is empty, or is not an array of indices.")
         require(not np.intersect1d(train, test).size, "A sequence is on both sides.")
-        require(not np.intersect1d(bundles[train], bundles[test]).size, "A bundle is on both sides.")
+        require(
+            not np.intersect1d(bundles[train], bundles[test]).size,
+            "Windows of one recording are on both sides.",
+        )
         require(all(map(np.array_equal, (train, test), again)), "Splitting twice gives different folds.")
 
 

@@ -7,14 +7,30 @@ from pathlib import Path
 
 from owbench.adapters.components import adapt
 from owbench.checks import arrays, conventions, labels, others  # noqa: F401
-from owbench.checks.subject import Breach, Subject
+from owbench.checks.subject import ContractError, Subject
 from owbench.checks.suite import CHECKS, Check
 from owbench.registry import Component
 
 
 @dataclass(frozen=True)
 class Finding:
-    """The outcome of one check. Where it failed, `advice` says what was seen and what to mend."""
+    """The outcome of one check.
+
+    Parameters
+    ----------
+    check : str
+        The check's name.
+    passed : bool
+        Whether the component passed it.
+    advice : str, default=""
+        For a failed check, what happened and how to fix it.
+
+    Examples
+    --------
+    >>> from owbench.registry import get
+    >>> check_component(get("metric", "log_loss"))[0]
+    Finding(check='parameters', passed=True, advice='')
+    """
 
     check: str
     passed: bool
@@ -22,7 +38,18 @@ class Finding:
 
 
 def check_component(component: Component) -> list[Finding]:
-    """Run the contract suite on a registered component, such as `owbench.registry.get("distance", "dtw")`."""
+    """Run the contract suite on a registered component.
+
+    Parameters
+    ----------
+    component : Component
+        The component, such as ``owbench.registry.get("distance", "dtw")``.
+
+    Returns
+    -------
+    list of Finding
+        The outcome of each check that applies. The list ends early if a basic check fails.
+    """
     subject, findings = Subject(adapt(component)), []
     for check in sorted(CHECKS, key=lambda check: not check.is_essential):
         if check.applies(subject):
@@ -37,8 +64,8 @@ def _run(check: Check, subject: Subject) -> Finding:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             check.run(subject)
-    except Breach as breach:
-        seen = str(breach)
+    except ContractError as failure:
+        seen = str(failure)
     except (Exception, SystemExit) as error:
         seen = _describe(error, subject.component.file)
     else:

@@ -15,13 +15,13 @@ N_FEATURES = 6
 LABELS = np.arange(12) % 3
 
 
-class Breach(Exception):
-    """The contract is broken; the message says what was seen."""
+class ContractError(Exception):
+    """A component failed a check. The message says what happened."""
 
 
 def require(condition: Any, seen: str) -> None:
     if not condition:
-        raise Breach(seen)
+        raise ContractError(seen)
 
 
 def require_error(call: Callable[[], Any], what: str, *words: str) -> None:
@@ -32,7 +32,7 @@ def require_error(call: Callable[[], Any], what: str, *words: str) -> None:
         missing = [word for word in words if word not in str(error)]
         require(not missing, f"The error for {what} ({str(error)!r}) does not mention {missing}.")
     else:
-        raise Breach(f"It took {what} without an error.")
+        raise ContractError(f"It accepted {what} without an error.")
 
 
 def require_same(actual: np.ndarray, expected: np.ndarray, seen: str, tolerance: float = 1e-7) -> None:

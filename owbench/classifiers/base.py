@@ -58,6 +58,19 @@ class ScoringClassifier(Classifier):
 
     A subclass defines ``_scores(X)``, which returns an array of shape (n_sequences, n_classes). It may
     also override ``_probabilities(scores)``, which is the softmax by default.
+
+    Examples
+    --------
+    >>> from sklearn.base import BaseEstimator
+    >>> class BySign(ScoringClassifier, BaseEstimator):
+    ...     def fit(self, X, y):
+    ...         self.classes_ = np.unique(y)
+    ...         return self
+    ...
+    ...     def _scores(self, X):
+    ...         return np.array([[-np.mean(x), np.mean(x)] for x in X])
+    >>> BySign().fit([[-1], [1]], ["down", "up"]).predict([[2, 3]]).tolist()
+    ['up']
     """
 
     def predict(self, X: Any) -> np.ndarray:

@@ -24,8 +24,8 @@ from owbench.sequences import Sequences, SequencesLike, check_sequences
 VIEWS = ("distance", "convolutions", "covariance")
 # For each view, whose vectors have a mean squared length of 1.
 PENALTIES = np.array([0.003, 0.01, 0.03, 0.1, 0.3, 1.0])
-# With all views, these many sequences take about 1 GB.
-MOST_SEQUENCES = 8000
+# With all views, this many sequences take about 1 GB.
+MAX_SEQUENCES = 8000
 BLOCK_ROWS = 2000
 
 
@@ -41,7 +41,7 @@ BLOCK_ROWS = 2000
 class KernelBlend(ScoringClassifier, DistanceClassifier):
     """Ridge regression on a sum of kernels: the distance's, random convolutions' and motion covariances'.
 
-    The views count alike. The penalty is chosen by leave-one-out on the training set.
+    The views have equal weights. The penalty is chosen by leave-one-out on the training set.
 
     Parameters
     ----------
@@ -57,6 +57,32 @@ class KernelBlend(ScoringClassifier, DistanceClassifier):
         For the distance, a longer sequence is averaged down to this many frames.
     random_state : int
         Seeds the landmarks and the convolutions.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels seen in `fit`.
+    distance_ : Distance
+        The fitted distance.
+    coef_ : ndarray of shape (n_classes, n_values)
+        The regression's weights on the joined vectors of all views.
+    intercept_ : ndarray of shape (n_classes,)
+        Its intercepts.
+    penalty_ : float
+        The ridge penalty that was chosen.
+
+    References
+    ----------
+    Williams and Seeger, "Using the Nyström Method to Speed Up Kernel Machines", NeurIPS 2000.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from owbench.distances import DTW
+    >>> X = [np.sin(np.arange(length) * speed) for length in range(30, 36) for speed in (0.3, 0.9)]
+    >>> model = KernelBlend(DTW(), n_filters=50).fit(X, ["slow", "fast"] * 6)
+    >>> model.predict([np.sin(np.arange(33) * 0.9)]).tolist()
+    ['fast']
     """
 
     def __init__(
@@ -76,6 +102,7 @@ class KernelBlend(ScoringClassifier, DistanceClassifier):
         self.random_state = random_state
 
     def check_parameters(self) -> None:
+        """Raise a ValueError for an invalid parameter."""
         if not isinstance(self.views, list | tuple) or not self.views:
             raise ValueError(
                 f"views must be a list of one or more of {', '.join(VIEWS)}; got {self.views!r}."
@@ -89,16 +116,30 @@ class KernelBlend(ScoringClassifier, DistanceClassifier):
         check_count("random_state", self.random_state, low=0)
 
     def fit(self, X: SequencesLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """The search for the penalty leaves each of `groups` out whole."""
+        """Fit the views and the regression.
+
+        Parameters
+        ----------
+        X : list of arrays of shape (n_frames, n_features), or one 3-D array
+            The training sequences.
+        y : array-like of shape (n_sequences,)
+            Their labels.
+        groups : array-like of shape (n_sequences,), optional
+            The subject or recording of each sequence. The search for the penalty holds out whole groups.
+
+        Returns
+        -------
+        self
+        """
         self.check_parameters()
         sequences, rng = check_sequences(X), np.random.default_rng(self.random_state)
         short, codes = self._fit_distance(self._shortened(sequences), y)
         check_groups(groups, len(codes))
-        if len(codes) > MOST_SEQUENCES:
+        if len(codes) > MAX_SEQUENCES:
             warnings.warn(
-                f"KernelBlend learns from {MOST_SEQUENCES:,} of {len(codes):,} sequences.", stacklevel=2
+                f"KernelBlend learns from {MAX_SEQUENCES:,} of {len(codes):,} sequences.", stacklevel=2
             )
-        used = class_sample(codes, MOST_SEQUENCES, rng)
+        used = class_sample(codes, MAX_SEQUENCES, rng)
         sequences, codes = sequences.take(used), codes[used]
         landmarks = class_sample(codes, self.n_landmarks, rng)
         references = short.take(used[landmarks])

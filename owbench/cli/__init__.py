@@ -46,7 +46,10 @@ def main(argv: list[str] | None = None) -> int:
             finally:
                 interrupts.check()
         except KeyboardInterrupt:
-            print("\nStopped. Finished work is kept; the same command does the rest.", file=sys.stderr)
+            print(
+                "\nStopped. Finished work is kept; run the same command again to finish the rest.",
+                file=sys.stderr,
+            )
             return interrupts.exit_status()
         except BrokenPipeError:  # as in `owbench list | head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

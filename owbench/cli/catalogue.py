@@ -16,7 +16,7 @@ GROUPS = {
     "features": "Steps applied to the frames, joined by `+`. By default `auto`, the data set's own recipe.",
     "reducer": "The projection of each frame, to `dim` dimensions. By default `owda`.",
     "distance": "For a classifier that compares sequences. By default `opw`.",
-    "encoder": "For any other classifier: a vector for each sequence. By default `rank_pooling`.",
+    "encoder": "Makes a vector of each sequence, for any other classifier. By default `rank_pooling`.",
     "classifier": "By default `knn`.",
     "split": "By default `auto`.",
     "metric": "Plugins' metrics, joined by `+`, beside the built-in ones. By default `none`.",

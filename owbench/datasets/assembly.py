@@ -75,7 +75,7 @@ def _drop_one_sided_split(reading: Reading) -> None:
     sides = {take.is_test for take in reading.takes}
     if sides in ({True}, {False}):
         reading.notes.append(
-            f"every sequence is marked {'test' if sides.pop() else 'train'}, which is no split"
+            f"every sequence is marked {'test' if sides.pop() else 'train'}, so the data has no split"
         )
         for take in reading.takes:
             take.is_test = None

@@ -103,7 +103,7 @@ class Dataset:
                 pairs = set(zip(self.bundles.tolist(), sides.tolist(), strict=True))
                 if len(pairs) > len(np.unique(self.bundles)):
                     raise ValueError(
-                        "A bundle must lie within one group, and on one side of the given split."
+                        "Sequences with one number in `bundles` must share their group and side of the split."
                     )
         if self.feature_names is not None and len(self.feature_names) != self.n_features:
             raise ValueError(f"Got {len(self.feature_names)} feature names for {self.n_features} features.")

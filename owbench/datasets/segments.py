@@ -213,7 +213,7 @@ def _describe(
     is_cut = [take.is_continuous or options.gap or options.window for take in reading.takes]
     if n_cut := sum(len(own) for own, cut in zip(gaps, is_cut, strict=True) if cut):
         notes.append(
-            f"cut at {count(n_cut, 'gap')} in time; dataset.gap sets the longest step that is no gap"
+            f"cut at {count(n_cut, 'gap')} in time; dataset.gap sets the longest step within a sequence"
         )
         n_frames = sum(len(take.frames) for take in reading.takes)
         if options.gap is None and n_cut >= max(MANY_GAPS, n_frames / MANY_GAPS):

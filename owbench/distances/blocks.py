@@ -24,7 +24,6 @@ class BlockDistance(Distance):
         thread_count(self.n_jobs)
 
     def between(self, x: np.ndarray, y: np.ndarray) -> float:
-        """Give the distance between two checked `(frames, features)` arrays."""
         return float(self._block_matrix(Sequences.pack([x]), Sequences.pack([y]), np.float64)[0, 0])
 
     def _prepare(self, sequences: Sequences, dtype: type) -> Any:

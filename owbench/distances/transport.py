@@ -33,6 +33,11 @@ class TransportDistance(ScaledDistance):
     The value is `<T, C>`, for costs C and a plan `T = diag(u) K diag(v)` with row sums a and column sums b.
     From v = 1, a sweep sets `u = a / (K v)` and then `v = b / (Kᵀ u)`.
 
+    Attributes
+    ----------
+    cost_scale_ : float
+        The number that the costs are divided by in K, as learned in `fit`.
+
     Examples
     --------
     >>> from owbench.distances import OPW

@@ -26,7 +26,17 @@ class FeatureStep(SequenceTransformer):
         super().__init_subclass__(auto_wrap_output_keys=None, **kwargs)
 
     def set_output(self, *, transform: str | None = None) -> Self:
-        """Do nothing, because sequences do not form one table. A Pipeline calls this on every step."""
+        """Do nothing, because sequences do not form one table. A Pipeline calls this on every step.
+
+        Parameters
+        ----------
+        transform : str, optional
+            The container that the Pipeline's tabular steps return.
+
+        Returns
+        -------
+        self
+        """
         return self
 
     def get_feature_names_out(self, input_features: Iterable[str] | None = None) -> np.ndarray:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 # With every feature scaled to unit spread, a smaller share of the largest eigenvalue is rounding error.
 RANK_TOLERANCE = 1e-11
-# A feature whose spread is a smaller share of the largest spread is constant but for rounding.
+# A feature whose spread is a smaller share of the largest spread is constant, apart from rounding.
 SPREAD_TOLERANCE = 1e-14
 # Stands in for shrinkage=0 where the within-class scatter is singular, and the ratio thus unbounded.
 MIN_SHRINKAGE = 1e-9

@@ -14,7 +14,7 @@ UNKNOWN = "unknown"
 class Segment(NamedTuple):
     """Consecutive frames with one label.
 
-    Attributes
+    Parameters
     ----------
     start, stop : int
         The index of the first frame, and the index after the last.
@@ -22,6 +22,12 @@ class Segment(NamedTuple):
         The predicted class, or "unknown".
     probability : float
         The mean probability of the label over these frames. It is NaN for "unknown".
+
+    Examples
+    --------
+    >>> segment = Segment(start=10, stop=25, label="wave", probability=0.9)
+    >>> segment.stop - segment.start
+    15
     """
 
     start: int

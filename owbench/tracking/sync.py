@@ -56,7 +56,7 @@ class Tracker:
             while self._waiting:
                 self._log(self._waiting[0], timeout=-1)
                 del self._waiting[0]
-        except Exception as error:  # from HTTP, SQL or the disk; none may cost the results
+        except Exception as error:  # from HTTP, SQL or the disk; the results are kept in any case
             self._fault = local_fault(error)
             if self._failed_at is None:
                 self._tell(

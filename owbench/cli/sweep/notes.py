@@ -40,7 +40,7 @@ class DataNotes:
 
 def _describe_duplicates(job: Job) -> str:
     data = job.data
-    copies = {test: train for fold in job.folds for train, test in data.twins(*fold)}
+    copies = {test: train for fold in job.folds for train, test in data.duplicates(*fold)}
     if not copies:
         return ""
     names = range(len(data.X)) if data.ids is None else data.ids
@@ -65,5 +65,5 @@ def _describe_split(job: Job) -> str:
         tested = sorted(set(groups[test]))
         sizes += f" (groups {listed(tested)})"
         if len(tested) < FEW_GROUPS <= len(set(groups)):
-            sizes += "; so few give wide intervals, and split=group_kfold tests on all"
+            sizes += "; so few groups give wide intervals, and split=group_kfold tests on every group"
     return f"split={name}: {sizes}"

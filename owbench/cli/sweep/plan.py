@@ -184,7 +184,9 @@ def check_unused(unused: list[dict[str, str]], typed_keys: list[str]) -> None:
             kind, name = key.partition(".")[0], key.rpartition(".")[2]
             is_typed = any(f"{typed}.".startswith(f"{key}.") for typed in typed_keys)
             if key == "dataset.path" and is_typed:
-                raise ValueError("dataset.path belongs to dataset=file: add that, to read your own data.")
+                raise ValueError(
+                    "dataset.path is an option of dataset=file. Add dataset=file to read your own data."
+                )
             if is_typed or not any(name in parameters(other) for other in registry.components(kind)):
                 raise ValueError(f"Unknown key {key!r}. {reason}")
 

@@ -126,7 +126,7 @@ def _read_case(line: str, has_times: bool, place: str) -> tuple[np.ndarray, np.n
     features = [parse_numbers(values.split(","), place) for values in line.split(":")]
     if len(lengths := sorted({len(values) for values in features})) > 1:
         raise ValueError(
-            f"{place}: the dimensions differ in length ({listed(lengths)}), so they make no frames."
+            f"{place}: the dimensions differ in length ({listed(lengths)}), so they cannot form frames."
         )
     if not stamps:
         return np.stack(features, axis=1), None

@@ -33,7 +33,7 @@ def absent(folder: Path, what: str, source: str) -> ValueError:
     """Make the error for a data set that the user has to get."""
     return ValueError(
         f"Found no data in {folder}. Get {what} from {source}, and unpack into that folder. "
-        "(OWBENCH_DATA moves all data sets, and dataset.path this one.)"
+        "(Set OWBENCH_DATA to choose the folder for all data sets, or dataset.path for this one.)"
     )
 
 

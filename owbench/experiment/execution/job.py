@@ -80,7 +80,7 @@ def _what_counts(config: Config, data: Dataset, code: Code) -> tuple[Config, lis
         if chooses_freely:
             sources += code.of_built_ins()
         if choices or chooses_freely:
-            # Other components may be chosen, and bring idle settings into play.
+            # Tuning may choose other components, which use settings that are unused now.
             settings |= {key: config[key] for key in TUNABLE if settings[key] is None}
             for choice in [{}, *choices]:
                 candidate = changed(config, choice, data.recipe)[0]

@@ -58,7 +58,7 @@ class Fit:
 
 
 class Fitter:
-    """Fits configs on one fold of a data set. `spent` adds up the seconds of the work really done."""
+    """Fits configs on one fold of a data set. `spent` adds up the seconds of the work that was not cached."""
 
     def __init__(
         self, data: Dataset, train: np.ndarray, test: np.ndarray, cache: StageCache, code: Code

@@ -135,7 +135,7 @@ class StageCache:
         except (pickle.PicklingError, TypeError, AttributeError):  # a plugin that holds a lambda, say
             return _Entry(value, costs, size)
         if len(pickled) < self.cap_bytes:
-            with suppress(OSError):  # a full disk costs the sharing, not the run
+            with suppress(OSError):  # on a full disk the run goes on without the cache
                 checksum = hashlib.sha256(pickled).digest()
                 write_whole(self.folder / key, checksum, self._writer, pickled, durable=False)
                 self._written += len(pickled)

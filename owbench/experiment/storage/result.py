@@ -106,7 +106,7 @@ class Predictions:
     label, prediction : list
         The true and the predicted label.
     classes : list
-        All the data set's labels, sorted. This one is no column.
+        All the data set's labels, sorted. Unlike the other fields, it has no value for each sequence.
     group : list, optional
         The subject or other group.
     bundle : list of int, optional

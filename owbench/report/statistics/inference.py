@@ -102,7 +102,7 @@ def paired_test(difference: Jackknife, sample: Sample, *, counted: bool) -> tupl
     if difference.degrees_of_freedom < 1:
         return Estimate(value), None
     variance = difference.variance + (2 / sample.n_sequences**2 if counted else 0.0)
-    # The floor keeps rounding errors between equal scores from being tested.
+    # The floor keeps rounding errors between equal scores from counting as differences.
     error = max(math.sqrt(variance), 1e-12)
     allowance = UNSEEN_DIFFERENCE * sample.unseen_share(FEW_GROUPS)
     half = _quantile(difference) * error + allowance
