@@ -16,11 +16,11 @@ import numpy as np
 from scipy.special import log_softmax
 from threadpoolctl import threadpool_limits
 
-from owbench.classifiers import AutoClassifier, KernelBlend
+from owbench.classifiers import KNN, AutoClassifier, KernelBlend
 from owbench.classifiers.auto.vote import Vote
 from owbench.datasets import load
 from owbench.datasets.resamples import Resample
-from owbench.distances import OPW
+from owbench.distances import DTW, OPW
 
 PROBLEMS = (
     "ArticularyWordRecognition",
@@ -56,6 +56,7 @@ METHODS: dict[str, Callable[[], Any]] = {
     "auto": lambda: AutoClassifier(n_jobs=1),
     "minirocket": lambda: from_aeon("MiniRocketClassifier"),
     "blend": lambda: KernelBlend(OPW(n_jobs=1)),
+    "dtw": lambda: KNN(DTW(n_jobs=1)),
 }
 
 

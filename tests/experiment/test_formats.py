@@ -4,6 +4,7 @@ import json
 import sqlite3
 import zipfile
 from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,9 @@ import pytest
 from sklearn.base import clone
 
 from owbench.experiment import Result, load_model, read_results
+from owbench.experiment.storage import result
+from owbench.experiment.storage.archive import file
+from owbench.experiment.storage.mistakes import read_mistakes
 from tests.cli.bench import client_of, stored_runs
 
 STORED = Path(__file__).parent / "stored"
@@ -22,43 +26,59 @@ def unpacked(name, folder):
     return folder
 
 
-def test_models_of_format_1_predict_what_they_did(tmp_path):
-    expected = json.loads((unpacked("models-1.zip", tmp_path) / "expected.json").read_text())
+@pytest.mark.slow
+@pytest.mark.parametrize("version", range(1, file.FORMAT_VERSION + 1))
+def test_models_of_each_format_predict_what_they_did(tmp_path, version):
+    expected = json.loads((unpacked(f"models-{version}.zip", tmp_path) / "expected.json").read_text())
     X = np.array(expected.pop("X"))
     assert len(expected) > 30
     for name, outputs in expected.items():
         model = load_model(tmp_path / f"{name}.skops")
         assert model.predict(X).tolist() == outputs["labels"], name
         np.testing.assert_allclose(model.transform(X)[0], outputs["first"], atol=1e-9, err_msg=name)
+        if version > 1:
+            np.testing.assert_allclose(
+                model.predict_proba(X), outputs["probabilities"], atol=1e-5, err_msg=name
+            )
+            assert model.is_novel([X[0], 100 * X[0]]).tolist() == outputs["is_novel"], name
         assert clone(model.pipeline).get_params().keys() == model.pipeline.get_params().keys(), name
         (tmp_path / "again.skops").write_bytes(model.to_bytes())
         assert load_model(tmp_path / "again.skops").predict(X).tolist() == outputs["labels"], name
 
 
-def test_results_of_format_1_are_read_whole(tmp_path):
-    tuned, plain = read_results(unpacked("outputs-1.zip", tmp_path))
+@pytest.mark.parametrize("version", range(1, result.FORMAT_VERSION + 1))
+def test_results_of_each_format_are_read_whole(tmp_path, version):
+    tuned, plain = read_results(unpacked(f"outputs-{version}.zip", tmp_path))
     assert (tuned.method.reducer, len(tuned.folds), tuned.tuned) == ("pca", 2, True)
     assert tuned.folds[0].choice in [trial["changes"] for trial in tuned.folds[0].trials]
     assert np.shape(plain.predictions.class_scores) == (6, 3)
     for path in tmp_path.glob("runs/*/result.json"):
         stored = json.loads(path.read_text())
-        assert stored.pop("format_version") == 1
+        assert stored.pop("format_version") == version
         written = json.loads(Result.read(path).to_json())
         assert stored.pop("predictions").items() <= written["predictions"].items()
         assert stored.items() <= written.items()
 
 
-def test_a_store_of_format_1_from_another_machine_keeps_its_runs(bench):
-    folder = unpacked("outputs-1.zip", bench.folder / "old")
+def test_mistakes_of_format_1_are_read_whole(tmp_path):
+    paths = list(unpacked("outputs-2.zip", tmp_path).glob("runs/*/mistakes.json"))
+    stored = [json.loads(path.read_text())["mistakes"] for path in paths]
+    assert any(stored)
+    assert [list(map(asdict, read_mistakes(path.parent))) for path in paths] == stored
+
+
+@pytest.mark.parametrize("version", range(1, result.FORMAT_VERSION + 1))
+def test_a_store_from_another_machine_keeps_its_runs(bench, version):
+    folder = unpacked(f"outputs-{version}.zip", bench.folder / "old")
     with closing(sqlite3.connect(folder / "mlflow.db")) as database:
         database.executescript((folder / "mlflow.sql").read_text())
     bench.run("sync output_dir=old")
     runs = stored_runs(folder)
     assert {run.info.run_id for run in runs} == {path.name for path in folder.glob("mlflow-artifacts/*")}
     assert {run.data.metrics["map"] for run in runs} == {
-        result.metrics["map"] for result in read_results(folder)
+        record.metrics["map"] for record in read_results(folder)
     }
-    assert [file.path for file in client_of(folder).list_artifacts(runs[0].info.run_id)] == [
+    assert [each.path for each in client_of(folder).list_artifacts(runs[0].info.run_id)] == [
         "predictions.csv"
     ]
 

@@ -86,11 +86,14 @@ def test_pictures_can_be_left_out_and_are_made_when_asked_for_later(bench):
 
 def test_calibration_in_a_run_is_that_of_the_wrapper_and_is_saved(bench):
     bench.write_table("tiny.csv", tiny_table(60))
-    bench.run(f"{TINY} reducer=pca dim=2 distance=dtw calibrate=true save_model=true pictures=false")
+    printed = bench.run(
+        f"{TINY} reducer=pca dim=2 distance=dtw calibrate=true save_model=true pictures=false"
+    ).out
     (result,), data = bench.results(), load("tiny.csv")
     wrapper = Calibrated(make_pipeline(PCA(2), KNN(DTW())))
     expected = wrapper.fit(data.X_train, data.y_train, data.groups[~data.is_test]).predict_proba(data.X_test)
     assert result.metrics["log_loss"] == pytest.approx(log_loss(data.y_test, expected))
+    assert f" {result.metrics['log_loss']:.4g} " in printed
     assert result.metrics["roc_auc"] == pytest.approx(roc_auc_score(data.y_test, expected, multi_class="ovr"))
     np.testing.assert_allclose(result.predictions.probability, expected.max(axis=1), atol=1e-6)
     np.testing.assert_allclose(load_model(result.folder / "model.skops").calibration, wrapper.weights_)

@@ -17,7 +17,8 @@ from owbench.experiment.storage.result import Method, Result
 from owbench.report.published import published_figures
 from owbench.words import count
 
-HEADINGS = {"map": "MAP", "f1": "F1"} | {f"accuracy_k{k}": f"{k}-NN" for k in (1, 3, 5, 15)}
+HEADINGS = {"map": "MAP", "f1": "F1", "roc_auc": "ROC AUC", "log_loss": "log loss"}
+HEADINGS |= {f"accuracy_k{k}": f"{k}-NN" for k in (1, 3, 5, 15)}
 MAX_LISTED_MODELS = 20
 
 
@@ -174,9 +175,11 @@ def _score_table(groups: list[list[Row]], with_dataset: bool, chosen: set[str | 
     runs = [row for group in groups for row in group]
     scores, is_summary = _scores_of(runs), len(runs) > len(groups)
     names, shared = _name_columns(groups, with_dataset, is_summary or with_dataset)
-    plugins = list(dict.fromkeys(name for row in runs for name in step_names(row.config["metric"])))
+    # The metrics on request are shown as they are, not in percent.
+    requested = (name for row in runs for name in step_names(row.config["metric"]))
+    extra = dict.fromkeys([*requested, "log_loss", "roc_auc"])
     published = [name for score in scores for name in score.published if name != "accuracy_k1"]
-    metrics = dict.fromkeys(["accuracy", "map", "f1", *published, *plugins])
+    metrics = dict.fromkeys(["accuracy", "map", "f1", *published, *extra])
     validated = dict.fromkeys(
         row.config["tuning"]["metric"] for row in runs if row.scores and row.scores.validation
     )
@@ -185,7 +188,7 @@ def _score_table(groups: list[list[Row]], with_dataset: bool, chosen: set[str | 
     for part, listed in (("validation", validated), ("metrics", metrics)):
         for name in listed:
             heading = ("validation " if part == "validation" else "") + HEADINGS.get(name, name)
-            cells = [_figure(_scores_of(group), part, name, name not in plugins) for group in groups]
+            cells = [_figure(_scores_of(group), part, name, name not in extra) for group in groups]
             if set(cells) != {"-"}:
                 figures[heading] = cells
     figures["seconds"] = [f"{statistics.mean(s.seconds for s in _scores_of(group)):.1f}" for group in groups]
@@ -193,14 +196,17 @@ def _score_table(groups: list[list[Row]], with_dataset: bool, chosen: set[str | 
     named_columns = [*names.items(), *figures.items(), *([("note", notes)] if any(notes) else [])]
     table = list(zip(*([heading, *cells] for heading, cells in named_columns), strict=True))
 
-    legend = "Scores are in percent"
+    unscaled = [heading for name in extra if (heading := HEADINGS.get(name, name)) in figures]
+    legend = (
+        f"Scores other than {', '.join(unscaled)} are in percent" if unscaled else "Scores are in percent"
+    )
     if is_summary:
         legend += ", as mean ± standard deviation over seeds and resamples; seconds are for one run"
     elif any(score.n_folds > 1 for score in scores):
         legend += ", as mean ± standard deviation over the folds"
     if any(score.published for score in scores):
         legend += "; the published figure is in brackets"
-    heading = f"All runs: {_spelled(shared)}\n" if shared else ""
+    heading = f"{'All runs' if len(runs) > 1 else 'Settings'}: {_spelled(shared)}\n" if shared else ""
     return f"{heading}{columns(table, len(names), len(names) + len(figures))}\n{legend}."
 
 
@@ -209,7 +215,7 @@ def _name_columns(
 ) -> tuple[dict[str, list[str]], dict[str, Any]]:
     """The columns that say what was run, and the settings that all lines share."""
     methods = [_method(group) for group in groups]
-    shared = _common([method.settings for method in methods]) if len(groups) > 1 else {}
+    shared = _common([method.settings for method in methods])
     cells = {
         "dataset": [group[0].dataset if with_dataset else "" for group in groups],
         "features": ["" if method.features == "auto" else method.features for method in methods],

@@ -19,7 +19,7 @@ def calibration_weights(fitter: Fitter, fit: Fit, config: Config) -> list[float]
         return None
     codes, seed = np.unique(fitter.labels, return_inverse=True)[1], config["seed"]
     folds, held_out = enough_folds(deal_folds(codes, fitter.units(), len(codes), seed), seed), []
-    with progress(len(folds), "Calibration", "folds") as advance:
+    with progress(len(folds), "Calibration", "refits") as advance:
         for train, test in folds:
             inner = Fitter(fitter.data, fitter.train[train], fitter.train[test], fitter.cache, fitter.code)
             record = inner.classify(_fit_within_limit(inner, config), config, CALIBRATION_PARTS)

@@ -23,15 +23,26 @@ from owbench.experiment.storage.archive import file
 HERE = Path(__file__).resolve().parent
 PLAIN = "dataset=file dataset.path=tiny.npz reducer=none distance=dtw dim=2"
 ELSEWHERE = "/elsewhere"
+# For the steps that have no default.
+SETTINGS = {
+    "features-bandpass": "features.low=0.1",
+    "features-notch": "features.frequency=0.2",
+    "features-resample_rate": "features.new_rate=0.5",
+}
 
 
 def variants():
     """Settings that between them use every built-in estimator."""
     load_components()
     for component in registry.components():
-        if component.kind in ("features", "reducer", "distance", "encoder", "classifier"):
-            extra = " classifier=svm" if component.kind == "encoder" else ""
-            yield f"{component.kind}-{component.name}", f"{component.kind}={component.name}{extra}"
+        # A model that holds another library's estimator opens only as long as that library allows.
+        if (
+            component.kind in ("features", "reducer", "distance", "encoder", "classifier")
+            and not component.extra
+        ):
+            name = f"{component.kind}-{component.name}"
+            more = "classifier=svm" if component.kind == "encoder" else SETTINGS.get(name, "")
+            yield name, f"{component.kind}={component.name} {more}"
     yield "classifier-barycenter", "classifier=nearest_mean classifier.prototype=barycenter"
     yield "reducer-framewise", "reducer=sklearn.decomposition.PCA"
 
@@ -48,23 +59,29 @@ def make_models(X, target):
             (path,) = Path("models").glob("runs/*/model.skops")
             loaded = load_model(path)
             first = loaded.transform(X)[0]
-            expected[name] = {"labels": loaded.predict(X).tolist(), "first": first.tolist()}
+            expected[name] = {
+                "labels": loaded.predict(X).tolist(),
+                "first": first.tolist(),
+                "probabilities": loaded.predict_proba(X).tolist(),
+                "is_novel": loaded.is_novel([X[0], 100 * X[0]]).tolist(),
+            }
             archive.write(path, f"{name}.skops")
             shutil.rmtree("models/runs")
         archive.writestr("expected.json", json.dumps(expected))
 
 
 def make_outputs(target):
-    run("reducer=pca tune=true split=kfold split.n_folds=2")
-    run("classifier=svm")
+    run("reducer=pca dim=1 tune=true split=kfold split.n_folds=2")
+    run("classifier=svm calibrate=true importance=true validate=true save_model=true")
     assert len(read_results("outputs")) == 2
     with closing(sqlite3.connect("outputs/mlflow.db")) as database:
         dump = "\n".join(database.iterdump()).replace(str(Path.cwd()), ELSEWHERE)
     with zipfile.ZipFile(target, "w", zipfile.ZIP_LZMA) as archive:
         archive.writestr("mlflow.sql", dump)
-        for pattern in ("runs/*/result.json", "runs/*/.logged-*", "mlflow-artifacts/*/*/predictions.csv"):
+        for pattern in ("runs/*/*.json", "runs/*/.logged-*", "mlflow-artifacts/*/*/predictions.csv"):
             for path in Path("outputs").glob(pattern):
-                archive.write(path, path.relative_to("outputs"))
+                text = path.read_text().replace(str(Path.cwd()), ELSEWHERE)
+                archive.writestr(str(path.relative_to("outputs")), text)
 
 
 if __name__ == "__main__":
@@ -72,5 +89,7 @@ if __name__ == "__main__":
         y = np.arange(24) % 3
         X = (np.random.default_rng(0).normal(size=(24, 8, 6)) + 2 * np.eye(6)[y, None]).round(2)
         np.savez("tiny.npz", X=X[:18], y=np.array(["run", "sit", "walk"])[y[:18]])
-        make_models(X[18:], HERE / f"models-{file.FORMAT_VERSION}.zip")
-        make_outputs(HERE / f"outputs-{result.FORMAT_VERSION}.zip")
+        if not (target := HERE / f"models-{file.FORMAT_VERSION}.zip").exists():
+            make_models(X[18:], target)
+        if not (target := HERE / f"outputs-{result.FORMAT_VERSION}.zip").exists():
+            make_outputs(target)

@@ -1,0 +1,103 @@
+"""The tables and the plot of docs/auto.md: `python -m benchmarks.auto_report FOLDER PLOT.png`.
+
+FOLDER holds what `benchmarks.auto_uea` measured.
+"""
+
+import argparse
+import json
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy.stats import wilcoxon
+
+from owbench.plots.style import MUTED, PALETTE, new_figure, styled
+
+NAMES = {"auto": "AutoClassifier", "minirocket": "MiniRocket", "blend": "Kernel blend", "dtw": "1-NN DTW"}
+# Most methods are near chance on these.
+NOISY = ["AtrialFibrillation", "FingerMovements"]
+
+
+def published_accuracies(measured: pd.DataFrame) -> pd.DataFrame:
+    """Return problems by published methods, in percent, on the measured resamples."""
+    table = pd.read_csv(str(files("owbench.report") / "reference/uea_resamples.csv"))
+    table = table[table["dataset"].isin(measured["problem"]) & table["resample"].isin(measured["resample"])]
+    return 100 * table.pivot_table("accuracy", "dataset", "classifier").dropna(axis=1)
+
+
+def ablations(measured: pd.DataFrame) -> pd.DataFrame:
+    """Return the accuracy in percent and the log loss, for each variant and problem."""
+    rows = [
+        (variant, run.problem, 100 * accuracy, loss)
+        for run in measured[measured["method"] == "auto"].itertuples()
+        for variant, (accuracy, loss) in run.ablation.items()
+    ]
+    return pd.DataFrame(rows, columns=["variant", "problem", "accuracy", "log_loss"]).pivot_table(
+        index="problem", columns="variant"
+    )
+
+
+def summaries(measured: pd.DataFrame, accuracy: pd.DataFrame, seconds: pd.DataFrame) -> Iterator[object]:
+    """Yield the tables and figures to print."""
+    published = published_accuracies(measured)
+    table = accuracy.join(published["HC2"])
+    yield table.join(seconds, rsuffix=" s").assign(ratio=seconds["auto"] / seconds["minirocket"])
+    yield pd.DataFrame({"mean": table.mean(), "without noisy sets": table.drop(NOISY).mean()})
+    yield pd.DataFrame(
+        {"seconds": seconds.sum(), "ratio": seconds.div(seconds["minirocket"], axis=0).median()}
+    )
+
+    field = published.assign(auto=accuracy["auto"]).round(4)
+    ranks = field.rank(axis=1, ascending=False).mean()
+    yield pd.DataFrame({"rank": ranks, "mean": field.mean()}).sort_values("rank")
+    lead = field["auto"] - field["HC2"]
+    yield f"Against HC2: {sum(lead > 0)} wins, {sum(lead < 0)} losses, p = {wilcoxon(lead).pvalue:.3f}"
+
+    variants = ablations(measured)
+    yield variants.mean().unstack(0).round(3).astype(str)
+    losses = variants["log_loss"]
+    yield (
+        pd.DataFrame({"all": losses["all"], "best part": losses.filter(like="only").min(axis=1)})
+        .round(3)
+        .astype(str)
+    )
+
+
+@styled
+def plot(accuracy: pd.Series, seconds: pd.Series, published: pd.Series) -> Figure:
+    """Draw mean accuracy against total time. Published methods were not timed here, so they are lines."""
+    figure, (ax,) = new_figure(5.6, 3.2)
+    for key, name in {"HC2": "HIVE-COTE 2", "ROCKET": "ROCKET"}.items():
+        ax.axhline(published[key], color=MUTED, linewidth=0.8, linestyle="--")
+        place = ax.get_yaxis_transform()
+        ax.text(0.01, published[key] + 0.15, f"{name} (published)", transform=place, color=MUTED, size=8)
+    for method in accuracy.index:
+        point = seconds[method], accuracy[method]
+        ax.plot(*point, "o", color=PALETTE[method == "auto"])
+        ax.annotate(NAMES[method], point, xytext=(6, -3), textcoords="offset points")
+    ax.set(xlim=(0, 1.35 * seconds.max()), ylabel="Mean accuracy (%)")
+    ax.set_xlabel("CPU seconds to fit and predict all twelve sets once")
+    ax.margins(y=0.1)
+    return figure
+
+
+def main() -> None:
+    """Print the tables, and save the plot."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("plot", type=Path)
+    options = parser.parse_args()
+    measured = pd.DataFrame(json.loads(path.read_text()) for path in options.folder.glob("*.json"))
+    if len(measured) != measured[["method", "problem", "resample"]].nunique().prod():
+        raise SystemExit("Some fits are missing. Let benchmarks.auto_uea finish first.")
+    accuracy = 100 * measured.pivot_table("accuracy", "problem", "method")
+    seconds = measured.pivot_table("seconds", "problem", "method")
+    with pd.option_context("display.precision", 2, "display.width", 200, "display.max_columns", None):
+        print(*summaries(measured, accuracy, seconds), sep="\n\n")
+    plot(accuracy.mean(), seconds.sum(), published_accuracies(measured).mean()).savefig(options.plot)
+
+
+if __name__ == "__main__":
+    main()
