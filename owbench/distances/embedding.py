@@ -18,7 +18,7 @@ MAX_COORDINATE = 1e12
 
 def slice_means(sequences: Sequences, n_slices: int | None = None) -> np.ndarray:
     """Average each sequence over overlapping slices of time. The shape is (sequences, slices, features)."""
-    n_slices = n_slices or min(max(EMBEDDING_SIZE // sequences.n_features, MIN_SLICES), MAX_SLICES)
+    n_slices = n_slices or _slice_count(sequences)
     means, frames = np.zeros((len(sequences), n_slices, sequences.n_features)), sequences.frames.view()
     frames.flags.writeable = False  # or writable frames would compile a second time
     add_slice_means(frames, sequences.offsets.copy(), means)
@@ -28,6 +28,19 @@ def slice_means(sequences: Sequences, n_slices: int | None = None) -> np.ndarray
 def moments(sequences: Sequences) -> np.ndarray:
     """Give each feature's mean and standard deviation, which do not depend on the order of the frames."""
     return np.array([[x.mean(axis=0), x.std(axis=0)] for x in sequences])
+
+
+def amplitudes(sequences: Sequences) -> np.ndarray:
+    """Give each feature's mean and the amplitudes of its lowest harmonics, which no rotation changes."""
+    points = np.zeros((len(sequences), _slice_count(sequences), sequences.n_features))
+    for x, point in zip(sequences, points, strict=True):
+        harmonics = np.fft.rfft(x, axis=0, norm="forward")[: len(point)]
+        point[0], point[1 : len(harmonics)] = harmonics[0].real, np.sqrt(2) * np.abs(harmonics[1:])
+    return points
+
+
+def _slice_count(sequences: Sequences) -> int:
+    return min(max(EMBEDDING_SIZE // sequences.n_features, MIN_SLICES), MAX_SLICES)
 
 
 class Cells:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from owbench.distances.transport import TransportDistance
 from owbench.kernels.band import LogKernel
-from owbench.parameters import check_number
+from owbench.parameters import check_flag, check_number
 from owbench.registry import register
 from owbench.sequences import SequencesLike, check_sequences
 
@@ -44,6 +44,10 @@ class OPW(TransportDistance):
         The number of threads. -1 uses every core that is available to the process.
     frame_cost : {"sqeuclidean", "euclidean", "cityblock", "cosine"}, default="sqeuclidean"
         The cost of matching two frames.
+    periodic : bool, default=False
+        Whether a sequence is one cycle that may start anywhere. Every rotation of the query is scored
+        without warping, and the value is the smallest OPW among the best three. Scoring takes time quadratic
+        in the length. Barycenters and OWDA refuse this option.
 
     Attributes
     ----------
@@ -63,6 +67,8 @@ class OPW(TransportDistance):
     >>> X = [[0, 1, 2], [0, 1, 4]]
     >>> round(OPW().fit(X)(*X), 3)
     1.333
+    >>> round(OPW(periodic=True).fit(X)([2, 0, 1], [0, 1, 2]), 3)
+    0.0
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {
@@ -81,6 +87,7 @@ class OPW(TransportDistance):
         backend: str = "numba",
         n_jobs: int | None = -1,
         frame_cost: str = "sqeuclidean",
+        periodic: bool = False,
     ) -> None:
         self.lambda1 = lambda1
         self.lambda2 = lambda2
@@ -91,12 +98,14 @@ class OPW(TransportDistance):
         self.backend = backend
         self.n_jobs = n_jobs
         self.frame_cost = frame_cost
+        self.periodic = periodic
 
     def check_parameters(self) -> None:
         """Raise ValueError for a bad parameter."""
         super().check_parameters()
         check_number("lambda1", self.lambda1)
         check_number("lambda2", self.lambda2, above=True)
+        check_flag("periodic", self.periodic)
         if self.sigma != "auto":
             check_number("sigma, unless it is 'auto',", self.sigma, low=MIN_SIGMA)
 

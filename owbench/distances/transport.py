@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike
 
 from owbench.distances.base import Alignment
 from owbench.distances.dense import prior_and_tilt
+from owbench.distances.embedding import amplitudes
 from owbench.distances.float32 import can_screen, widened
 from owbench.distances.frame_costs import FRAME_COSTS, comparable
 from owbench.distances.limits import check_matrix_size
 from owbench.distances.scale import ScaledDistance
-from owbench.distances.solvers import BACKENDS, Side, Solver, Weights
+from owbench.distances.solvers import BACKENDS, PeriodicSolver, Side, Solver, Weights
 from owbench.distances.tasks import LIMIT_MARGIN, QUICK_CELLS, Block, run_stoppable
 from owbench.kernels.band import LogKernel
 from owbench.kernels.bounds import mark_candidates, workspace_size
@@ -48,6 +49,7 @@ class TransportDistance(ScaledDistance):
     n_sweeps: int | None
     tol: float
     backend: str
+    periodic: bool = False
 
     def _log_kernel(self) -> LogKernel:
         raise NotImplementedError
@@ -103,13 +105,22 @@ class TransportDistance(ScaledDistance):
         -------
         prior, slope : ndarray of shape (n, m)
         """
+        if self.periodic:
+            raise ValueError("With periodic=True, the log-kernel depends on each pair's rotation.")
         shape = self._log_kernel()
         prior, tilt = prior_and_tilt(shape, n, m)
         return prior, shape.sharpness * tilt
 
     def _solver(self, queries: Side, references: Side) -> Solver:
         shape = self._log_kernel()._replace(cost=FRAME_COSTS[self.frame_cost])
-        return BACKENDS[self.backend](queries, references, shape, self.n_sweeps, float(self.tol))
+        problems, backend = (
+            (queries, references, shape, self.n_sweeps, float(self.tol)),
+            BACKENDS[self.backend],
+        )
+        return PeriodicSolver(*problems, backend) if self.periodic else backend(*problems)
+
+    def _embed(self, sequences: Sequences) -> np.ndarray:
+        return amplitudes(self._frames(sequences)) if self.periodic else super()._embed(sequences)
 
     @property
     def _can_prune(self) -> bool:

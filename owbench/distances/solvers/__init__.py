@@ -2,8 +2,9 @@
 
 from owbench.distances.solvers.base import Side, Solver, Weights
 from owbench.distances.solvers.compiled import CompiledSolver
+from owbench.distances.solvers.periodic import PeriodicSolver
 from owbench.distances.solvers.pot import PotSolver
 
-__all__ = ["BACKENDS", "Side", "Solver", "Weights"]
+__all__ = ["BACKENDS", "PeriodicSolver", "Side", "Solver", "Weights"]
 
 BACKENDS: dict[str, type[Solver]] = {"numba": CompiledSolver, "pot": PotSolver}
