@@ -13,6 +13,7 @@ from owbench.distances.opw import OPW
 from owbench.distances.shape_dtw import ShapeDTW
 from owbench.distances.sinkhorn import Sinkhorn
 from owbench.distances.soft_dtw import SoftDTW
+from owbench.distances.subsequence import Match, subsequence_dtw
 from owbench.distances.tcot import TCOT
 from owbench.distances.transport import TransportDistance
 from owbench.distances.twe import TWE
@@ -33,8 +34,10 @@ __all__ = [
     "Alignment",
     "Distance",
     "Euclidean",
+    "Match",
     "ShapeDTW",
     "Sinkhorn",
     "SoftDTW",
     "TransportDistance",
+    "subsequence_dtw",
 ]
