@@ -1,30 +1,43 @@
 """`python -m benchmarks [SECTION ...]` prints the figures of docs/performance.md.
 
-It needs uv, the digits and both MSR sets under OWBENCH_DATA, and an otherwise idle machine.
+It needs uv, an otherwise idle machine, and under OWBENCH_DATA the digits, both MSR sets, and the UEA problems
+Libras, RacketSports and SelfRegulationSCP1.
 """
 
 import argparse
 import os
+from importlib import import_module
 
-# Before NumPy loads, and inherited by the peers.
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
-
-from benchmarks.against_peers import owda, peers
-from benchmarks.scaling import generic, length, limit, threads
-from benchmarks.whole_runs import runs, sharing
-
-SECTIONS = {
-    section.__name__: section for section in (peers, owda, length, threads, generic, limit, runs, sharing)
+# The functions that print each section, by module.
+MODULES = {
+    "against_peers": ["peers", "elastic", "owda"],
+    "search": ["search", "peer_search", "growth", "float32", "periodic", "subsequence"],
+    "scaling": ["length", "threads", "generic", "limit"],
+    "reducers": ["reducers"],
+    "whole_runs": ["runs", "sharing"],
 }
+SECTIONS = {name: module for module, names in MODULES.items() for name in names}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(
     "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}; default: all"
 )
-names = parser.parse_args().sections or list(SECTIONS)
-if unknown := set(names) - set(SECTIONS):
+parser.add_argument(
+    "--avx2",
+    action="store_true",
+    help="compile for AVX2 on a CPU that has more. This restricts owbench, aeon and tslearn, which use "
+    "numba, but not dtaidistance, NumPy or POT",
+)
+arguments = parser.parse_args()
+if unknown := set(arguments.sections) - set(SECTIONS):
     parser.error(f"unknown section {unknown.pop()!r}; known: {', '.join(SECTIONS)}")
-for name in names:
-    for line in SECTIONS[name]():
+
+# Before NumPy and numba load, and inherited by the peers.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+if arguments.avx2:
+    # Without the second, numba adds the host's features to the named CPU. Its cache keeps the CPUs apart.
+    os.environ.update(NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="")
+for name in arguments.sections or SECTIONS:
+    for line in getattr(import_module(f"benchmarks.{SECTIONS[name]}"), name)():
         print(line, flush=True)
     print()

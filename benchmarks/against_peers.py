@@ -1,22 +1,21 @@
 """Our time beside a peer's on the same pairs, on one thread, with the largest difference in value."""
 
-import subprocess
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from benchmarks import workloads
-from benchmarks.timing import best_seconds, packed
+from benchmarks.peer_process import run_peer
+from benchmarks.timing import best_seconds, timed
+from owbench import registry
 from owbench.distances import DTW, OPW
 from owbench.reducers import OWDA
 
-ROOT = Path(__file__).parents[1]
-PEER_PYTHON = ["uv", "run", "-q", "--isolated", "--no-project", "--with-requirements", "benchmarks/peers.txt"]
-
+# These have the same names here and in aeon.
+ELASTIC = ["msm", "twe", "erp", "lcss", "edr", "wdtw", "adtw", "ddtw", "shape_dtw", "euclidean"]
 MATRICES = [
     ("DTW, digits", DTW(), ["dtaidistance", "aeon", "tslearn"], workloads.digits, 50, 400),
     ("DTW, 315 features", DTW(), ["dtaidistance", "aeon", "tslearn"], workloads.wide, 20, 96),
@@ -28,36 +27,16 @@ MATRICES = [
 ]
 
 
-def run_peer(name: str, queries: list, references: list, **given: Any) -> tuple[float, np.ndarray]:
-    with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder, "input.npz"), Path(folder, "output.npz")
-        np.savez(source, **packed("queries", queries), **packed("references", references), **given)
-        command = [
-            *PEER_PYTHON,
-            "python",
-            "-Wignore",
-            "-m",
-            "benchmarks.peers",
-            name,
-            str(source),
-            str(target),
-        ]
-        subprocess.run(command, cwd=ROOT, check=True)
-        with np.load(target) as answer:
-            return float(answer["seconds"]), answer["values"]
-
-
 def compare(title: str, distance: Any, peers: list[str], queries: list, references: list) -> Iterator[str]:
     distance = clone(distance).set_params(n_jobs=1).fit(references)
-    values = distance.pairwise(queries, references)
-    ours = best_seconds(lambda: distance.pairwise(queries, references))
+    ours, values = timed(lambda: distance.pairwise(queries, references))
     for peer in peers:
         seconds, expected = run_peer(
             peer, queries, references, cost_scale=getattr(distance, "cost_scale_", 1)
         )
         yield (
-            f"| {title} | {len(queries)} × {len(references)} | {1e6 * ours / values.size:,.1f} | {peer} | "
-            f"{1e6 * seconds / values.size:,.0f} | {seconds / ours:,.1f}× | "
+            f"| {title} | {len(queries)} × {len(references)} | {1e6 * ours / values.size:,.2f} | {peer} | "
+            f"{1e6 * seconds / values.size:,.1f} | {seconds / ours:,.1f}× | "
             f"{np.abs(values / expected - 1).max():.0e} |"
         )
 
@@ -67,6 +46,28 @@ def peers() -> Iterator[str]:
     yield "|---|---|---|---|---|---|---|"
     for title, distance, names, workload, *sizes in MATRICES:
         yield from compare(title, distance, names, *workload(*sizes))
+
+
+def elastic() -> Iterator[str]:
+    yield "| Distance | Data | Pairs | Ours, µs a pair | aeon, µs a pair | Faster by | Values that agree |"
+    yield "|---|---|---|---|---|---|---|"
+    for name in ELASTIC:
+        distance = registry.get("distance", name).build(n_jobs=1)
+        # The sizes keep each of aeon's runs to about a second.
+        n_queries, n_references = {"shape_dtw": (20, 100), "msm": (25, 160), "euclidean": (1000, 1000)}.get(
+            name, (50, 400)
+        )
+        for title, (queries, references) in (
+            ("RacketSports", workloads.archive("RacketSports", 3 * n_queries, n_references)),
+            ("digits", workloads.digits(n_queries, n_references)),
+        ):
+            ours, values = timed(partial(distance.pairwise, queries, references))
+            seconds, expected = run_peer("aeon", queries, references, method=name)
+            yield (
+                f"| {name} | {title} | {len(queries)} × {len(references)} | {1e6 * ours / values.size:.3g} | "
+                f"{1e6 * seconds / values.size:.3g} | {seconds / ours:.1f}× | "
+                f"{np.isclose(values, expected, rtol=1e-9, atol=1e-12).mean():.1%} |"
+            )
 
 
 def owda() -> Iterator[str]:

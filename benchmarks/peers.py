@@ -1,5 +1,6 @@
-"""Times one peer, in the peers' environment: `python -m benchmarks.peers NAME INPUT.npz OUTPUT.npz`."""
+"""Times the peers, in their own environment. It answers the pickled requests of `peer_process`."""
 
+import pickle
 import sys
 from collections import defaultdict
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.timing import best_seconds, unpacked
+from benchmarks.timing import timed
 
 Work = Callable[[], np.ndarray]
 Arrays = list[np.ndarray]
@@ -22,11 +23,17 @@ def dtaidistance(queries: Arrays, references: Arrays, given: Any) -> Work:
     return lambda: np.reshape(distance_matrix_fast(series, **options), (count, -1)) ** 2
 
 
-def aeon(queries: Arrays, references: Arrays, given: Any) -> Work:
-    from aeon.distances import dtw_pairwise_distance
+def _channels_first(sequences: Arrays) -> Any:
+    """aeon's layout. It is faster on one 3-D array, where the lengths allow that."""
+    arrays = [np.ascontiguousarray(x.T) for x in sequences]
+    return np.stack(arrays) if len({x.shape for x in arrays}) == 1 else arrays
 
-    left, right = ([np.ascontiguousarray(x.T) for x in side] for side in (queries, references))
-    return lambda: dtw_pairwise_distance(left, right)
+
+def aeon(queries: Arrays, references: Arrays, given: Any) -> Work:
+    from aeon.distances import pairwise_distance
+
+    left, right = _channels_first(queries), _channels_first(references)
+    return lambda: pairwise_distance(left, right, method=given.get("method", "dtw"))
 
 
 def tslearn(queries: Arrays, references: Arrays, given: Any) -> Work:
@@ -96,12 +103,56 @@ def lda(queries: Arrays, references: Arrays, given: Any) -> Work:
     return lambda: LinearDiscriminantAnalysis(solver="eigen", shrinkage=0.1).fit(frames, labels).scalings_
 
 
-PEERS = {peer.__name__: peer for peer in (dtaidistance, aeon, tslearn, solve_batch, sinkhorn, lda)}
+def dtaidistance_search(queries: Arrays, references: Arrays, given: Any) -> Work:
+    """Its own k-NN search, which abandons a pair at the best distance so far."""
+    from dtaidistance.subsequence.dtw import subsequence_search
+
+    def nearest(x: np.ndarray) -> int:
+        return subsequence_search(x, references, use_lb=False, use_c=True).kbest_matches(1)[0].idx
+
+    return lambda: np.array([nearest(x) for x in queries])
+
+
+def dtaidistance_loop(queries: Arrays, references: Arrays, given: Any) -> Work:
+    """The same search as a bare loop over its C function, without the checks around each call."""
+    from dtaidistance.dtw_cc import distance_ndim
+
+    def nearest(x: np.ndarray) -> int:
+        least, best = distance_ndim(x, references[0]), 0
+        for index, y in enumerate(references):
+            if (distance := distance_ndim(x, y, max_dist=least)) < least:
+                least, best = distance, index
+        return best
+
+    return lambda: np.array([nearest(x) for x in queries])
+
+
+def aeon_search(queries: Arrays, references: Arrays, given: Any) -> Work:
+    from aeon.classification.distance_based import KNeighborsTimeSeriesClassifier
+
+    model = KNeighborsTimeSeriesClassifier(distance="dtw")
+    model.fit(_channels_first(references), np.arange(len(references)) % 2)
+    left = _channels_first(queries)
+    return lambda: model.kneighbors(left, return_distance=False)[:, 0]
+
+
+def tslearn_search(queries: Arrays, references: Arrays, given: Any) -> Work:
+    from tslearn.neighbors import KNeighborsTimeSeries
+    from tslearn.utils import to_time_series_dataset
+
+    model = KNeighborsTimeSeries(n_neighbors=1, metric="dtw").fit(to_time_series_dataset(references))
+    left = to_time_series_dataset(queries)
+    return lambda: model.kneighbors(left, return_distance=False)[:, 0]
+
+
+MATRICES = dtaidistance, aeon, tslearn, solve_batch, sinkhorn
+SEARCHES = dtaidistance_search, dtaidistance_loop, aeon_search, tslearn_search
+PEERS = {peer.__name__: peer for peer in (*MATRICES, *SEARCHES, lda)}
 
 if __name__ == "__main__":
-    name, source, target = sys.argv[1:]
-    given = dict(np.load(source))
-    work = PEERS[name](unpacked("queries", given), unpacked("references", given), given)
-    results: Arrays = []
-    seconds = best_seconds(lambda: results.append(work()))
-    np.savez(target, seconds=seconds, values=results[-1])
+    # What a peer prints must not mix with the answers.
+    answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    while request := pickle.load(sys.stdin.buffer):
+        name, *arguments = request
+        pickle.dump(timed(PEERS[name](*arguments)), answers)
+        answers.flush()

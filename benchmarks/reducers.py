@@ -37,6 +37,11 @@ def fits() -> Iterator[tuple[str, float, np.ndarray]]:
         yield name, time.process_time() - start, reducer.components_
 
 
+def reducers() -> Iterator[str]:
+    yield "| Fit | Seconds |\n|---|---|"
+    yield from (f"| {name} | {seconds:.2f} |" for name, seconds, _ in fits())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--save", metavar="FILE", help="write the times and directions to this .npz file")
