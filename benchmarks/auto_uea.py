@@ -83,13 +83,20 @@ def measure(method: str, problem: str, resample: int) -> dict[str, Any]:
     """Fit and predict once, and return the accuracy and the CPU time."""
     data = load("uea", problem=problem)
     [(train, test)], X, y = Resample(resample).split(data), np.array(list(data.X)), np.asarray(data.y)
-    model, kept = METHODS[method](), []
+    model = METHODS[method]()
+    kept: list[np.ndarray] = []
     if method == "auto":  # The ablation uses the parts' scores of the timed prediction.
         part_scores = model._part_scores
-        model._part_scores = lambda X: kept.append(part_scores(X)) or kept[0]
+
+        def keep_scores(X: Any) -> np.ndarray:
+            kept.append(part_scores(X))
+            return kept[0]
+
+        model._part_scores = keep_scores
     start = time.process_time()
     labels = model.fit(X[train], y[train]).predict(X[test])
-    row = {"seconds": time.process_time() - start, "accuracy": float(np.mean(labels == y[test]))}
+    row: dict[str, Any] = {"seconds": time.process_time() - start}
+    row["accuracy"] = float(np.mean(labels == y[test]))
     if kept:
         row["ablation"] = ablation(model, kept[0], np.searchsorted(model.classes_, y[test]))
     return {"method": method, "problem": problem, "resample": resample} | row

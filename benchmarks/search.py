@@ -21,7 +21,8 @@ def search() -> Iterator[str]:
     data = workloads.dataset("spoken_arabic_digits")
     queries, references = check_sequences(data.X_test), check_sequences(data.X_train)
     labels, truth = np.asarray(data.y_train), np.asarray(data.y_test)
-    yield "| Distance | Search | ms a query | Faster by | Accuracy | Nearest found |\n|---|---|---|---|---|---|"
+    yield "| Distance | Search | ms a query | Faster by | Accuracy | Nearest found |"
+    yield "|---|---|---|---|---|---|"
     for kind, step in ((DTW, 11), (OPW, 44)):
         distance, sample = kind(n_jobs=1).fit(references), queries[::step]
         seconds, matrix = timed(partial(distance.pairwise, sample, references))
@@ -85,11 +86,12 @@ def float32() -> Iterator[str]:
 def periodic() -> Iterator[str]:
     data, rng = workloads.dataset("Libras"), np.random.default_rng(0)
     rotated = [np.roll(x, rng.integers(len(x)), axis=0) for x in data.X_test]
+    labels, truth = np.asarray(data.y_train), np.asarray(data.y_test)
     yield "| OPW 1-NN on Libras | As recorded | Rotated | µs a pair |\n|---|---|---|---|"
     for is_periodic in (False, True):
-        model = KNN(OPW(n_jobs=1, periodic=is_periodic)).fit(data.X_train, data.y_train)
+        model = KNN(OPW(n_jobs=1, periodic=is_periodic)).fit(data.X_train, labels)
         seconds, matrix = timed(partial(model.distance_.pairwise, rotated, data.X_train))
-        scores = " | ".join(f"{model.score(X, data.y_test):.1%}" for X in (data.X_test, rotated))
+        scores = " | ".join(f"{model.score(X, truth):.1%}" for X in (data.X_test, rotated))
         yield f"| periodic={is_periodic} | {scores} | {1e6 * seconds / matrix.size:.1f} |"
     shifted = [np.roll(x, shift, axis=0) for x in rotated[:10] for shift in range(len(x))]
     seconds = best_seconds(partial(OPW(n_jobs=1).fit(data.X_train).pairwise, shifted, data.X_train))

@@ -7,6 +7,9 @@ from hypothesis import settings
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+# Each core has a worker, and an idle thread that spins would take another worker's core.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 # With every library loaded, the collector's default pace is a large part of the suite's time.
 gc.set_threshold(100_000, 20, 20)

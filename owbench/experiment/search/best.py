@@ -66,7 +66,7 @@ def _features(validation: Validation) -> list[Changes]:
 
 def _reducers(validation: Validation) -> list[Changes]:
     """The reducers to try. The feature steps are compared under the first."""
-    if len(np.unique(validation.data.y)) > MAX_OWDA_CLASSES:
+    if len(np.unique(np.asarray(validation.data.y))) > MAX_OWDA_CLASSES:
         return [{"reducer": "lda", "reducer.shrinkage": 0.1}, {"reducer": "pca"}]
     return [OWDA | {"reducer.shrinkage": 1.0}, OWDA, {"reducer": "pca"}]
 

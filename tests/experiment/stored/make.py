@@ -71,7 +71,8 @@ def make_models(X, target):
 
 
 def make_outputs(target):
-    run("reducer=pca dim=1 tune=true split=kfold split.n_folds=2")
+    # Centring removes what tells the classes apart, so that the run has mistakes to store.
+    run("features=centre reducer=pca dim=1 tune=true split=kfold split.n_folds=2")
     run("classifier=svm calibrate=true importance=true validate=true save_model=true")
     assert len(read_results("outputs")) == 2
     with closing(sqlite3.connect("outputs/mlflow.db")) as database:
