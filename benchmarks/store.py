@@ -25,8 +25,9 @@ ROUNDS = 5
 JOBS = 4
 
 
-def cpu_seconds(data: Path, folder: Path, seeds: range) -> float:
+def cpu_seconds(data: Path, folder: Path, seeds: range, pictures: bool = True) -> float:
     settings = ["dataset=file", f"dataset.path={data}", "reducer=pca", "dim=2", "distance=dtw"]
+    settings.append(f"pictures={pictures}")
     start = time.process_time()
     with redirect_stdout(io.StringIO()):
         status = owbench(["-m", *settings, f"output_dir={folder}", f"seed={','.join(map(str, seeds))}"])
@@ -53,15 +54,19 @@ def main() -> None:
         for size, folder in folders.items():
             fill(data, folder, size)
         costs: dict[int, list[float]] = {size: [] for size in SIZES}
-        for first in range(1, ROUNDS * JOBS, JOBS):  # in turn, so that both meet the same machine
+        bare = []
+        for first in range(1, ROUNDS * JOBS, JOBS):  # in turn, so that all meet the same machine
             for size, folder in folders.items():
                 costs[size].append(cpu_seconds(data, folder, range(first, first + JOBS)) / JOBS)
+            seeds = range(first + ROUNDS * JOBS, first + (ROUNDS + 1) * JOBS)
+            bare.append(cpu_seconds(data, folders[SIZES[0]], seeds, pictures=False) / JOBS)
     medians = [statistics.median(costs[size]) for size in SIZES]
     for size, median in zip(SIZES, medians, strict=True):
         print(
             f"{size:>5,} stored runs: {median:.2f} s a job ({min(costs[size]):.2f} to {max(costs[size]):.2f})"
         )
     print(f"ratio: {medians[1] / medians[0]:.2f}")
+    print(f"pictures=false: {statistics.median(bare):.3f} s a job")
 
 
 if __name__ == "__main__":

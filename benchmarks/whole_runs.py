@@ -11,6 +11,7 @@ from owbench.experiment import read_results
 
 SWEEP = ["-m", "owbench", "-m", "reducer=none,lda,owda", "dim=2,5,8", "classifier=knn,svm"]
 DIGITS = ["-m", "owbench", "dataset=spoken_arabic_digits", "reducer=none"]
+BEST = {"japanese_vowels": 8, "spoken_arabic_digits": 8, "msr_action3d": 10, "msr_daily_activity3d": 25}
 TENFOLD = """
 import numpy as np
 from owbench.classifiers import KNN
@@ -51,10 +52,23 @@ def sharing() -> Iterator[str]:
     yield f"Fitting OWDA on Daily Activity: {spent[0]:.2f} s for one dim, {spent[1]:.2f} s for twenty"
 
 
+def best() -> Iterator[str]:
+    """The table of docs/best.md."""
+    for dataset, dim in BEST.items():
+        with tempfile.TemporaryDirectory() as folder:
+            settings = ["experiment=best", f"dataset={dataset}", f"dim={dim}", f"output_dir={folder}"]
+            cost = measure(f"`{dataset}` | {dim}", ["-m", "owbench", *settings])
+            (result,) = read_results(folder)
+        scores = " | ".join(f"{100 * result.metrics[name]:.2f}" for name in ("accuracy", "map"))
+        yield f"{cost} {scores} | {result.folds[0].choice} |"
+
+
 def runs() -> Iterator[str]:
     yield "| Command | Seconds | Peak MiB |\n|---|---|---|"
     yield measure("The README's sweep, compiling the kernels", SWEEP, compile_again=True)
     yield measure("The README's sweep, kernels cached", SWEEP)
     yield measure("Digits, DTW 1-NN", [*DIGITS, "distance=dtw"])
     yield measure("Digits, OPW 1-NN", [*DIGITS, "distance=opw"])
+    yield measure("Digits, DTW 1-NN, map=false", [*DIGITS, "distance=dtw", "map=false"])
+    yield measure("Digits, OPW 1-NN, map=false", [*DIGITS, "distance=opw", "map=false"])
     yield measure("Digits, DTW 1-NN and MAP, ten times the queries", ["-c", TENFOLD])
