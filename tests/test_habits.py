@@ -106,7 +106,11 @@ def test_the_hints_in_errors_work():
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize(
     "model",
-    [SVM(C=1), pytest.param(SVM(), marks=pytest.mark.slow), pytest.param(SVM("rbf"), marks=pytest.mark.slow)],
+    [
+        SVM(C=1),
+        pytest.param(SVM(), marks=pytest.mark.slow),
+        pytest.param(SVM("rbf", C=1), marks=pytest.mark.slow),
+    ],
 )
 def test_the_svm_passes_the_checks_of_scikit_learn(model):
     results = check_estimator(model, on_fail=None)

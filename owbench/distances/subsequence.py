@@ -17,7 +17,7 @@ from owbench.sequences import Sequences, check_feature_count, check_pair
 class Match(NamedTuple):
     """A part of a recording that is similar to a query.
 
-    Attributes
+    Parameters
     ----------
     start, end : int
         The part is `recording[start:end]`.

@@ -120,7 +120,9 @@ def test_an_adapted_classifier_is_tuned_saved_checked_and_matched_by_name(bench)
     bench.run(f"{data} classifier={path} tune=true tuning.grid.classifier.n_neighbors=[1,3] save_model=true")
     (result,) = bench.results()
     assert [trial["changes"]["classifier.n_neighbors"] for trial in result.folds[0].trials] == [1, 3]
-    assert load_model(result.folder / "model.skops").predict(test).tolist() == result.predictions.prediction
+    assert result.folder.name.startswith("none-KNeighborsTimeSeriesClassifier-")
+    saved = load_model(result.folder / "model.skops", trusted=["tslearn.*"])
+    assert saved.predict(test).tolist() == result.predictions.prediction
     bench.run("check tslearn.metrics.dtw")
 
     model = AdaptedClassifier(imported(path)()).fit([pd.DataFrame(x, columns=[*"abc"]) for x in train], y)

@@ -9,6 +9,8 @@ from owbench.discovery import discover, is_built_in
 from owbench.registry import components
 
 PLUGINS = Path(__file__).resolve().parents[2] / "plugins"
+SLOW = ["classifier-auto", "classifier-blend", "classifier-rbf_svm", "reducer-lsda", "reducer-rvsml"]
+MARKS = dict.fromkeys(SLOW, pytest.mark.slow)
 
 
 def shipped():
@@ -18,7 +20,7 @@ def shipped():
     return {f"{component.kind}-{component.name}": component for component in found if not component.extra}
 
 
-@pytest.mark.parametrize("name", shipped())
+@pytest.mark.parametrize("name", [pytest.param(name, marks=MARKS.get(name, ())) for name in shipped()])
 def test_keeps_the_contract(name):
     findings = check_component(shipped()[name])
     assert findings

@@ -42,7 +42,7 @@ def test_each_view_tells_rising_from_falling_in_long_sequences(view):
 
 
 def test_too_many_sequences_are_sampled_with_a_warning(monkeypatch):
-    monkeypatch.setattr(blend, "MOST_SEQUENCES", 12)
+    monkeypatch.setattr(blend, "MAX_SEQUENCES", 12)
     with pytest.warns(UserWarning, match="12 of 45"):
         model = KernelBlend(DTW(), n_filters=20).fit(X, y)
     assert len(model.offsets_) == 13

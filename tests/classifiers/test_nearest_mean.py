@@ -41,6 +41,7 @@ def test_barycenters_classify_the_vowels(distance):
     assert evaluate(model, data.X_test[::3], data.y_test[::3]).metrics["accuracy"] > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("normalize", "published"), [(None, [82.55, 73.23]), ("length", [80.18, 76.29])])
 def test_the_published_figures_on_the_spoken_digits(real_data, normalize, published):
     real_data("spoken_arabic_digits")

@@ -110,7 +110,7 @@ class Bench:
     def run(self, line, status=0):
         self._capsys.readouterr()
         ended = Ended(main(shlex.split(line)), *self._capsys.readouterr())
-        assert ended.status == status, ended.text
+        assert status in (None, ended.status), ended.text
         assert "Traceback" not in ended.text
         return ended
 

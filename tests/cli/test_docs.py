@@ -52,7 +52,7 @@ def arguments(line):
     return [
         str(match)
         for word in words[1:]
-        for match in ("=" not in word and sorted(Path().glob(word))) or [word]
+        for match in ("=" not in word and f"'{word}'" not in line and sorted(Path().glob(word))) or [word]
     ]
 
 
@@ -69,7 +69,8 @@ def check_commands(bench, lines):
     for line in lines:
         words = arguments(line) if line.startswith("owbench") else None
         if words is not None and not (words and words[0] in COMMANDS):
-            bench.run(shlex.join(["--cfg", "job", *words]))
+            ended = bench.run(shlex.join(["--cfg", "job", *words]), status=None)
+            assert ended.status == 0 or "needs the extra" in ended.err, ended.err
 
 
 @pytest.mark.slow

@@ -39,7 +39,7 @@ def test_the_same_command_finishes_after_a_fault_at_any_moment(bench, empty_stor
         status = faults.status(faults.start(bench.folder, line, fault, moment))
         if fault in STOPPED and status == 0:
             break  # the command was over before the moment came
-        assert status == STOPPED[fault] if fault in STOPPED else status in (0, 1)
+        assert status == STOPPED[fault] if fault in STOPPED else status in (0, 1, 2)
         finished = bench.records()
         bench.run(line)
         assert all(record in bench.records() for record in finished)

@@ -47,3 +47,8 @@ def test_reading_options_on_the_command_line(bench, monkeypatch, arguments, head
     monkeypatch.setattr("owbench.inspection.inspection_page", lambda *parts: "")
     monkeypatch.chdir(CASES)
     assert headline in bench.run(f"inspect {arguments} output={bench.folder}/page.html").out
+
+
+def test_a_pattern_that_the_shell_expanded_is_explained(bench):
+    bench.write("other.csv", "label,x\na,1\n")
+    assert "Put a pattern in quotes" in bench.error("inspect tiny.csv other.csv")

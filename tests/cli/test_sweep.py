@@ -177,7 +177,7 @@ def test_a_split_that_tests_few_groups_names_one_that_tests_all(bench):
         [*row[:2], row[2] if row[0] == "sequence" else int(row[0][1:]) // 3, *row[3:]] for row in tiny_table()
     ]
     bench.write_table("tiny.csv", rows, without=("split",))
-    assert "split=group_kfold tests on all" in bench.run(QUICK).out
+    assert "split=group_kfold tests on every group" in bench.run(QUICK).out
 
 
 @pytest.mark.usefixtures("untracked")

@@ -28,7 +28,7 @@ def test_without_a_split_everything_trains():
         ({"y": ["a", np.nan, "b"]}, "y is missing for sequence 1"),
         ({"is_test": ["train", "test", "test"]}, "only True and False"),
         ({"bundles": [1, 1, 2], "groups": [1, 2, 2]}, "must share their group"),
-        ({"bundles": [1, 1, 2], "is_test": [0, 1, 1]}, "one side"),
+        ({"bundles": [1, 1, 2], "is_test": [0, 1, 1]}, "side of the split"),
         ({"feature_names": ("x",)}, "1 feature names for 2"),
     ],
 )

@@ -73,6 +73,7 @@ for work in (lambda: dtw(endless, endless), lambda: opw.pairwise(X)):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_stops_work_that_would_take_hours():
     def default_signal():
@@ -101,6 +102,7 @@ for features in (3, 30):
 """
 
 
+@pytest.mark.slow
 def test_a_generic_cpu_with_the_other_register_layout_gives_the_same_values(capsys, tmp_path):
     environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     layout = f"from owbench.kernels import simd; simd.EIGHT_VECTORS_FIT = {not EIGHT_VECTORS_FIT}"

@@ -38,17 +38,18 @@ IN_FLOAT32 = [
 ]
 EDITS_IN_FLOAT32 = [ADTW(), ERP(window=0.3), TWE(), MSM()]
 OTHERS = [
-    *(DTW("steps"), WDTW(), EDR(epsilon=2), LCSS(0.2), LCSS(independent=True), MSM(independent=False)),
-    *(SoftDTW(), ShapeDTW(reach=1), Euclidean()),
-    *(
-        OPW(),
-        OPW(n_sweeps=None, tol=0.01, frame_cost="cityblock"),
-        TCOT(frame_cost="cosine"),
-        Sinkhorn(backend="numba"),
-    ),
+    *(DTW("steps"), WDTW(), EDR(epsilon=2), LCSS(0.2), LCSS(independent=True)),
+    *(SoftDTW(), ShapeDTW(reach=1), Euclidean(), OPW(), TCOT(frame_cost="cosine"), Sinkhorn(backend="numba")),
 ]
-# Each recurrence compiles once more for float32.
-SLOW_EDITS = [pytest.param(distance, marks=pytest.mark.slow) for distance in EDITS_IN_FLOAT32]
+
+
+def slow(*distances):
+    """Mark those that compile a kernel of their own, as each recurrence does for float32."""
+    return [pytest.param(distance, marks=pytest.mark.slow) for distance in distances]
+
+
+OTHERS += slow(MSM(independent=False), OPW(n_sweeps=None, tol=0.01, frame_cost="cityblock"))
+SLOW_EDITS = slow(*EDITS_IN_FLOAT32)
 
 
 class Plugin(Distance):

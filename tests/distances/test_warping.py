@@ -1,8 +1,9 @@
+import importlib
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tslearn import metrics
 
 from owbench.distances import DTW, SoftDTW
 from tests.distances import oracles
@@ -10,21 +11,29 @@ from tests.distances import oracles
 lengths, seeds = st.lists(st.integers(1, 30), min_size=1, max_size=11), st.integers(0, 2**16)
 
 
+@pytest.fixture(scope="module")
+def metrics():
+    """tslearn's distances, which take seconds to import and compile."""
+    return importlib.import_module("tslearn.metrics")
+
+
 def sequences(seed, lengths, features=2):
     rng = np.random.default_rng(seed)
     return [rng.normal(size=(length, features)) for length in lengths]
 
 
+@pytest.mark.slow
 @given(lengths, lengths, seeds, st.sampled_from([1, 5, 40]))
-def test_dtw_is_tslearns_squared(query_lengths, reference_lengths, seed, features):
+def test_dtw_is_tslearns_squared(metrics, query_lengths, reference_lengths, seed, features):
     X, Y = sequences(seed, query_lengths[:3], features), sequences(seed + 1, reference_lengths, features)
     expected = np.array([[metrics.dtw(x, y) ** 2 for y in Y] for x in X])
     np.testing.assert_allclose(DTW().pairwise(X, Y), expected, rtol=1e-10)
     np.testing.assert_allclose(DTW("length").pairwise(X, Y), expected / reference_lengths, rtol=1e-10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("radius", [0, 1, 7, 29])
-def test_the_window_on_equal_lengths_is_tslearns(radius):
+def test_the_window_on_equal_lengths_is_tslearns(metrics, radius):
     x, y = sequences(0, [100, 100])
     expected = metrics.dtw(x, y, global_constraint="sakoe_chiba", sakoe_chiba_radius=radius) ** 2
     assert DTW(window=radius / 100)(x, y) == pytest.approx(expected)
@@ -50,8 +59,9 @@ def test_wide_frames_lose_nothing_to_an_offset_or_to_their_batch(offset):
     assert matrix.tolist() == [[DTW()(x, y) for y in X] for x in X]
 
 
+@pytest.mark.slow
 @given(lengths, seeds, st.sampled_from([1e-3, 1.0, 50.0]))
-def test_the_soft_divergence_is_tslearns(lengths, seed, gamma):
+def test_the_soft_divergence_is_tslearns(metrics, lengths, seed, gamma):
     X = sequences(seed, lengths)
     expected = metrics.cdist_soft_dtw_normalized(X[:2], X, gamma=gamma)
     np.testing.assert_allclose(SoftDTW(gamma / 2, cost_scale=2).pairwise(X[:2], X), expected, atol=1e-9)

@@ -6,12 +6,10 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
-
 from owbench import registry
 from owbench.cli.arguments import Parser
 from owbench.cli.console import say, shown, warn
-from owbench.cli.overrides import read_axis
+from owbench.cli.overrides import read_dataset_options
 from owbench.cli.plugins import load_components
 from owbench.datasets import Dataset, load
 from owbench.experiment import applying
@@ -67,7 +65,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 
 def _apply(arguments: argparse.Namespace) -> None:
     model = load_model(arguments.model, arguments.trusted.split(","))
-    given, is_timeline = _given_options(arguments.reading), arguments.write == "timeline"
+    given = read_dataset_options(arguments.reading, "apply", "write, output, unknown, smoothing, trusted")
+    is_timeline = arguments.write == "timeline"
     options = _run_options(model, arguments.data) | given
     if is_timeline:
         options = {key: value for key, value in options.items() if key not in ("window", "step")}
@@ -109,18 +108,6 @@ def _run_options(model: Model, source: str) -> dict[str, Any]:
     own = model.config["dataset"]
     # The run may have read the set from a folder on another machine.
     return {key: own[key] for key in own.keys() - {"name", "path"}} if own["name"] == source else {}
-
-
-def _given_options(settings: list[str]) -> dict[str, Any]:
-    options = {}
-    for axis in (read_axis(OverridesParser.create(), setting) for setting in settings):
-        if not axis.key.startswith("dataset.") or len(axis.values) > 1:
-            raise ValueError(
-                "apply takes write, output, unknown, smoothing, trusted, and one value for a dataset.KEY; "
-                f"got {axis.key}."
-            )
-        options[axis.key.removeprefix("dataset.")] = axis.values[0]
-    return options
 
 
 def _describe_recordings(data: Dataset) -> str:

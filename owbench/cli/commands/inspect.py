@@ -5,12 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
-
 from owbench import registry
 from owbench.cli.arguments import Parser
 from owbench.cli.console import say, warn
-from owbench.cli.overrides import read_axis
+from owbench.cli.overrides import read_dataset_options
 from owbench.cli.plugins import load_components
 from owbench.datasets import Dataset, load
 from owbench.datasets.loading import is_name
@@ -33,7 +31,7 @@ def main(argv: list[str]) -> int:
     from owbench.inspection.advice import advise
 
     load_components()
-    options = _options(arguments.reading)
+    options = read_dataset_options(arguments.reading, "inspect", "output")
     data = _read(arguments.data, options)
     output = arguments.output or Path(f"{data.name.replace('/', '_')}_inspection.html")
     if output.suffix.lower() not in (".html", ".htm"):
@@ -55,17 +53,6 @@ def main(argv: list[str]) -> int:
     if command:
         say(f"A command to start with:\n  {command}")
     return 0
-
-
-def _options(settings: list[str]) -> dict[str, Any]:
-    options = {}
-    for axis in (read_axis(OverridesParser.create(), setting) for setting in settings):
-        if not axis.key.startswith("dataset."):
-            raise ValueError(f"inspect takes output and dataset.KEY, such as dataset.label; got {axis.key}.")
-        if len(axis.values) > 1:
-            raise ValueError(f"inspect takes one value for {axis.key}. Write a list as [a,b].")
-        options[axis.key.removeprefix("dataset.")] = axis.values[0]
-    return options
 
 
 def _read(source: str, options: dict[str, Any]) -> Dataset:

@@ -58,9 +58,9 @@ class Job:
 
 
 def folder_name(method: Method, identity: str) -> str:
-    names = [method.reducer, method.distance or method.encoder, method.classifier]
-    reducer, middle, classifier = (step_key(str(name)) for name in names)
-    return f"{reducer}{method.dim or ''}-{middle}-{classifier}-{identity[:16]}"
+    reducer = f"{step_key(method.reducer)}{method.dim or ''}"
+    others = filter(None, [method.distance or method.encoder, method.classifier])
+    return "-".join([reducer, *map(step_key, others), identity[:16]])
 
 
 def _what_counts(config: Config, data: Dataset, code: Code) -> tuple[Config, list[str]]:
