@@ -16,7 +16,7 @@ from owbench.reducers import LTLDA, OWDA, PCA, RVSML
 
 DIMS = {"japanese_vowels": 8, "spoken_arabic_digits": 8, "msr_action3d": 10, "msr_daily_activity3d": 25}
 SHAPES = "noisy shapes"
-MOST_GROUPS = 20
+MAX_GROUPS = 20
 WHITENED = OWDA(whiten=True)
 METHODS = {
     "OWDA as published": (OWDA(), KNN()),
@@ -50,7 +50,7 @@ def training_part(name: str) -> Dataset:
     if data.groups is None:
         return Dataset(X, y)
     groups = data.groups[~np.asarray(data.is_test)]
-    spread = np.unique(groups)[:: max(1, len(np.unique(groups)) // MOST_GROUPS)]
+    spread = np.unique(groups)[:: max(1, len(np.unique(groups)) // MAX_GROUPS)]
     kept = np.flatnonzero(np.isin(groups, spread))
     return replace(Dataset([X[index] for index in kept], y[kept]), groups=groups[kept])
 

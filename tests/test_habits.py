@@ -115,3 +115,16 @@ def test_the_hints_in_errors_work():
 def test_the_svm_passes_the_checks_of_scikit_learn(model):
     results = check_estimator(model, on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+
+
+@pytest.mark.parametrize("distance", [DTW(), OPW()], ids=repr)
+def test_a_distance_matches_columns_by_name(distance):
+    x = pd.DataFrame({"a": [0.0, 1, 2], "b": [9.0, 7, 8]})
+    distance, swapped = clone(distance).fit([x]), x[["b", "a"]]
+    expected = distance(x.to_numpy(), x.to_numpy())
+    assert distance(swapped, x) == distance(x.to_numpy(), swapped) == expected
+    assert distance.pairwise([swapped], [x]) == distance.nearest([x], [swapped])[0] == expected
+    assert distance.align(swapped, x).value == pytest.approx(expected)
+    assert DTW().pairwise([swapped], [x]) == DTW()(swapped, x) == 0
+    with pytest.raises(ValueError, match="matched by name"):
+        distance(x.rename(columns={"a": "c"}), x)

@@ -3,7 +3,6 @@
 defaults:
   - override /classifier: auto
 
-calibrate: true
 tune: best
 tuning:
   folds: 3

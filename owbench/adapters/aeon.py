@@ -62,9 +62,11 @@ class Aeon(Library):
         return self.scorer(classifier) is None
 
     def scorer(self, classifier: Any) -> Callable[[Any], Any] | None:
-        # The Rocket family ends in a ridge classifier, and its `predict_proba` gives only 0 and 1.
-        pipeline = getattr(classifier, "pipeline_", None)
-        return None if hasattr(pipeline, "predict_proba") else getattr(pipeline, "decision_function", None)
+        # These families end in a ridge classifier, and their `predict_proba` gives only 0 and 1.
+        last, features = _last_step(classifier)
+        if hasattr(last, "predict_proba") or not hasattr(last, "decision_function"):
+            return None
+        return lambda X: last.decision_function(features(X))
 
     def comparison(self, distance: Any, parameters: Mapping[str, Any]) -> Comparison:
         # numba dispatches a call far more slowly when arguments are left to their defaults.
@@ -78,3 +80,16 @@ class Aeon(Library):
             needs_equal_lengths=distance.__module__.startswith(LOCK_STEP_MODULES),
             min_frames=MIN_FRAMES.get(distance.__name__, 1),
         )
+
+
+def _last_step(classifier: Any) -> tuple[Any, Callable[[Any], Any]]:
+    """Return the scikit-learn model inside a fitted classifier, if known, and how to make its input."""
+    if derives_from(type(classifier), "aeon.RDSTClassifier") and classifier.is_fitted:
+        return classifier.estimator_, classifier.transformer_.transform
+    if derives_from(type(classifier), "aeon.MultiRocketHydraClassifier") and classifier.is_fitted:
+        halves = [
+            (classifier._transform_hydra, classifier._scale_hydra),
+            (classifier._transform_multirocket, classifier._scale_multirocket),
+        ]
+        return classifier.classifier, lambda X: np.hstack([b.transform(a.transform(X)) for a, b in halves])
+    return getattr(classifier, "pipeline_", getattr(classifier, "clf_", None)), lambda X: X

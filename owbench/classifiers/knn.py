@@ -121,8 +121,9 @@ class KNN(DistanceClassifier):
         """
         queries = self._check_new(X)
         count = self._check_neighbors(self.n_neighbors if n_neighbors is None else n_neighbors)
-        if self.shortlist is None and type(self.distance_).nearest is not Distance.nearest:
-            return self.distance_.nearest(queries, self._references(), count)
+        if self._has_own_search():
+            options = {} if self.shortlist is None else {"shortlist": self.shortlist}
+            return self.distance_.nearest(queries, self._references(), count, **options)
         return self._search().nearest(queries, count, self.shortlist)
 
     def predict_proba(self, X: SequencesLike) -> np.ndarray:
@@ -160,7 +161,7 @@ class KNN(DistanceClassifier):
         queries, count = self._check_new(X), self._check_neighbors(self.n_neighbors)
         if "ranking" in parts:
             ranking = self._rank_all(queries, max(count, KEPT_NEIGHBORS))
-            if self.shortlist is not None:
+            if self.shortlist is not None or self._has_own_search():
                 # The whole ranking serves only the precisions. The votes are those that `predict` counts.
                 nearest = self._rank_nearest(queries, count, max(REPORTED_NEIGHBORS))
                 ranking = replace(nearest, precisions=ranking.precisions)
@@ -174,6 +175,9 @@ class KNN(DistanceClassifier):
         }
         labels = self.classes_[shares.argmax(axis=1)]
         return Classification(self.classes_, labels, None, shares, ranking, labels_by_k)
+
+    def _has_own_search(self) -> bool:
+        return type(self.distance_).nearest is not Distance.nearest
 
     def _search(self) -> Search:
         search, references = _searches.get(self), self._references()

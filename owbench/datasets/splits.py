@@ -1,5 +1,6 @@
 """Ways to split a data set into training and test sets. The windows of a recording stay on one side."""
 
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -300,12 +301,27 @@ class LeaveOneGroupOut:
         return [_sides(groups == group) for group in range(groups.max() + 1)]
 
 
+def units_to_hold_out(data: Dataset, rows: np.ndarray) -> np.ndarray | None:
+    """Return these sequences' groups, or else their bundles, if there are several of them."""
+    for values in (data.groups, data.bundles):
+        if values is not None and len(set(values[rows])) > 1:
+            return values[rows]
+    return None
+
+
 def validation_folds(data: Dataset, n_folds: int, seed: int) -> Folds:
     """Make folds for tuning, by group where there are several. Small data may get fewer than `n_folds`."""
-    n_groups = 0 if data.groups is None else len(np.unique(data.groups))
+    n_groups, y = 0 if data.groups is None else len(np.unique(data.groups)), np.asarray(data.y)
     if n_groups > 1:
-        return GroupKFold(min(n_folds, n_groups), seed).split(data)
-    units = validation_units(np.asarray(data.y), bundle_numbers(data))
+        folds = GroupKFold(min(n_folds, n_groups), seed).split(data)
+        if 2 * sum(np.isin(y[test], y[train]).sum() for train, test in folds) >= len(y):
+            return folds
+        warnings.warn(
+            "Holding out a group would mostly remove its classes from training, so the validation folds "
+            "mix the groups. Their scores may be too high for new groups.",
+            stacklevel=2,
+        )
+    units = validation_units(y, bundle_numbers(data))
     return KFold(max(2, min(n_folds, units.max() + 1)), seed).split(replace(data, bundles=units))
 
 

@@ -14,7 +14,7 @@ from owbench.distances.embedding import slice_means
 from owbench.distances.limits import check_matrix_size
 from owbench.distances.search import Search
 from owbench.progress import progress
-from owbench.sequences import Sequences, SequencesLike, check_feature_count, check_sequence, check_sequences
+from owbench.sequences import Sequences, SequencesLike, check_feature_count, check_pair, check_sequences
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +57,9 @@ class Distance(SequenceEstimator):
     ----------
     n_features_in_ : int
         The number of features in a frame, if `fit` was called.
+    feature_names_in_ : ndarray of str
+        The column names, if `fit` was given DataFrames. The columns of queries and references are matched to
+        these by name, or else to each other.
 
     Examples
     --------
@@ -100,7 +103,7 @@ class Distance(SequenceEstimator):
         self
         """
         self.check_parameters()
-        self.n_features_in_ = check_sequences(X).n_features
+        self._record_input(check_sequences(X))
         return self
 
     def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
@@ -219,14 +222,18 @@ class Distance(SequenceEstimator):
         self, queries: SequencesLike, references: SequencesLike | None
     ) -> tuple[Sequences, Sequences]:
         self.check_parameters()
-        queries = check_sequences(queries, name="query")
-        references = queries if references is None else check_sequences(references, name="reference")
+        names = getattr(self, "feature_names_in_", None)
+        if references is None:
+            queries = references = check_sequences(queries, name="query", feature_names=names)
+        else:
+            references = check_sequences(references, name="reference", feature_names=names)
+            queries = check_sequences(queries, name="query", feature_names=references.names or names)
         self._check_features(queries[0], references[0])
         return queries, references
 
     def _check_pair(self, x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         self.check_parameters()
-        x, y = check_sequence(x, name="the query sequence"), check_sequence(y, name="the reference sequence")
+        x, y = check_pair(x, y, getattr(self, "feature_names_in_", None))
         self._check_features(x, y)
         return x, y
 

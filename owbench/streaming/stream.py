@@ -10,7 +10,7 @@ from owbench.parameters import check_count, check_flag
 from owbench.progress import progress
 from owbench.sequences import Sequences, check_sequences
 from owbench.streaming.smoothing import choose_classes
-from owbench.streaming.timeline import UNKNOWN, Timeline
+from owbench.streaming.timeline import UNKNOWN, Timeline, check_unknown_is_free
 
 # The windows that are classified together are limited in number, and to 16 MB of frames.
 MAX_BATCH_WINDOWS = 256
@@ -90,6 +90,8 @@ class Stream:
                 f"got {smoothing}. Lower it, or raise the step."
             )
         self.delay = window - 1 + self._lookahead * self.step
+        if unknown:
+            check_unknown_is_free(self.classes)
         self._answers = np.array([*self.classes.tolist(), UNKNOWN], object) if unknown else self.classes
         self._restart()
 

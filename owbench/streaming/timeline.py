@@ -102,3 +102,12 @@ class Timeline:
 def run_borders(labels: np.ndarray, gaps: Iterable[int] = ()) -> np.ndarray:
     """Return the index at which each run of one label starts, and then the number of labels."""
     return np.union1d([0, *gaps, len(labels)], np.flatnonzero(labels[1:] != labels[:-1]) + 1)
+
+
+def check_unknown_is_free(classes: np.ndarray) -> None:
+    """Raise a ValueError if the answer for novel input could not be told from a class."""
+    if UNKNOWN in classes.tolist():
+        raise ValueError(
+            f"This model has a class named {UNKNOWN!r}, so it cannot give that answer for novel input. "
+            "Leave out unknown=true, or rename the class and train again."
+        )

@@ -50,7 +50,13 @@ def test_a_run_predicts_what_the_classifier_does_with_the_same_seed(bench, name,
     settings = " ".join(f"classifier.{key}={value}" for key, value in parameters.items())
     bench.run(f"{data} classifier={name or path} {settings} seed=3")
     expected = direct.fit(in_own_order(path, train), y).predict(in_own_order(path, test))
-    assert bench.results()[0].predictions.prediction == expected.tolist()
+    predictions = bench.results()[0].predictions
+    assert predictions.prediction == expected.tolist()
+    if name in ("minirocket", "multirocket", "multirocket_hydra", "rdst"):  # MAP needs more than the labels
+        assert len(np.unique(predictions.class_scores)) > len(test)
+        assert (
+            np.take(predictions.classes, np.argmax(predictions.class_scores, 1)).tolist() == expected.tolist()
+        )
 
 
 def test_minirocket_is_perfect_on_basic_motions(real_data):

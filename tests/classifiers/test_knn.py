@@ -13,6 +13,7 @@ from owbench.classifiers import KNN, classify
 from owbench.classifiers.ranking import stable_order
 from owbench.datasets import load
 from owbench.distances import DTW, OPW, Euclidean
+from owbench.metrics import evaluate
 from owbench.reducers import PCA
 from tests.classifiers.toys import FirstValueGap, points
 
@@ -145,3 +146,14 @@ def test_grid_search_over_a_pipeline():
     grid = {"pca__n_components": [1, 8], "knn__distance__window": [None, 0.2]}
     search = GridSearchCV(make_pipeline(PCA(), KNN(DTW())), grid, cv=2).fit(data.X_train, data.y_train)
     assert search.best_params_["pca__n_components"] == 8
+
+
+@pytest.mark.parametrize("shortlist", [None, 1])
+def test_a_distances_own_search_decides_in_every_score(shortlist):
+    class AlwaysFirst(DTW):
+        def nearest(self, queries, references, k=1, shortlist=None):
+            return np.zeros((len(queries), k)), np.tile(np.arange(k), (len(queries), 1))
+
+    X, y = [[0, 0], [9, 9]], ["low", "high"]
+    model = KNN(AlwaysFirst(), shortlist=shortlist).fit(X, y)
+    assert model.score(X, y) == evaluate(model, X, y).metrics["accuracy"] == 0.5

@@ -185,3 +185,12 @@ def test_a_lowered_dim_is_said_and_names_the_saved_model(bench):
     out = bench.run(f"{TINY} distance=dtw reducer=lda save_model=true").out
     assert "dim lowered" in out
     assert "  lda 2 / dtw / knn: outputs" in out
+
+
+@pytest.mark.usefixtures("untracked")
+def test_a_setting_that_no_job_uses_gets_a_warning(bench):
+    line = f"-m {TINY} distance=dtw distance.window=0.5 dim=2 pictures=false"
+    assert (
+        "No job uses distance, distance.window, dim." in bench.run(f"{line} reducer=none classifier=svm").err
+    )
+    assert "No job uses" not in bench.run(f"{line} reducer=none,pca classifier=svm,knn").err

@@ -77,3 +77,10 @@ def test_the_given_split_is_the_default():
 def test_impossible_splits_say_why(split, words):
     with pytest.raises(ValueError, match=words):
         split.split(dataset([0, 1, 0, 1], groups=[7] * 4))
+
+
+def test_validation_folds_mix_the_groups_where_each_holds_one_class():
+    y = np.arange(24) % 4
+    with pytest.warns(UserWarning, match="mix the groups"):
+        folds = validation_folds(Dataset(list(np.zeros((24, 2, 1))), y, groups=y), 3, 0)
+    assert [set(y[train]) for train, _ in folds] == [{0, 1, 2, 3}] * 3

@@ -97,7 +97,8 @@ def test_a_component_reaches_its_own_kernels_and_no_other_component():
 
 
 def test_the_harness_covers_scoring_and_not_the_methods():
-    modules, _ = Sources(identity.IGNORED).reached_from([identity.HARNESS])
+    modules, _ = Sources(identity.IGNORED).reached_from([identity.HARNESS], skipped=identity.OPTIONAL)
+    assert not {"owbench.adapters.tslearn", identity.BEST_SEARCH} & modules.keys()
     assert any(name.startswith("owbench.metrics") for name in modules)
     assert not {"owbench.reducers.lsda", "owbench.distances.tcot", "owbench.plots.style"} & modules.keys()
 
@@ -117,3 +118,13 @@ def test_the_origin_names_the_command_and_the_commit(tmp_path, monkeypatch):
     assert (origin["git_commit"], origin["git_dirty"]) == (commit, "false")
     (tmp_path / "notes").write_text("edited")
     assert describe_origin([])["git_dirty"] == "true"
+
+
+def test_an_edit_behind_a_nested_target_counts(project):
+    node = {"name": "sklearn.ensemble.BaggingClassifier", "estimator": {"_target_": "lab_tools.Mine"}}
+    digests = []
+    for power in (1, 1, 2):
+        plugin = PLUGIN.format(imports="", lazy_imports="pass")
+        project({"plugins/mine.py": plugin, "lab_tools.py": f"class Mine: power = {power}"})
+        digests.append(identity.Code().of({"classifier": node}))
+    assert digests[0] == digests[1] != digests[2]

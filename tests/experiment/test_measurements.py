@@ -197,3 +197,18 @@ def test_a_summary_is_read_without_the_predictions_however_the_file_is_laid_out(
     for changed in (text.splitlines()[0] + "\nnot read", json.dumps(json.loads(text), indent=2)):
         path.write_text(changed)
         assert replace(Result.read(path, predictions=False), predictions=whole.predictions) == whole
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("reducer", ["lda", "pca"])
+def test_the_automatic_classifier_is_calibrated_after_any_reducer(bench, reducer):
+    rng, y = np.random.default_rng(0), np.arange(160) % 4
+    X = rng.normal(size=(160, 6, 100))  # LDA separates this noise on the training side
+    np.savez("noise.npz", X_train=X[:80], y_train=y[:80], X_test=X[80:], y_test=y[80:])
+    method = f"reducer={reducer} dim=3 classifier=auto classifier.parts=[moments,trend]"
+    bench.run(f"dataset=file dataset.path=noise.npz {method} calibrate=true save_model=true pictures=false")
+    (result,) = bench.results()
+    assert result.metrics["log_loss"] < 1.1 * np.log(4)
+    model = load_model(result.folder / "model.skops")
+    assert model.is_calibrated
+    assert replace(model, calibration=None).is_calibrated == (reducer == "pca")

@@ -97,3 +97,8 @@ def test_frames_are_matched_by_name_and_bad_ones_change_nothing():
 def test_bad_sizes_are_refused(bad):
     with pytest.raises(ValueError, match=f"{next(iter(bad))} must be"):
         labelled([0], **{"window": 4} | bad)
+
+
+def test_a_class_named_unknown_cannot_stand_for_novel_input():
+    with pytest.raises(ValueError, match="class named 'unknown'"):
+        Stream(print, ["rest", "unknown"], n_features=1, window=4, unknown=True)

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,7 +63,8 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
     Each of its parts describes a sequence in another way, and scores the classes with a model of its own.
     Every training sequence is also scored by models that did not see it or its group. A weight for each part
     and a small correction between the classes are fitted to those held-out scores, which calibrates the
-    probabilities.
+    probabilities. After a step that uses the labels, such as OWDA, those scores are too good: wrap the whole
+    Pipeline in `Calibrated`.
 
     Parameters
     ----------
@@ -117,14 +118,17 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
     ['share', 'accuracy', 'log_loss', 'accuracy_without', 'log_loss_without']
     """
 
-    is_calibrated: ClassVar[bool] = True
-
     def __init__(
         self, n_jobs: int | None = -1, random_state: int = 0, parts: tuple[str, ...] = PARTS
     ) -> None:
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.parts = parts
+
+    @property
+    def is_calibrated(self) -> bool:  # type: ignore[override]
+        """Whether the probabilities are calibrated. They are, unless no sequence could be held out."""
+        return not hasattr(self, "held_out_codes_") or len(self.held_out_codes_) > 0
 
     def check_parameters(self) -> None:
         """Raise a ValueError for an invalid parameter."""
@@ -168,6 +172,12 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
         task = Task.of(codes[used], None if groups is None else np.asarray(groups)[used])
         n_held_out = max(MAX_HELD_OUT_SCORES // len(classes), MIN_HELD_OUT_ROWS)
         tested = np.sort(rng.permutation(np.flatnonzero(task.is_testable()))[:n_held_out])
+        if not len(tested):
+            warnings.warn(
+                "No class has a second sequence to hold out, so AutoClassifier gives its parts equal "
+                "weights, and its probabilities are not calibrated.",
+                stacklevel=2,
+            )
         scaling = ChannelScaling.learn(sequences)
         sequences = scaling.apply(sequences)
 

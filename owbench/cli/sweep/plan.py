@@ -7,17 +7,19 @@ from dataclasses import dataclass, field
 from owbench import registry
 from owbench.cli.config.compose import SETTINGS, Combination
 from owbench.cli.config.request import Request
+from owbench.cli.console import warn
 from owbench.cli.sweep.notes import DataNotes
 from owbench.cli.sweep.runner import SweepRunner
 from owbench.datasets.dataset import Recipe
 from owbench.experiment.config.naming import describe_method
 from owbench.experiment.config.options import Config, parameters
 from owbench.experiment.config.schema import check_settings
-from owbench.experiment.config.settings import GRID, complete
+from owbench.experiment.config.settings import GRID, complete, effective
 from owbench.experiment.execution.runner import describe_error
 from owbench.experiment.search.grid import resolve_grid
 from owbench.experiment.storage.result import Method
 from owbench.progress import progress
+from owbench.words import listed
 
 # Jobs with one identity stay separate if they differ in a key such as `name` or `save_model`.
 SEPARATE_KEYS = [key for key in SETTINGS if key not in ("dim", "tune", "tuning")]
@@ -106,6 +108,11 @@ class Planner:
             check_unused(unused, self._request.typed_keys)
             if all(job.mistake for job in jobs.values()):
                 raise ValueError("\n".join(dict.fromkeys(str(job.mistake) for job in jobs.values())))
+            if idle := idle_keys([job.config for job in jobs.values()], self._request.typed_keys):
+                warn(
+                    f"No job uses {listed(idle)}. A distance or an encoder counts only with a classifier "
+                    "that takes one, and dim only with a reducer that has a size."
+                )
         return list(jobs.values())
 
     def _prepared(self, combination: Combination, config: Config) -> tuple[PlannedJob, dict[str, str]]:
@@ -189,6 +196,18 @@ def check_unused(unused: list[dict[str, str]], typed_keys: list[str]) -> None:
                 )
             if is_typed or not any(name in parameters(other) for other in registry.components(kind)):
                 raise ValueError(f"Unknown key {key!r}. {reason}")
+
+
+def idle_keys(configs: Sequence[Config], typed_keys: list[str]) -> list[str]:
+    """Return the typed keys for a distance, an encoder or a `dim` that plays no part in any job."""
+    used = set[str]()
+    for config in configs:
+        tuned = config["tuning"]["grid"].keys() if config["tune"] else set()
+        if config["tune"] == "best" or tuned & {"reducer", "classifier"}:
+            return []  # The search may choose components that use them.
+        used |= {key for key, value in effective(config).items() if value is not None}
+    idle = {"dim", "distance", "encoder"} - used
+    return [key for key in typed_keys if key.removeprefix(GRID).partition(".")[0] in idle]
 
 
 def check_keys(request: Request) -> None:

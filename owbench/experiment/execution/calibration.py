@@ -5,17 +5,17 @@ import numpy as np
 from owbench.classifiers.calibration import CALIBRATION_PARTS, enough_folds, fit_weights
 from owbench.classifiers.folds import deal_folds
 from owbench.experiment.config.options import Config
-from owbench.experiment.execution.pipeline import Fit, Fitter
+from owbench.experiment.execution.pipeline import Fit, Fitter, calibrates_itself
 from owbench.progress import progress
 from owbench.reducers.base import DimensionError
 
 
 def calibration_weights(fitter: Fitter, fit: Fit, config: Config) -> list[float] | None:
-    """Learn the weights of `Calibrated`, or return None for a classifier that calibrates itself.
+    """Learn the weights of `Calibrated`, or return None for a pipeline that calibrates itself.
 
     Every step is fitted again in each fold, so a supervised reducer never sees a held-out sequence.
     """
-    if getattr(fit.classifier, "is_calibrated", False):
+    if calibrates_itself(step for _, step in fit.steps):
         return None
     codes, seed = np.unique(fitter.labels, return_inverse=True)[1], config["seed"]
     folds, held_out = enough_folds(deal_folds(codes, fitter.units(), len(codes), seed), seed), []

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import t as student
 
 from owbench.datasets import Dataset
+from owbench.datasets.splits import units_to_hold_out
 from owbench.experiment.config.assembly import input_for
 from owbench.experiment.config.options import Config
 from owbench.experiment.execution.pipeline import Fit, Fitter, apply_step
@@ -40,9 +41,8 @@ def accuracy_losses(fitter: Fitter, fit: Fit, predictions: np.ndarray, seed: int
 
 def summarise_losses(losses: np.ndarray, tested: np.ndarray, data: Dataset) -> list[Importance]:
     """Average the losses of all folds, with 95% intervals that treat a group or a recording as one unit."""
-    candidates = [values[tested] for values in (data.groups, data.bundles) if values is not None]
-    units = next((values for values in candidates if len(set(values)) > 1), tested)
-    codes = np.unique(units, return_inverse=True)[1]
+    units = units_to_hold_out(data, tested)
+    codes = np.unique(tested if units is None else units, return_inverse=True)[1]
     n_units, means = codes.max() + 1, losses.mean(axis=0)
     deviations = np.zeros((n_units, len(means)))
     np.add.at(deviations, codes, losses - means)

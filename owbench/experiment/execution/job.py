@@ -48,8 +48,12 @@ class Job:
         settings, sources = _what_counts(config, data, code)
         question = digest(data.digest, split_digest, settings)
         method = describe_method(config, data.recipe)
-        # Names change no score, but the run's files hold them.
-        names = [data.feature_names, None if data.ids is None else data.ids.tolist()]
+        # Names change no score, but the run's files hold them, and published results need dataset=uea.
+        names = [
+            config["dataset"]["name"],
+            data.feature_names,
+            None if data.ids is None else data.ids.tolist(),
+        ]
         return cls(config, data, folds, method, split_digest, question, digest(question, sources, names))
 
     @property

@@ -3,7 +3,7 @@
 import pickle
 import random
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,13 +17,17 @@ from sklearn.utils.validation import has_fit_parameter
 from owbench.classifiers.classification import Classification, add_missing_parts, first_pass
 from owbench.classifiers.ranking import Ranking, sharing_rankings
 from owbench.datasets import Dataset
+from owbench.datasets.splits import units_to_hold_out
+from owbench.discovery import is_built_in
 from owbench.experiment.config.assembly import build, build_classifier, input_for
 from owbench.experiment.config.options import Config, Node, steps
 from owbench.experiment.config.settings import effective
 from owbench.experiment.storage.cache import StageCache
 from owbench.experiment.storage.clock import work_seconds
 from owbench.experiment.storage.identity import Code, digest
+from owbench.features.base import FeatureStep
 from owbench.reducers.base import DimensionError, Reducer
+from owbench.reducers.pca import PCA
 from owbench.sequences import Sequences, check_sequences
 
 Steps = tuple[tuple[str, Any], ...]
@@ -112,10 +116,7 @@ class Fitter:
 
     def units(self) -> np.ndarray | None:
         """Return what a cross-validation inside the training side must keep together, if anything."""
-        for values in (self.data.groups, self.data.bundles):
-            if values is not None and len(set(values[self.train])) > 1:
-                return values[self.train]
-        return None
+        return units_to_hold_out(self.data, self.train)
 
     def _grouping(self, classifier: Any) -> dict[str, np.ndarray]:
         units = self.units()
@@ -178,6 +179,17 @@ class Fitter:
         with self.timed("reducer_transform" if kind == "reducer" else kind, seconds, seed):
             train, test = (None if X is None else apply_step(*step, X) for X in (source.train, source.test))
         return Stage(fitted.steps, train, test, seconds)
+
+
+def calibrates_itself(steps: Iterable[Any]) -> bool:
+    """Tell whether the probabilities of fitted steps, the last being the classifier, need no calibration.
+
+    A classifier cannot hold a sequence out from the steps before it, so those must not have used its label.
+    """
+    *earlier, classifier = steps
+    return bool(getattr(classifier, "is_calibrated", False)) and all(
+        is_built_in(type(step)) and isinstance(step, FeatureStep | PCA) for step in earlier
+    )
 
 
 def apply_step(name: str, estimator: Any, X: Sequences) -> Any:

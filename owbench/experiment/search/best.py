@@ -7,7 +7,7 @@ import numpy as np
 
 from owbench.classifiers.folds import class_sample
 from owbench.experiment.config.naming import describe_method
-from owbench.experiment.config.settings import DEFAULT_DIM
+from owbench.experiment.config.settings import DEFAULT_DIM, changed
 from owbench.experiment.search.validation import Changes, Trial, Validation
 from owbench.features.motion import slope_width
 
@@ -29,8 +29,10 @@ OWDA = {"reducer": "owda", "reducer.whiten": True}
 def best(validation: Validation) -> Changes:
     """Select the feature steps, and then the reducer. Frames that fit within `dim` need neither."""
     dim = validation.config["dim"] or DEFAULT_DIM
-    # This adds the log loss to the metrics. It costs nothing, because the classifier calibrates itself.
-    validation.config = validation.config | {"calibrate": True}
+    # Calibrating every candidate would take six times as long.
+    validation.config = validation.config | {"calibrate": False}
+    if validation.config["tuning"]["metric"] == "log_loss":
+        validation.config = changed(validation.config, {"metric": "log_loss"}, validation.data.recipe)[0]
     _thin_folds(validation)
     if validation.n_features({}) <= dim:
         return {"reducer": "none"} | AUTO

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from owbench.datasets import Dataset
-from owbench.datasets.dataset import PER_SEQUENCE
 from owbench.datasets.splits import validation_folds
 from owbench.experiment.config.options import Config
 from owbench.experiment.config.settings import changed
@@ -48,10 +47,7 @@ class Validation:
     def __init__(
         self, config: Config, data: Dataset, train: np.ndarray, cache: StageCache, code: Code
     ) -> None:
-        columns = {name: getattr(data, name) for name in PER_SEQUENCE}
-        kept = {name: values[train] for name, values in columns.items() if values is not None}
-        kept["is_test"] = None
-        self.data = replace(data, X=[data.X[index] for index in train], **kept)
+        self.data = replace(data.take(train), is_test=None)
         # Calibration costs five more fits, and changes no prediction.
         needs_calibration = config["tuning"]["metric"] not in (*STANDARD_METRICS, "map")
         self.config: Config = config | {"calibrate": config["calibrate"] and needs_calibration}

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,6 +19,9 @@ from owbench.registry import Component
 PACKAGE = Path(owbench.__file__).parent
 # Every run goes through this module and its imports.
 HARNESS = "owbench.experiment.execution.run"
+BEST_SEARCH = "owbench.experiment.search.best"
+# The harness imports these, but they count only for the runs that use them.
+OPTIONAL = ("owbench.adapters", BEST_SEARCH)
 # Nothing in these can change a run's figures. Data counts by its content, and not by the reader's code.
 IGNORED = [
     f"owbench.{name}"
@@ -45,20 +49,23 @@ class Code:
     def __init__(self) -> None:
         self._sources = Sources(IGNORED)
         self._sources.read_now(PACKAGE)
-        self._harness = digest(self._sources.reached_from([HARNESS])[0])
-        self._digests: dict[tuple[str, str, str], str] = {}
+        self._harness = digest(self._sources.reached_from([HARNESS], skipped=OPTIONAL)[0])
+        self._digests: dict[tuple[str, ...], str] = {}
         for component in registry.components():
             if not Path(component.file).is_relative_to(PACKAGE):
                 self._of_component(component)
 
     def of(self, config: Config) -> list[str]:
         """Return the digests of the harness and of each component in a config, or in a part of one."""
-        return [self._harness, *(self._of_component(component) for _, component, _ in nodes(config))]
+        found = [self._harness]
+        for _, component, node in nodes(config):
+            found += [self._of_component(component), *map(self._of_name, _targets(node))]
+        return found
 
     def of_built_ins(self) -> list[str]:
         """Return the digests of all built-in methods, for a search that may choose any of them."""
         methods = [component for component in registry.components() if component.kind != "dataset"]
-        return [
+        return [self._of_name(BEST_SEARCH)] + [
             self._of_component(component)
             for component in methods
             if Path(component.file).is_relative_to(PACKAGE) and not component.extra
@@ -69,15 +76,34 @@ class Code:
         if key not in self._digests:
             names, own = [component.factory.__module__, *filter(None, (component.extra or "").split(","))], []
             if component.adapter:
-                names.append(component.adapter.__module__)
+                names += [component.adapter.__module__, "owbench.adapters.components"]
             if "." in component.name:
                 names.append(component.name)
             elif home := _module_of(component.file):
                 names += [home.__name__, *_modules_held_by(home)]
                 own.append(home.__name__.partition(".")[0])
-            modules, libraries = self._sources.reached_from(names, own)
-            self._digests[key] = digest(modules, {name: library_version(name) for name in libraries})
+            self._digests[key] = self._of_names(names, own)
         return self._digests[key]
+
+    def _of_name(self, name: str) -> str:
+        if (name,) not in self._digests:
+            self._digests[name,] = self._of_names([name], [])
+        return self._digests[name,]
+
+    def _of_names(self, names: list[str], own: list[str]) -> str:
+        modules, libraries = self._sources.reached_from(names, own)
+        return digest(modules, {name: library_version(name) for name in libraries})
+
+
+def _targets(value: Any) -> Iterator[str]:
+    """Yield the import path of each object that a component's parameters build through `_target_`."""
+    if isinstance(value, dict):
+        if "_target_" in value:
+            yield str(value["_target_"]).replace(":", ".")
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _targets(item)
 
 
 def _module_of(file: str) -> ModuleType | None:

@@ -13,14 +13,16 @@ from sklearn.pipeline import Pipeline
 from owbench.classifiers.calibration import calibrated_classification
 from owbench.classifiers.novelty import NoveltyDetector
 from owbench.datasets import Dataset, Recording, from_dataframe
+from owbench.datasets.splits import units_to_hold_out
 from owbench.experiment.config.assembly import input_for
 from owbench.experiment.config.options import Config
-from owbench.experiment.execution.pipeline import Steps, apply_step
+from owbench.experiment.execution.pipeline import Steps, apply_step, calibrates_itself
 from owbench.experiment.storage.archive.file import intact_header, read_archive, write_archive
 from owbench.experiment.storage.training import TrainingRecord
 from owbench.parameters import check_count, check_flag
 from owbench.sequences import SequencesLike, check_sequences
 from owbench.streaming import UNKNOWN, Stream, Timeline
+from owbench.streaming.timeline import check_unknown_is_free
 from owbench.words import count, listed
 
 if TYPE_CHECKING:
@@ -126,7 +128,7 @@ class Model:
         if train is None:
             return model
         own = data.take(train)
-        units = own.groups if own.groups is not None and len(set(own.groups)) > 1 else own.bundles
+        units = units_to_hold_out(data, np.asarray(train))
         novelty = NoveltyDetector().fit(model._featured(own.X), np.asarray(own.y), units)
         return replace(model, novelty=novelty, training=TrainingRecord.of(own))
 
@@ -138,7 +140,7 @@ class Model:
     @property
     def is_calibrated(self) -> bool:
         """Whether the probabilities match how often the model was right on held-out training data."""
-        return self.calibration is not None or bool(getattr(self.pipeline[-1], "is_calibrated", False))
+        return self.calibration is not None or calibrates_itself(step for _, step in self.pipeline.steps)
 
     def predict(self, X: SequencesLike) -> np.ndarray:
         """Predict a class for each sequence.
@@ -392,6 +394,7 @@ class Model:
         check_flag("unknown", unknown)
         if unknown:
             self._detector()
+            check_unknown_is_free(self.classes_)
         self._warn_if_uncalibrated(stacklevel=4)
 
     def _warn_if_uncalibrated(self, stacklevel: int = 3) -> None:

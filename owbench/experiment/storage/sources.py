@@ -50,17 +50,20 @@ class Sources:
         """Keep a folder's files as they are now, since they may be edited before they are needed."""
         self._contents |= {file: file.read_bytes() for file in folder.rglob("*.py")}
 
-    def reached_from(self, names: Iterable[str], own: Iterable[str] = ()) -> tuple[dict[str, str], set[str]]:
+    def reached_from(
+        self, names: Iterable[str], own: Iterable[str] = (), skipped: Iterable[str] = ()
+    ) -> tuple[dict[str, str], set[str]]:
         """Return a digest for each module that `names` lead to, and the installed libraries among them.
 
-        The packages in `own` count by their source even if they are installed.
+        The packages in `own` count by their source even if they are installed. Those in `skipped` are not
+        followed.
         """
         digests, libraries, seen, waiting = {}, set(), set(), list(names)
-        own = {"owbench", *own}
+        own, ignored = {"owbench", *own}, (*self._ignored, *(f"{name}." for name in skipped))
         while waiting:
             name = waiting.pop()
             package = name.partition(".")[0]
-            if name in seen or f"{name}.".startswith(self._ignored) or package in sys.stdlib_module_names:
+            if name in seen or f"{name}.".startswith(ignored) or package in sys.stdlib_module_names:
                 continue
             seen.add(name)
             if package not in own and self._is_library(package):

@@ -178,3 +178,9 @@ def test_its_confidence_is_its_accuracy():
 def test_the_vowels():
     data = load("japanese_vowels")
     assert AutoClassifier().fit(data.X_train, data.y_train).score(data.X_test, data.y_test) > 0.98
+
+
+def test_it_is_not_calibrated_with_one_sequence_in_each_class():
+    with pytest.warns(UserWarning, match="not calibrated"):
+        model = AutoClassifier(parts=["moments"]).fit([[0, 1, 2], [5, 3, 4]], ["up", "down"])
+    assert not model.is_calibrated
