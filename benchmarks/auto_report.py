@@ -42,12 +42,11 @@ def ablations(measured: pd.DataFrame) -> pd.DataFrame:
 def summaries(measured: pd.DataFrame, accuracy: pd.DataFrame, seconds: pd.DataFrame) -> Iterator[object]:
     """Yield the tables and figures to print."""
     published = published_accuracies(measured)
-    table = accuracy.join(published["HC2"])
-    yield table.join(seconds, rsuffix=" s").assign(ratio=seconds["auto"] / seconds["minirocket"])
+    table = pd.DataFrame({"auto": accuracy["auto"], "HC2": published["HC2"]})
+    ratios = seconds["auto"] / seconds["minirocket"]
+    yield table.join(seconds.add_suffix(" s")).assign(ratio=ratios)
     yield pd.DataFrame({"mean": table.mean(), "without noisy sets": table.drop(NOISY).mean()})
-    yield pd.DataFrame(
-        {"seconds": seconds.sum(), "ratio": seconds.div(seconds["minirocket"], axis=0).median()}
-    )
+    yield f"In all: {seconds.sum().round(1).to_dict()} s. The median ratio is {ratios.median():.2f}."
 
     field = published.assign(auto=accuracy["auto"]).round(4)
     ranks = field.rank(axis=1, ascending=False).mean()
@@ -90,13 +89,17 @@ def main() -> None:
     parser.add_argument("plot", type=Path)
     options = parser.parse_args()
     measured = pd.DataFrame(json.loads(path.read_text()) for path in options.folder.glob("*.json"))
-    if len(measured) != measured[["method", "problem", "resample"]].nunique().prod():
+    counts = measured.groupby(["method", "resample"]).size().unstack(0)
+    if (counts.stack().dropna() != measured["problem"].nunique()).any():
         raise SystemExit("Some fits are missing. Let benchmarks.auto_uea finish first.")
+    # The rivals may have run on fewer resamples. Times and the plot use those that all methods have.
+    shared = measured[measured["resample"].isin(counts.dropna().index)]
     accuracy = 100 * measured.pivot_table("accuracy", "problem", "method")
-    seconds = measured.pivot_table("seconds", "problem", "method")
+    seconds = shared.pivot_table("seconds", "problem", "method")
+    means = 100 * shared.groupby("method")["accuracy"].mean()
     with pd.option_context("display.precision", 2, "display.width", 200, "display.max_columns", None):
-        print(*summaries(measured, accuracy, seconds), sep="\n\n")
-    plot(accuracy.mean(), seconds.sum(), published_accuracies(measured).mean()).savefig(options.plot)
+        print(*summaries(measured, accuracy, seconds), means, sep="\n\n")
+    plot(means, seconds.sum(), published_accuracies(shared).mean()).savefig(options.plot)
 
 
 if __name__ == "__main__":

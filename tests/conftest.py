@@ -11,6 +11,14 @@ os.environ.pop("MLFLOW_TRACKING_URI", None)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
+COMPILING = (
+    "tests/distances",
+    "tests/checks",
+    "tests/classifiers",
+    "owbench/distances",
+    "owbench/classifiers",
+)
+
 # With every library loaded, the collector's default pace is a large part of the suite's time.
 gc.set_threshold(100_000, 20, 20)
 
@@ -37,3 +45,12 @@ def pytest_ignore_collect(collection_path):
     if collection_path.suffix == ".py" and not collection_path.name.startswith("test_"):
         return True
     return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith("owbench/adapters/"):  # these examples import and compile other libraries
+            item.add_marker(pytest.mark.slow)
+    # Workers get consecutive tests, so one compiles the kernels while the others test something else.
+    items.sort(key=lambda item: not item.nodeid.startswith(COMPILING))

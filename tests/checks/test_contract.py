@@ -8,9 +8,9 @@ from owbench.checks import check_component
 from owbench.discovery import discover, is_built_in
 from owbench.registry import components
 
+pytestmark = pytest.mark.slow
+
 PLUGINS = Path(__file__).resolve().parents[2] / "plugins"
-SLOW = ["classifier-auto", "classifier-blend", "classifier-rbf_svm", "reducer-lsda", "reducer-rvsml"]
-MARKS = dict.fromkeys(SLOW, pytest.mark.slow)
 
 
 def shipped():
@@ -20,7 +20,7 @@ def shipped():
     return {f"{component.kind}-{component.name}": component for component in found if not component.extra}
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=MARKS.get(name, ())) for name in shipped()])
+@pytest.mark.parametrize("name", shipped())
 def test_keeps_the_contract(name):
     findings = check_component(shipped()[name])
     assert findings

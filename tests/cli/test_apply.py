@@ -14,6 +14,8 @@ from owbench.datasets import load
 from owbench.experiment import load_model
 from tests.cli.bench import QUICK, TINY, tiny_table
 
+pytestmark = pytest.mark.slow
+
 
 def saved(bench, line):
     out = bench.run(f"{line} save_model=true").out

@@ -77,7 +77,7 @@ def test_a_plugin_distance_and_minirocket_on_resamples_of_three_problems(bench, 
         "reducer=none classifier=knn,minirocket distance=dtw,gap classifier.n_kernels=84 pictures=false"
     ).out
     assert len(bench.results()) == 18
-    assert [line.split()[0] for line in out.splitlines()].count("Libras") == 3
+    assert sum(line.startswith("Libras ") for line in out.splitlines()) == 3
 
 
 def row(accuracy, seed=0, path="a/walks.csv", status="finished", **metrics):

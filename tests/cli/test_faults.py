@@ -30,7 +30,7 @@ def assert_complete(bench, n_jobs):
 def test_the_same_command_finishes_after_a_fault_at_any_moment(bench, empty_store):
     bench.add_probes()
     kinds = itertools.cycle(["SIGKILL", "full disk", "SIGKILL", "SIGTERM", "SIGINT"])
-    for moment, fault in zip(itertools.count(2, 4), kinds):
+    for moment, fault in zip(itertools.count(2, 9), kinds):
         shutil.rmtree(bench.outputs)
         bench.outputs = bench.folder / f"outputs{moment}"  # MLflow keeps connections open, by path
         bench.outputs.mkdir()

@@ -7,7 +7,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from owbench.cli.overrides import read_axis, read_override
 from tests.cli.bench import QUICK, TINY
 
-pytestmark = pytest.mark.usefixtures("untracked")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("untracked")]
 
 
 @pytest.mark.parametrize(

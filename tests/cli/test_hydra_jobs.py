@@ -8,6 +8,8 @@ import yaml
 from owbench.experiment import read_results
 from tests.cli.bench import QUICK, TINY, stored_runs
 
+pytestmark = pytest.mark.slow
+
 PCA = f"{TINY} reducer=pca distance=dtw"
 CALLBACK = """
 import json, os
@@ -69,7 +71,6 @@ def test_each_combination_gets_its_sweep_folder_even_if_it_is_the_same_run(bench
 
 
 @pytest.mark.usefixtures("untracked")
-@pytest.mark.slow
 def test_the_output_folder_can_be_hydras_and_by_default_hydra_makes_none(bench):
     bench.run(f"{QUICK} hydra.run.dir=here output_dir=${{hydra:runtime.output_dir}}")
     assert [path.parts[-4:-2] for path in bench.folder.rglob("result.json")] == [("here", "runs")]
@@ -77,7 +78,6 @@ def test_the_output_folder_can_be_hydras_and_by_default_hydra_makes_none(bench):
     assert not (bench.outputs / "launches").exists()
 
 
-@pytest.mark.slow
 def test_each_job_may_have_its_own_output_folder(bench):
     out = bench.run(f"-m {PCA} dim=2,3 output_dir=o${{dim}}").out
     for dim in (2, 3):

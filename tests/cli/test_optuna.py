@@ -4,7 +4,7 @@ import yaml
 from tests.cli.bench import QUICK, TINY, tiny_table
 
 pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
-pytestmark = pytest.mark.usefixtures("untracked")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("untracked")]
 
 OPTUNA = "-m hydra/sweeper=optuna hydra.sweeper.n_trials=4"
 SEARCH = f"{OPTUNA} {TINY} reducer=pca distance=gap 'distance.power=interval(0.1,4)' dim=1,2,4"
@@ -14,7 +14,6 @@ def best(bench, folder):
     return yaml.safe_load((bench.folder / folder / "optimization_results.yaml").read_text())
 
 
-@pytest.mark.slow
 def test_the_search_follows_the_validation_score_and_never_the_test_labels(bench):
     bench.add_probes()
     out = bench.run(f"{SEARCH} hydra.sweep.dir=first").out
@@ -35,7 +34,6 @@ def test_the_search_follows_the_validation_score_and_never_the_test_labels(bench
     ]
 
 
-@pytest.mark.slow
 def test_a_preset_searches_once_for_each_seed_and_minimises_a_loss(bench):
     bench.write(
         "conf/experiment/search.yaml",
@@ -59,7 +57,6 @@ def test_a_preset_searches_once_for_each_seed_and_minimises_a_loss(bench):
         assert best(bench, f"found/search-{seed}")["best_value"] == min(losses) < max(losses)
 
 
-@pytest.mark.slow
 @pytest.mark.usefixtures("workers")
 def test_trials_under_a_launcher_are_the_serial_ones(bench):
     bench.add_probes()

@@ -140,6 +140,7 @@ def test_the_path_is_the_one_that_has_the_value(kind):
     assert alignment.value == pytest.approx(expected[kind])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "distance", [DTW("steps", 0.3), SoftDTW(cost_scale=1), DDTW(), ShapeDTW(reach=1), EDR(), TWE()], ids=repr
 )

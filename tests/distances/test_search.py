@@ -38,18 +38,10 @@ IN_FLOAT32 = [
 ]
 EDITS_IN_FLOAT32 = [ADTW(), ERP(window=0.3), TWE(), MSM()]
 OTHERS = [
-    *(DTW("steps"), WDTW(), EDR(epsilon=2), LCSS(0.2), LCSS(independent=True)),
-    *(SoftDTW(), ShapeDTW(reach=1), Euclidean(), OPW(), TCOT(frame_cost="cosine"), Sinkhorn(backend="numba")),
+    *(DTW("steps"), WDTW(), EDR(epsilon=2), LCSS(0.2), LCSS(independent=True), MSM(independent=False)),
+    *(SoftDTW(), ShapeDTW(reach=1), Euclidean(), OPW(n_sweeps=None, tol=0.01, frame_cost="cityblock")),
+    *(TCOT(frame_cost="cosine"), Sinkhorn(backend="numba")),
 ]
-
-
-def slow(*distances):
-    """Mark those that compile a kernel of their own, as each recurrence does for float32."""
-    return [pytest.param(distance, marks=pytest.mark.slow) for distance in distances]
-
-
-OTHERS += slow(MSM(independent=False), OPW(n_sweeps=None, tol=0.01, frame_cost="cityblock"))
-SLOW_EDITS = slow(*EDITS_IN_FLOAT32)
 
 
 class Plugin(Distance):
@@ -75,7 +67,14 @@ def assert_exact(distance, queries, references, k):
     assert_array_equal(values, np.sort(matrix)[:, :k])
 
 
-@pytest.mark.parametrize("distance", [*IN_FLOAT32, *EDITS_IN_FLOAT32, *OTHERS, Plugin()], ids=repr)
+def slow(*distances):
+    """Mark those whose search compiles a kernel that no quick test needs."""
+    return [pytest.param(distance, marks=pytest.mark.slow) for distance in distances]
+
+
+@pytest.mark.parametrize(
+    "distance", [*IN_FLOAT32, OPW(), *slow(*EDITS_IN_FLOAT32, *OTHERS), Plugin()], ids=repr
+)
 def test_the_neighbours_are_those_of_the_full_matrix(distance, monkeypatch):
     monkeypatch.setattr("owbench.distances.pruning.REFERENCE_BATCH", 48)
     references = [np.round(x) for x in clustered(1, 40)] * 3
@@ -83,7 +82,9 @@ def test_the_neighbours_are_those_of_the_full_matrix(distance, monkeypatch):
         assert_exact(distance, [*clustered(2, 3), references[7]], references, k)
 
 
-@pytest.mark.parametrize("distance", [*IN_FLOAT32, OPW(), OPW(frame_cost="euclidean"), *SLOW_EDITS], ids=repr)
+@pytest.mark.parametrize(
+    "distance", [*IN_FLOAT32, OPW(), OPW(frame_cost="euclidean"), *slow(*EDITS_IN_FLOAT32)], ids=repr
+)
 @settings(max_examples=8)
 @given(st.integers(0, 999), st.sampled_from([1e-20, 1e-10, 1, 1e10, 1e30]), st.sampled_from([0, 30, 1e7]))
 def test_a_first_pass_in_float32_loses_no_neighbour(distance, seed, unit, offset):
@@ -159,7 +160,7 @@ def test_a_bad_count_is_refused(arguments, message):
         DTW().nearest([[1]], [[1], [2], [3]], *arguments)
 
 
-@pytest.mark.parametrize("distance", [*IN_FLOAT32, *SLOW_EDITS], ids=repr)
+@pytest.mark.parametrize("distance", [*IN_FLOAT32, *slow(*EDITS_IN_FLOAT32)], ids=repr)
 @pytest.mark.parametrize(("features", "offset"), [(2, 0), (13, 0), (13, 10), (60, 100)])
 def test_float32_stays_within_its_stated_error(distance, features, offset):
     X = [np.float32(x + offset) for x in clustered(1, 21, features)]

@@ -8,13 +8,14 @@ from owbench.experiment import load_model
 from owbench.experiment.search import best
 from tests.cli.bench import TINY, tiny_table
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def one_part(monkeypatch):
     monkeypatch.setitem(best.SEARCH_PARTS, "classifier.parts", ["covariance"])
 
 
-@pytest.mark.slow
 def test_best_is_one_run_within_dim_whose_choice_ignores_the_test_labels(bench):
     bench.run(f"experiment=best {TINY} dim=2")
     other = {"run": "sit", "sit": "walk", "walk": "run"}
@@ -34,7 +35,6 @@ def test_best_is_one_run_within_dim_whose_choice_ignores_the_test_labels(bench):
     assert first.method.classifier == "auto"
 
 
-@pytest.mark.slow
 def test_best_keeps_the_users_steps_and_lowers_a_dim_that_is_too_large(bench, monkeypatch):
     monkeypatch.setattr(best, "MAX_OWDA_CLASSES", 2)  # LDA separates three classes in two dimensions
     steps = "features=resample features.n_frames=3"

@@ -20,6 +20,8 @@ from owbench.experiment.storage.mistakes import read_mistakes
 from owbench.reducers import PCA
 from tests.cli.bench import QUICK, TINY, tiny_table
 
+pytestmark = pytest.mark.slow
+
 COUNTED = """
 import time
 import numpy as np
@@ -117,7 +119,6 @@ def test_validation_stays_inside_the_training_part(bench):
     assert result.method_seconds < sum(result.uncached_seconds.values())
 
 
-@pytest.mark.slow
 @pytest.mark.usefixtures("real_figures")
 def test_only_the_channel_that_carries_the_class_matters(bench):
     y = np.arange(120) % 2
@@ -199,7 +200,6 @@ def test_a_summary_is_read_without_the_predictions_however_the_file_is_laid_out(
         assert replace(Result.read(path, predictions=False), predictions=whole.predictions) == whole
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("reducer", ["lda", "pca"])
 def test_the_automatic_classifier_is_calibrated_after_any_reducer(bench, reducer):
     rng, y = np.random.default_rng(0), np.arange(160) % 4

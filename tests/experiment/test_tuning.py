@@ -10,6 +10,8 @@ from owbench.experiment.search import tuning
 from owbench.reducers import PCA
 from tests.cli.bench import QUICK, TINY, tiny_table
 
+pytestmark = pytest.mark.slow
+
 
 def tried(result):
     return [trial["changes"] for trial in result.folds[0].trials]

@@ -11,6 +11,8 @@ from werkzeug.serving import make_server
 
 from tests.tracking.conftest import Folder
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_refused_record_is_named_and_blocks_no_other(folder):
     folder.save("a", "x" * 501)
@@ -24,7 +26,6 @@ def test_a_refused_record_is_named_and_blocks_no_other(folder):
     assert folder.shown() == {"owbench": ["a", "b"]}
 
 
-@pytest.mark.slow
 def test_a_truncated_database_is_named_and_its_remedy_works(folder, tmp_path):
     folder.log(folder.save("a"))
     copy = Folder(folder.records.root.rename(tmp_path / "copy"))
@@ -105,7 +106,6 @@ def server(folder, tmp_path, monkeypatch):
     running.shutdown()
 
 
-@pytest.mark.slow
 def test_a_forbidden_record_waits_and_the_others_are_logged(folder, server):
     server.status = lambda path, body: 403 if path.endswith("/create") and b"secret" in body else None
     assert folder.log(folder.save("a", "secret"), folder.save("b"))
@@ -117,14 +117,12 @@ def test_a_forbidden_record_waits_and_the_others_are_logged(folder, server):
     assert folder.shown() == {"owbench": ["b"], "secret": ["a"]}
 
 
-@pytest.mark.slow
 def test_rate_limits_are_retried(folder, server):
     server.status = lambda path, body: 429 if server.requests % 3 else None
     assert folder.log(folder.save("a"))
     assert (folder.shown(), folder.told) == ({"owbench": ["a"]}, [])
 
 
-@pytest.mark.slow
 def test_a_server_that_is_down_behind_a_proxy_is_asked_once(folder, server):
     server.status = lambda path, body: 503
     assert not folder.log(folder.save("a"))

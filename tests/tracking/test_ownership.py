@@ -8,6 +8,8 @@ import pytest
 
 from tests.tracking.conftest import Folder
 
+pytestmark = pytest.mark.slow
+
 
 def places(folder):
     experiments = folder.client.search_experiments()

@@ -17,7 +17,10 @@ def main(argv: list[str]) -> int:
     """Run ``owbench check``, and return its exit status."""
     parser = Parser("check", __doc__)
     parser.add_argument(
-        "names", nargs="*", metavar="NAME", help="a name or KIND=NAME; by default every plugin"
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help="a name, an import path or KIND=NAME; by default every plugin",
     )
     names = parser.parse(argv).names
     broken = [str(plugin) for plugin in discover()]
@@ -36,6 +39,8 @@ def main(argv: list[str]) -> int:
 
 def _named(text: str, broken: list[str]) -> list[Component]:
     kind, _, name = text.rpartition("=")
+    if "." in name and not kind:
+        return [_by_import_path(name)]
     kinds = (
         [kind] if kind else {component.kind for component in registry.components() if component.name == name}
     )
@@ -43,6 +48,17 @@ def _named(text: str, broken: list[str]) -> list[Component]:
         known = sorted({component.name for component in registry.components()})
         raise ValueError("\n".join([f"Unknown component {name!r}. {suggest(name, known)}", *broken]))
     return [find(kind, name) for kind in sorted(kinds)]
+
+
+def _by_import_path(path: str) -> Component:
+    """A distance or a classifier shows its kind. A transformer may serve as several."""
+    errors = []
+    for kind in ("distance", "classifier"):
+        try:
+            return find(kind, path)
+        except ValueError as error:
+            errors.append(str(error))
+    raise ValueError(f"{errors[-1]}\nFor a transformer, name its kind, as in: owbench check encoder={path}")
 
 
 def _check(component: Component) -> bool:
