@@ -68,13 +68,12 @@ def test_all_stands_for_the_whole_archive_even_without_the_flag(bench):
 
 
 @pytest.mark.slow
-def test_a_plugin_distance_and_minirocket_on_resamples_of_three_problems(bench, real_data):
-    pytest.importorskip("aeon")
+def test_a_plugin_distance_beside_others_on_resamples_of_three_problems(bench, real_data):
     real_data("uea")
     bench.add_probes()
     out = bench.run(
-        "-m dataset=uea dataset.problem=Libras,Epilepsy,RacketSports split=resample split.index=range(2) "
-        "reducer=none classifier=knn,minirocket distance=dtw,gap classifier.n_kernels=84 pictures=false"
+        "-m dataset=uea dataset.problem=Libras,BasicMotions,RacketSports split=resample split.index=range(2) "
+        "reducer=none classifier=knn,svm distance=dtw,gap classifier.C=1 pictures=false"
     ).out
     assert len(bench.results()) == 18
     assert sum(line.startswith("Libras ") for line in out.splitlines()) == 3
