@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,17 +24,24 @@ def cautions(
     groups: np.ndarray | None,
 ) -> tuple[str, ...]:
     """Warn of uneven scales, of times and ids among the features, and of names that look alike."""
-    share = MAX_VALUES / sum(x.size for x in sequences)
-    X = Sequences.pack(sequences if share >= 1 else [x[: max(3, int(share * len(x)))] for x in sequences])
+    X = _sample(sequences)
     names = np.array(feature_names or [f"feature {index}" for index in range(X.n_features)])
     found = [
         _uneven_spreads(X, names),
         _look_alikes(y, "classes"),
         _look_alikes(groups, "groups"),
     ]
-    if feature_names:
-        found.append(_bookkeeping_columns(X, names))
+    if feature_names and len(suspects := names[is_time_or_id(X)]):
+        found.append(
+            f"These features look like times or ids: {listed(suspects)}. "
+            "If so, name them in dataset.time, dataset.sequence, dataset.group or dataset.ignore."
+        )
     return tuple(filter(None, found))
+
+
+def _sample(sequences: Sequence[np.ndarray]) -> Sequences:
+    share = MAX_VALUES / sum(x.size for x in sequences)
+    return Sequences.pack(sequences if share >= 1 else [x[: max(3, int(share * len(x)))] for x in sequences])
 
 
 def _uneven_spreads(X: Sequences, names: np.ndarray) -> str | None:
@@ -49,31 +57,26 @@ def _uneven_spreads(X: Sequences, names: np.ndarray) -> str | None:
     )
 
 
-def _bookkeeping_columns(X: Sequences, names: np.ndarray) -> str | None:
-    """Find times and ids whose columns have unusual names.
+def is_time_or_id(sequences: Sequence[np.ndarray]) -> np.ndarray:
+    """Tell for each feature whether it looks like a time or an id whose column has an unusual name.
 
     A clock mostly takes one step from frame to frame. An id changes only where a clock jumps, if at all.
     """
+    X = sequences if isinstance(sequences, Sequences) else _sample(sequences)
     if len(X.frames) - len(X) < 2:
-        return None
+        return np.zeros(X.n_features, bool)
 
     def steps(feature: np.ndarray) -> np.ndarray:
         return np.delete(np.diff(feature), X.offsets[1:-1] - 1)
 
-    is_clock, jumps = np.zeros(len(names), bool), np.zeros(len(X.frames) - len(X), bool)
+    is_clock, jumps = np.zeros(X.n_features, bool), np.zeros(len(X.frames) - len(X), bool)
     for index, taken in enumerate(map(steps, X.frames.T)):
         usual = np.median(taken)
         is_usual = np.abs(taken - usual) < CLOCK_JITTER * abs(usual)
         if is_usual.mean() >= CLOCK_SHARE:
             is_clock[index], jumps = True, jumps | ~is_usual
     is_id = [np.ptp(feature) > 0 and not steps(feature)[~jumps].any() for feature in X.frames.T]
-    suspects = names[is_clock | is_id]
-    if not len(suspects):
-        return None
-    return (
-        f"These features look like times or ids: {listed(suspects)}. "
-        "If so, name them in dataset.time, dataset.sequence, dataset.group or dataset.ignore."
-    )
+    return is_clock | is_id
 
 
 def _look_alikes(values: np.ndarray | None, kind: str) -> str | None:

@@ -1,10 +1,11 @@
 """Suggest the settings of a first run."""
 
+import json
 from typing import NamedTuple
 
 import numpy as np
 
-from owbench.datasets.cautions import SPREAD_RATIO
+from owbench.datasets.cautions import SPREAD_RATIO, is_time_or_id
 from owbench.inspection.summary import Summary
 
 # Aligning two sequences takes time in the square of their length, so longer ones are shortened.
@@ -21,11 +22,19 @@ class Advice(NamedTuple):
     reason: str
 
 
-def advise(summary: Summary, can_cut_windows: bool) -> list[Advice]:
+def advise(summary: Summary, can_cut_windows: bool, can_ignore: bool = False) -> list[Advice]:
     """Return the settings to add to the data's own. There are none if it has fewer than two classes."""
     data, advice, steps = summary.data, [], []
     if len(data.classes) < 2:
         return []
+    is_kept = np.ones(data.n_features, bool)
+    if can_ignore and data.feature_names and 0 < (is_suspect := is_time_or_id(data.X)).sum() < len(is_kept):
+        is_kept, suspects = ~is_suspect, np.array(data.feature_names)[is_suspect].tolist()
+        reason = (
+            "A time or an id among the features can give the label away. If one of these tells the sequences "
+            "apart or orders their frames, name it in dataset.sequence or dataset.time instead."
+        )
+        advice.append(Advice([f"dataset.ignore={json.dumps(suspects, ensure_ascii=False)}"], reason))
     if (length := np.median(summary.lengths)) > MAX_FRAMES:
         reason = f"The median sequence has {length:,.0f} frames, which is slow to align."
         if can_cut_windows and summary.lengths.min() >= WINDOW:
@@ -33,7 +42,7 @@ def advise(summary: Summary, can_cut_windows: bool) -> list[Advice]:
             advice.append(Advice([f"dataset.window={WINDOW}", f"dataset.step={step}"], reason))
         else:
             steps.append(("resample", reason))
-    spreads = summary.std[summary.high > summary.low]
+    spreads = summary.std[is_kept & (summary.high > summary.low)]
     if not data.recipe and len(spreads) and spreads.max() > SPREAD_RATIO * spreads.min():
         steps.append(("standardise", "The channels' scales differ more than tenfold."))
     if steps:

@@ -17,7 +17,8 @@ MAX_LEGEND_LABELS = 40
 # The signal is drawn as its range in each of this many slices.
 N_SLICES = 1000
 # The lower edge and the height of each row.
-SIGNAL, PREDICTED, TRUE = (1.65, 1.0), (0.5, 1.0), (0.0, 0.35)
+SIGNAL, NOVEL, PREDICTED, TRUE = (1.7, 1.0), (1.55, 0.1), (0.5, 1.0), (0.0, 0.35)
+NOVEL_LABEL = "unlike training"
 
 
 @styled
@@ -25,6 +26,7 @@ def plot_timelines(recordings: Sequence[Any], timelines: Sequence[Any]) -> Figur
     """Draw each recording's signal, its predicted segments and its own labels.
 
     A predicted segment is as high as its probability, and "unknown" is hatched. Unmarked frames are blank.
+    A black strip marks the frames that are unlike anything in training.
 
     Parameters
     ----------
@@ -58,12 +60,16 @@ def plot_timelines(recordings: Sequence[Any], timelines: Sequence[Any]) -> Figur
         styles[None] = {"facecolor": "white", "edgecolor": MUTED, "hatch": "////"}
 
     figure, axes = new_figure(1.4 * PAGE_WIDTH, 0.5 + 1.5 * len(pairs), len(pairs))
-    for ax, (recording, _), (predicted, true) in zip(axes, pairs, rows, strict=True):
+    for ax, (recording, timeline), (predicted, true) in zip(axes, pairs, rows, strict=True):
         edges, unit = _frame_edges(recording)
         _draw_signal(ax, recording, edges)
         _draw_segments(ax, predicted, edges, PREDICTED, styles)
         _draw_segments(ax, true, edges, TRUE, styles)
-        ticks = {"Signal": SIGNAL, "Predicted": PREDICTED} | ({"True": TRUE} if true else {})
+        novel = np.flatnonzero(np.diff(timeline.is_novel, prepend=False, append=False)).reshape(-1, 2)
+        _draw_segments(ax, [(*ends, "", 1.0) for ends in novel], edges, NOVEL, {"": {"facecolor": INK}})
+        ax.ticklabel_format(axis="x", style="plain", useOffset=False)
+        ax.locator_params(axis="x", nbins=6)
+        ticks = {"Signal": SIGNAL, "Predicted, by\nprobability": PREDICTED} | ({"True": TRUE} if true else {})
         ax.set_yticks([bottom + height / 2 for bottom, height in ticks.values()], list(ticks))
         ax.set(xlim=(edges[0, 0], edges[-1, 1]), ylim=(-0.1 if true else 0.4, sum(SIGNAL)))
         ax.set_title(shorten(recording.name, 80), loc="left")
@@ -75,6 +81,8 @@ def plot_timelines(recordings: Sequence[Any], timelines: Sequence[Any]) -> Figur
     if len(styles) <= MAX_LEGEND_LABELS:
         handles = [Patch(linewidth=0, **style) for style in styles.values()]
         labels = ["unknown" if name is None else name for name in styles]
+        if any(timeline.is_novel.any() for _, timeline in pairs):
+            handles, labels = [*handles, Patch(facecolor=INK)], [*labels, NOVEL_LABEL]
         add_legend(figure, handles, labels, rows=min(10 * len(pairs), 20))
     return figure
 

@@ -111,9 +111,20 @@ def ranking_answers(ranking: Ranking, baseline: Baseline, display: DisplayNames)
     return [first, second, *_outcome_answers(outcomes, baseline, display)]
 
 
-def external_answer(ranking: Ranking) -> Answer:
-    """Say where the best method that ran here stands among the published and added ones."""
-    ours, methods = ranking.best_run, ranking.methods
+def focus_answer(ranking: Ranking, ours: int) -> Answer:
+    """Say how the method at that position does against the best one."""
+    wins, ties, losses = ranking.record(ours, 0)
+    return Answer(
+        ranking.methods[ours].label,
+        f"has a mean rank of {ranking.test.mean_ranks[ours]:.2f}, at {_mean_accuracy(ranking, ours)}. "
+        f"Against {ranking.methods[0].label} it has {count(wins, 'win')}, {count(ties, 'tie')} and "
+        f"{count(losses, 'loss', 'losses')}.",
+    )
+
+
+def external_answer(ranking: Ranking, ours: int) -> Answer:
+    """Say where the method at that position stands among the published and added ones."""
+    methods = ranking.methods
     theirs = next(place for place, method in enumerate(methods) if not method.entries)
     place = 1 + int(np.sum(ranking.test.mean_ranks < ranking.test.mean_ranks[ours]))
     wins, ties, losses = ranking.record(ours, theirs)
@@ -130,9 +141,11 @@ def standing_answer(rows: Sequence[Row]) -> Answer:
     """Say the same for one data set, from the rows of its table of external results."""
     ours = next(row for row in rows if row["source"] == "run")
     theirs = next(row for row in rows if row["source"] != "run")
+    n_tied = sum(row["rank"] == ours["rank"] for row in rows) - 1
+    tie = f", tied with {count(n_tied, 'other')}" if n_tied else ""
     return Answer(
         _beside(row["source"] for row in rows),
-        f"{ours['method']} is number {ours['rank']} of {len(rows):,}. "
+        f"{ours['method']} is number {ours['rank']} of {len(rows):,}{tie}. "
         f"The best of those is {theirs['method']}, at {percent(theirs['accuracy'])}%.",
     )
 

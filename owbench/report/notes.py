@@ -1,7 +1,9 @@
 """The facts and cautions that go with the report's figures."""
 
+from collections import Counter
 from collections.abc import Sequence
 
+from owbench.experiment import Result
 from owbench.report.comparisons import Comparison
 from owbench.report.published import published_source
 from owbench.report.ranking import Ranking
@@ -54,6 +56,18 @@ def coverage_warning(study: Study) -> str | None:
     )
 
 
+def mixed_code_warning(results: Sequence[Result]) -> str | None:
+    """Warn where a component was edited or upgraded, and only some of its runs were repeated."""
+    versions = {pair for result in results for pair in result.code.items()}
+    counts = Counter(name for name, _ in versions)
+    if not (mixed := sorted(name for name in counts if counts[name] > 1)):
+        return None
+    return (
+        f"These runs come from several versions of the code of {listed(mixed)}, which the report treats as "
+        "one method. Repeat the earlier sweeps to bring their runs up to date."
+    )
+
+
 def study_notes(study: Study, comparisons: Sequence[Comparison], studies: Sequence[Study]) -> list[str]:
     """List the cautions that apply to one study."""
     entries, results = study.entries, study.results
@@ -94,6 +108,8 @@ def study_notes(study: Study, comparisons: Sequence[Comparison], studies: Sequen
     if any(other is not study and other.dataset == study.dataset for other in studies):
         notes.append("Other runs under this name used other data or other splits. They are not pooled.")
     notes += sorted({source for entry in entries if (source := published_source(entry.results[0]))})
+    # Each resample has duplicates of its own, so the first run speaks for all.
+    notes += [f"About the data: {warning}" for warning in results[0].data_warnings]
     warnings = sorted({warning for result in results for warning in result.warnings})
     notes += [f"A run warned: {warning}" for warning in warnings[:MAX_WARNINGS]]
     if len(warnings) > MAX_WARNINGS:

@@ -1,6 +1,6 @@
 """Runs every snippet of README.md and docs/, page by page, in a folder that holds the example plugins.
 
-A block whose first line is `# some/file.py` or `# some/file.yaml` is written to that file. After
+A block whose opening comments include `# some/file.py` or `# some/file.yaml` is written to that file. After
 `<!-- not run: REASON -->`, Python is only compiled, and commands are only checked for wrong names and keys.
 After `<!-- needs: NAME ... -->`, the same holds unless each name is a module or a folder in OWBENCH_DATA.
 """
@@ -79,8 +79,8 @@ def test_every_snippet_works(bench, real_figures, page):
     shutil.copytree(ROOT / "plugins", "plugins", ignore=shutil.ignore_patterns("__pycache__"))
     namespace = {"__name__": "__main__"}
     for is_run, language, code in blocks(page):
-        if file := re.match(r"# ([\w/]+\.(?:py|yaml))\n", code):
-            bench.write(file[1], code[file.end() :])
+        if file := re.match(r"(?:#.*\n)*?# ([\w/]+\.(?:py|yaml))\n", code):
+            bench.write(file[1], code)
             assert discover() == []
         elif language == "python":
             compiled = compile(code, page.name, "exec")

@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 import pytest
 
 from tests.datasets.test_cases import CASES
@@ -52,3 +53,15 @@ def test_reading_options_on_the_command_line(bench, monkeypatch, arguments, head
 def test_a_pattern_that_the_shell_expanded_is_explained(bench):
     bench.write("other.csv", "label,x\na,1\n")
     assert "Put a pattern in quotes" in bench.error("inspect tiny.csv other.csv")
+
+
+@pytest.mark.usefixtures("untracked")
+def test_the_suggested_command_leaves_out_ids_and_times(bench):
+    rng = np.random.default_rng(0)
+    rows = [
+        [take, "ab"[take // 10], step / 10, *rng.normal(size=2)] for take in range(20) for step in range(12)
+    ]
+    bench.write_table("noise.csv", [["Trial ID", "label", "Time (s)", "x", "y"], *rows])
+    command = bench.run("inspect noise.csv dataset.window=6").out.splitlines()[-1].strip()
+    assert "standardise" not in command
+    assert "2 features (x, y)" in bench.run(command.removeprefix("owbench ")).out

@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
 from tests.cli.bench import PROBES, QUICK, TINY, tiny_table
@@ -121,3 +122,24 @@ def test_a_file_with_the_same_numbers_and_new_ids_is_run_again(bench):
     (result,) = bench.results()
     (predictions,) = bench.outputs.glob(f"runs/*{result.identity[:16]}/predictions.csv")
     assert "take2" in predictions.read_text()
+
+
+@pytest.mark.usefixtures("untracked")
+def test_the_report_warns_of_runs_from_two_versions_of_a_plugin(bench):
+    plugin = bench.write("plugins/probes.py", PROBES)
+    line = f"{TINY} reducer=none distance=gap split=holdout"
+    bench.run(f"-m {line} seed=0,1")
+    plugin.write_text(f"{plugin.read_text()}\nEDITED = True\n")
+    bench.run(line)
+    assert "several versions of the code of distance=gap" in bench.run("report").err
+    bench.run(f"{line} seed=1")
+    assert "several versions" not in bench.run("report").err
+
+
+@pytest.mark.usefixtures("untracked")
+def test_the_report_repeats_the_warnings_about_the_data(bench):
+    X = np.random.default_rng(0).normal(size=(6, 5, 2))
+    np.savez("copies.npz", X_train=X, y_train=[0, 1] * 3, X_test=X[:4], y_test=[0, 1] * 2)
+    bench.run("dataset=file dataset.path=copies.npz reducer=none distance=dtw")
+    bench.run("report")
+    assert "4 test sequences of copies also found" in (bench.outputs / "report/index.html").read_text()

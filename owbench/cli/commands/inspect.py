@@ -40,7 +40,8 @@ def main(argv: list[str]) -> int:
     name = arguments.data if is_name(arguments.data) else "file"
     source = [f"dataset={name}", *([f"dataset.path={arguments.data}"] if name != arguments.data else [])]
     summary = Summary(data)
-    advice = advise(summary, "window" in registry.get("dataset", name).defaults and "window" not in options)
+    free = registry.get("dataset", name).defaults.keys() - options.keys()
+    advice = advise(summary, "window" in free, {"ignore", "features"} <= free)
     settings = [argument for item in advice for argument in item.arguments]
     command = shlex.join(["owbench", *source, *arguments.reading, *settings]) if advice else None
 

@@ -28,7 +28,7 @@ def main(argv: list[str]) -> int:
     parser.add_key("published", type=_items, help="the published methods to show, or none (all)")
     parser.add_key("results", action="append", default=[], help="CSV files or folders of results to add")
     parser.add_key("names", help='display names: a YAML file, or a mapping such as "{opw: OPW}"')
-    parser.add_key("focus", help="the method that the scatter plots set against the others (the best)")
+    parser.add_key("focus", help="the method that the summary and the scatter plots follow (the best)")
     arguments = parser.parse(argv)
 
     # These are imported after parsing, so that --help and a wrong option answer at once.
@@ -36,6 +36,7 @@ def main(argv: list[str]) -> int:
     from owbench.report.contents import Options
     from owbench.report.external import added_methods, published_methods, why_unused
     from owbench.report.names import DisplayNames
+    from owbench.report.notes import mixed_code_warning
     from owbench.report.sections import plan_sections
     from owbench.report.studies import gather_studies, select_results
     from owbench.report.writing import write_report
@@ -50,6 +51,9 @@ def main(argv: list[str]) -> int:
             problems = [str(warning.message) for warning in caught]
             for problem in problems:
                 warn(problem)
+    if mixed := mixed_code_warning(results):
+        warn(mixed)
+        problems.append(mixed)
     studies = gather_studies(results, display)
 
     chosen = {("none",): (), ("all",): None}.get(arguments.published, arguments.published)

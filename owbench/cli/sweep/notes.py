@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from owbench.cli.console import say, warn
-from owbench.experiment.config.options import step_names
+from owbench.experiment.execution.cautions import data_warnings, describe_duplicates
 from owbench.experiment.execution.job import Job
-from owbench.words import count, listed
+from owbench.words import listed
 
 FEW_GROUPS = 5
 
@@ -23,32 +23,17 @@ class DataNotes:
         self._once(say, job, data.describe())
         if data.is_test is None or split not in ("auto", "given"):
             self._once(say, job, f"  {_describe_split(job)}")
-        is_standardised = "standardise" in step_names(job.config["features"])
-        for text in data.warnings:
-            if not (is_standardised and "=standardise" in text):
-                self._once(warn, job, text)
+        for text in data_warnings(job):
+            self._once(warn, job, text)
         if (data.digest, job.split_digest) not in self._checked_splits:
             self._checked_splits.add((data.digest, job.split_digest))
-            if text := _describe_duplicates(job):
+            if text := describe_duplicates(job):
                 self._once(warn, job, text, topic=f"duplicates in split={split}")
 
     def _once(self, tell: Callable[[str], None], job: Job, text: str, topic: str = "") -> None:
         if (key := (job.data.digest, topic or text)) not in self._printed:
             self._printed.add(key)
             tell(text)
-
-
-def _describe_duplicates(job: Job) -> str:
-    data = job.data
-    copies = {test: train for fold in job.folds for train, test in data.duplicates(*fold)}
-    if not copies:
-        return ""
-    names = range(len(data.X)) if data.ids is None else data.ids
-    pairs = listed((f"{names[test]} = {names[train]}" for test, train in copies.items()), 3)
-    return (
-        f"{count(len(copies), 'test sequence')} of {data.name} also found in training ({pairs}). "
-        "Such duplicates make the scores too high."
-    )
 
 
 def _describe_split(job: Job) -> str:

@@ -3,6 +3,7 @@
 Runs that differ only in their seed or resample share a line, with their mean and standard deviation.
 """
 
+import shlex
 import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -269,4 +270,5 @@ def _common(settings: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _spelled(settings: dict[str, Any]) -> str:
-    return " ".join(f"{key}={value}" for key, value in settings.items())
+    words = (f"{key}={value}" for key, value in settings.items())
+    return " ".join(shlex.quote(word) if " " in word else word for word in words)

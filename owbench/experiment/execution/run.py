@@ -15,6 +15,7 @@ from owbench.experiment.config.naming import describe_method, run_name
 from owbench.experiment.config.options import Config
 from owbench.experiment.config.settings import changed, effective
 from owbench.experiment.execution.calibration import calibration_weights
+from owbench.experiment.execution.cautions import data_warnings, describe_duplicates
 from owbench.experiment.execution.importance import accuracy_losses, summarise_losses
 from owbench.experiment.execution.job import Job
 from owbench.experiment.execution.pipeline import Fit, Fitter
@@ -111,6 +112,8 @@ def _run_folds(job: Job, stages: StageCache, code: Code) -> tuple[Result, _Train
         requested=job.method,
         validation=summarise(validations) if validations else {},
         importance=summarise_losses(np.concatenate(losses), tested, data) if losses else [],
+        code=code.by_component(effective(first.config)),
+        data_warnings=list(filter(None, [*data_warnings(job), describe_duplicates(job)])),
     )
     return result, first, first_score
 

@@ -62,6 +62,14 @@ class Code:
             found += [self._of_component(component), *map(self._of_name, _targets(node))]
         return found
 
+    def by_component(self, config: Config) -> dict[str, str]:
+        """Return a short digest for each method in a config, under a name such as "distance=dtw"."""
+        return {
+            f"{component.kind}={component.name}": self._of_component(component)[:16]
+            for _, component, _ in nodes(config)
+            if component.kind not in ("dataset", "split")
+        }
+
     def of_built_ins(self) -> list[str]:
         """Return the digests of all built-in methods, for a search that may choose any of them."""
         methods = [component for component in registry.components() if component.kind != "dataset"]

@@ -217,6 +217,10 @@ class Result:
         With `importance=true`, how much each channel matters.
     folder : Path, optional
         Where the record was read from.
+    code : dict of str to str
+        A digest of each component's code, under names such as "distance=dtw".
+    data_warnings : list of str
+        What looked wrong in the data or in its split.
 
     Examples
     --------
@@ -250,6 +254,8 @@ class Result:
     validation: dict[str, float] = field(default_factory=dict)
     importance: list[Importance] = field(default_factory=list)
     folder: Path | None = field(default=None, compare=False)
+    code: dict[str, str] = field(default_factory=dict)
+    data_warnings: list[str] = field(default_factory=list)
 
     @property
     def method_seconds(self) -> float:

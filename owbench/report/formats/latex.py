@@ -152,8 +152,10 @@ def _measure(column: Column, column_cells: list[Cell]) -> _Measured:
 
 
 def _parts(columns: list[_Measured]) -> list[list[_Measured]]:
-    """Cut the columns into parts that fit. Each starts with the columns up to the first one of text."""
+    """Cut the columns into parts that fit. Each starts with the columns that name the rows."""
     n_leading = next((index + 1 for index, each in enumerate(columns) if each.column.kind == "text"), 0)
+    # A row that compares two methods needs both names.
+    n_leading += [each.column.key for each in columns[n_leading : n_leading + 1]] == ["against"]
     parts = [columns[:n_leading]]
     for column in columns[n_leading:]:
         if _room([each.narrowest for each in (*parts[-1], column)]) < 0:

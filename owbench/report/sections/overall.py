@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import combinations
 
-from owbench.report.answers import Answer, external_answer, ranking_answers
+from owbench.report.answers import Answer, external_answer, focus_answer, ranking_answers
 from owbench.report.contents import Options, Picture, Section, Topic, with_notes
 from owbench.report.external import CREDIT
 from owbench.report.figures.critical_difference import MAX_METHODS, plot_critical_difference
@@ -37,9 +37,11 @@ def overall_section(studies: Sequence[Study], options: Options) -> Section:
     topics: list[Topic] = []
     if ranking:
         answers += ranking_answers(ranking, options.baseline, options.display)
+        if position := _focus_position(ranking, options.focus):
+            answers.append(focus_answer(ranking, position))
         topics += _own_topics(ranking, options.focus, notes)
     if wider:
-        answers.append(external_answer(wider))
+        answers.append(external_answer(wider, _focus_position(wider, options.focus)))
         topics.append(_external_topic(wider, options.focus))
     topics.append(Topic("The winner on each data set", [with_notes(overall.overview(studies), notes)]))
     if not answers:

@@ -118,7 +118,7 @@ def pairs(ranking: Ranking, suffix: str) -> Table:
         Column("against", "Against"),
         *(Column(key, key.capitalize(), "count") for key in ("wins", "ties", "losses")),
         Column("mean_difference", "Mean Δ accuracy", "percent"),
-        Column("p", "p, uncorrected", "p_value"),
+        Column("p", "Raw p", "p_value"),
         Column("p_holm", "p", "p_value"),
     ]
     caption = f"Data sets won, tied and lost, and the mean lead in points. {TEST}; bold is below 0.05."
