@@ -65,19 +65,18 @@ def summaries(measured: pd.DataFrame, accuracy: pd.DataFrame, seconds: pd.DataFr
 
 
 @styled
-def plot(accuracy: pd.Series, seconds: pd.Series, published: pd.Series) -> Figure:
-    """Draw mean accuracy against total time. Published methods were not timed here, so they are lines."""
-    figure, (ax,) = new_figure(5.6, 3.2)
-    for key, name in {"HC2": "HIVE-COTE 2", "ROCKET": "ROCKET"}.items():
-        ax.axhline(published[key], color=MUTED, linewidth=0.8, linestyle="--")
-        place = ax.get_yaxis_transform()
-        ax.text(0.01, published[key] + 0.15, f"{name} (published)", transform=place, color=MUTED, size=8)
+def plot(accuracy: pd.Series, ratios: pd.Series, published: float) -> Figure:
+    """Draw mean accuracy against time. HIVE-COTE 2 was not timed here, so it is a line."""
+    figure, (ax,) = new_figure(5.6, 3.0)
+    ax.axhline(published, color=MUTED, linewidth=0.8, linestyle="--")
+    place = ax.get_yaxis_transform()
+    ax.text(0.01, published + 0.2, "HIVE-COTE 2 (published; not timed)", transform=place, color=MUTED, size=8)
     for method in accuracy.index:
-        point = seconds[method], accuracy[method]
+        point = ratios[method], accuracy[method]
         ax.plot(*point, "o", color=PALETTE[method == "auto"])
-        ax.annotate(NAMES[method], point, xytext=(6, -3), textcoords="offset points")
-    ax.set(xlim=(0, 1.35 * seconds.max()), ylabel="Mean accuracy (%)")
-    ax.set_xlabel("CPU seconds to fit and predict all twelve sets once")
+        ax.annotate(NAMES[method], point, xytext=(6, -7), textcoords="offset points")
+    ax.set(xlim=(0, 1.35 * ratios.max()), ylabel="Mean accuracy (%)")
+    ax.set_xlabel("CPU time to fit and predict, in times MiniRocket's (median of 12 sets)")
     ax.margins(y=0.1)
     return figure
 
@@ -99,7 +98,8 @@ def main() -> None:
     means = 100 * shared.groupby("method")["accuracy"].mean()
     with pd.option_context("display.precision", 2, "display.width", 200, "display.max_columns", None):
         print(*summaries(measured, accuracy, seconds), means, sep="\n\n")
-    plot(means, seconds.sum(), published_accuracies(shared).mean()).savefig(options.plot)
+    ratios = seconds.div(seconds["minirocket"], axis=0).median()
+    plot(means, ratios, published_accuracies(shared)["HC2"].mean()).savefig(options.plot)
 
 
 if __name__ == "__main__":
