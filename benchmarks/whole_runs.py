@@ -12,16 +12,6 @@ from owbench.experiment import read_results
 SWEEP = ["-m", "owbench", "-m", "reducer=none,lda,owda", "dim=2,5,8", "classifier=knn,svm"]
 DIGITS = ["-m", "owbench", "dataset=spoken_arabic_digits", "reducer=none"]
 BEST = {"japanese_vowels": 8, "spoken_arabic_digits": 8, "msr_action3d": 10, "msr_daily_activity3d": 25}
-TENFOLD = """
-import numpy as np
-from owbench.classifiers import KNN
-from owbench.datasets import load
-from owbench.distances import DTW
-from owbench.metrics import evaluate
-
-data = load("spoken_arabic_digits")
-evaluate(KNN(DTW()).fit(data.X_train, data.y_train), data.X_test * 10, np.tile(data.y_test, 10))
-"""
 # A child inherits its parent's peak memory, so a small process stands between us and the command.
 PEAK_KIB = """
 import resource, subprocess, sys
@@ -68,7 +58,4 @@ def runs() -> Iterator[str]:
     yield measure("The README's sweep, compiling the kernels", SWEEP, compile_again=True)
     yield measure("The README's sweep, kernels cached", SWEEP)
     yield measure("Digits, DTW 1-NN", [*DIGITS, "distance=dtw"])
-    yield measure("Digits, OPW 1-NN", [*DIGITS, "distance=opw"])
     yield measure("Digits, DTW 1-NN, map=false", [*DIGITS, "distance=dtw", "map=false"])
-    yield measure("Digits, OPW 1-NN, map=false", [*DIGITS, "distance=opw", "map=false"])
-    yield measure("Digits, DTW 1-NN and MAP, ten times the queries", ["-c", TENFOLD])

@@ -20,7 +20,7 @@ from owbench.kernels.costs import aligned_empty
 from owbench.kernels.groups import GROUP_INDICES
 from owbench.kernels.simd import LANES
 from owbench.parameters import check_choice, check_count, check_number
-from owbench.sequences import Sequences
+from owbench.sequences import Sequences, check_sequences
 
 # Keeps a frame's scaling within the range that the solvers watch.
 MIN_WEIGHT = 1e-60
@@ -110,6 +110,19 @@ class TransportDistance(ScaledDistance):
         shape = self._log_kernel()
         prior, tilt = prior_and_tilt(shape, n, m)
         return prior, shape.sharpness * tilt
+
+    def _plans(self, points: np.ndarray, masses: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+        """Give the plans of `align` for pairs of weighted sequences that all have one length."""
+        if self.backend != "numba" or self.periodic or type(self).align is not TransportDistance.align:
+            return np.array([self.align(points[a], points[b], masses[a], masses[b]).plan for a, b in pairs])
+        side, length = self._prepare(check_sequences(points), np.float64), points.shape[1]
+        shares = np.concatenate([_shares("masses", row, length) for row in masses])
+        plans = np.zeros((len(pairs), length, length))
+        solve = partial(
+            self._solver(side, side).solve, weights=(shares, shares), plan=plans.reshape(-1, length)
+        )
+        run_stoppable(solve, [np.ascontiguousarray(pairs)], plans.size)
+        return plans
 
     def _solver(self, queries: Side, references: Side) -> Solver:
         shape = self._log_kernel()._replace(cost=FRAME_COSTS[self.frame_cost])

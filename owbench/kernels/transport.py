@@ -97,7 +97,8 @@ def solve_pairs(
     """`out[k]` gets the value and the marginal error for the query and the reference in `pairs[k]`.
 
     With `tol`, the optimum replaces `n_sweeps` sweeps.
-    For a single pair, `weights` may hold both marginals and `plan` may take the plan; else they are empty.
+    Where each side has one length, `weights` may hold each side's marginals end to end, and `plan` may take
+    the pairs' plans one below the other. Otherwise they are empty.
 
     Returns the number of pairs done. If the next does not fit in `workspace`, the floats that it needs
     follow, and its band's `width`, from which another call can go on.
@@ -105,7 +106,9 @@ def solve_pairs(
     weighted = len(weights[0]) > 0
     for pair in range(len(pairs)):
         x, y = sequence_at(queries, pairs[pair, 0]), sequence_at(references, pairs[pair, 1])
-        a, b, row_step, column_step = address(weights[0]), address(weights[1]), y.length, 1
+        a = ahead(address(weights[0]), weighted * pairs[pair, 0] * x.length)
+        b = ahead(address(weights[1]), weighted * pairs[pair, 1] * y.length)
+        row_step, column_step = y.length, 1
         if tol is not None and x.length > y.length:
             # The optimum is symmetric, and Newton's system is as large as the rows are many.
             x, y, a, b, row_step, column_step = y, x, b, a, 1, y.length
@@ -135,6 +138,6 @@ def solve_pairs(
 
         out[pair, 0], out[pair, 1] = value_and_error(problem)
         if plan.size:
-            _write_plan(problem, address(plan), row_step, column_step)
+            _write_plan(problem, ahead(address(plan), pair * x.length * y.length), row_step, column_step)
         width = 0.0
     return len(pairs), 0, 0.0

@@ -177,8 +177,7 @@ class OWDA(LinearReducer):
         """Align in `subspace` (None: the input's space), and take the scatters in the input's space."""
         pairs = pairs_of_classes(np.array([mode.label for mode in modes]), self.n_supports, "n_supports")
         supports, aligned, masses, within = self._barycenters(X, mean, modes, distance, subspace)
-        plans = [distance.align(aligned[a], aligned[b], masses[a], masses[b]).plan for a, b in pairs]
-        links = AlignedPairs(supports, pairs, np.array(plans))
+        links = AlignedPairs(supports, pairs, distance._plans(aligned, masses, pairs))
         weights = np.array([mode.share for mode in modes])[pairs].prod(axis=1)
         between = links.scatter(weights)
         limit = self.n_supports * len(modes) - 1

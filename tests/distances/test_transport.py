@@ -246,3 +246,13 @@ def test_a_failed_solve_is_an_error(monkeypatch):
     monkeypatch.setattr("owbench.distances.solvers.pot.MAX_ROUNDS", 1)
     with pytest.raises(ValueError, match="did not converge"):
         OPW(cost_scale=1, n_sweeps=None, tol=1e-12, backend="pot")(PAIRS[0]["query"], PAIRS[0]["reference"])
+
+
+@pytest.mark.parametrize("length", [1, 5, 150])
+@pytest.mark.parametrize("n_sweeps", [20, None])
+def test_the_plans_of_many_pairs_are_those_of_each_alone(length, n_sweeps):
+    rng = np.random.default_rng(0)
+    points, masses = rng.normal(size=(4, length, 3)), rng.uniform(0.1, 1, (4, length))
+    opw, pairs = OPW(n_sweeps=n_sweeps).fit(points), np.array([[0, 1], [0, 3], [2, 1], [3, 2]])
+    expected = [opw.align(points[a], points[b], masses[a], masses[b]).plan for a, b in pairs]
+    np.testing.assert_array_equal(opw._plans(points, masses, pairs), expected)

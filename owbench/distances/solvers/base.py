@@ -51,7 +51,8 @@ class Solver:
     ) -> np.ndarray:
         """Give the value and the marginal error for each row of `pairs`: a query and a reference.
 
-        A single pair may have `weights`, and may have its `plan` written into an array of zeros.
+        A single pair may have `weights`, and may have its `plan` written into an array of zeros. The
+        compiled backend takes these for many pairs too, as `solve_pairs` describes.
         Once `stop[0]` is set, the result has no meaning.
         """
         outcome = self._solve(pairs, stop, weights, plan)

@@ -52,4 +52,5 @@ class CompiledSolver(Solver):
             if not len(pending):
                 return outcome
             n, m = self.queries.lengths[pending[0, 0]], self.references.lengths[pending[0, 1]]
+            plan = None if plan is None else plan[done * n :]
             check_workspace(room, n, m, _REMEDY)
