@@ -102,7 +102,7 @@ def test_a_timeline_has_the_files_times_ends_at_gaps_and_scores_only_new_frames(
     assert "of 84 marked frames" in output.lines[1]
     assert output.lines[-1] == "Training data: 84 frames, left out of every score."
     legend = plot_timelines(data.recordings, output.timelines).legends[0]
-    assert [text.get_text() for text in legend.get_texts()] == ["high", "low"]
+    assert [text.get_text() for text in legend.get_texts()] == ["high", "low", "unlike training"]
 
 
 def test_a_stream_gives_the_timeline_with_defaults_from_the_training_data(model):
