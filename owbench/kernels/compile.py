@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.registry import cpu_target
 
 njit: Any = numba.njit  # its annotations lack some of its options
 _INNER_OPTIONS = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -17,7 +18,8 @@ _INNER_OPTIONS = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first call, release the GIL, and keep the machine code on disk where possible."""
     # numba watches only a function's own file, so an edit to a routine that it calls would leave stale code.
-    function.__qualname__ += f"_{_checksum(function.__module__):08x}"
+    # It also numbers the cache files of all processors in one series, which two machines may extend at once.
+    function.__qualname__ += f"_{_checksum(function.__module__):08x}_{_processor_checksum():08x}"
     try:
         return njit(function, nogil=True, error_model="numpy", cache=True)
     except RuntimeError:  # no writable folder for the cache
@@ -32,6 +34,12 @@ def routine(function: Callable[..., Any]) -> Any:
 def inlined(function: Callable[..., Any]) -> Any:
     """A routine that is always merged into its caller."""
     return njit(function, forceinline=True, **_INNER_OPTIONS)
+
+
+@cache
+def _processor_checksum() -> int:
+    """Checksum of the processor's model and instruction sets."""
+    return zlib.crc32(repr(cpu_target.target_context.codegen().magic_tuple()).encode())
 
 
 @cache
