@@ -8,7 +8,7 @@ import pytest
 from sklearn.base import BaseEstimator
 
 from owbench.discovery import is_built_in
-from tests.interface.record import public_objects
+from tests.interface.public import public_objects
 
 
 def section(text, title):
