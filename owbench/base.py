@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from owbench.parameters import check_constraints
 from owbench.sequences import Sequences, SequencesLike, check_sequences
 
 __all__ = ["SequenceTransformer"]
@@ -37,6 +38,18 @@ class SequenceEstimator(BaseEstimator):
     tuning_grid: ClassVar[dict[str, list[Any]]] = {}
     # For each parameter whose value None stands for an estimator, a function that makes that estimator.
     _default_parts: ClassVar[dict[str, Callable[[], Any]]] = {}
+
+    def check_parameters(self) -> None:
+        """Check the parameters against the constraints in the constructor's annotations.
+
+        This runs before the estimator is fitted or used. Extend it for rules that relate two parameters.
+
+        Raises
+        ------
+        ValueError
+            If a parameter is invalid.
+        """
+        check_constraints(self)
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, including those of nested estimators.
@@ -102,15 +115,6 @@ class SequenceTransformer(TransformerMixin, SequenceEstimator):
     >>> Reverse().transform([[1, 2, 3]])[0].ravel()
     array([3., 2., 1.])
     """
-
-    def check_parameters(self) -> None:
-        """Check the parameters. This runs before `learn` and before each `transform`.
-
-        Raises
-        ------
-        ValueError
-            If a parameter is invalid.
-        """
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
         """Set the fitted attributes, whose names end in an underscore. `fit` calls this.

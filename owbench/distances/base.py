@@ -85,9 +85,6 @@ class Distance(SequenceEstimator):
         """
         raise NotImplementedError(f"{type(self).__name__} must define between(self, x, y).")
 
-    def check_parameters(self) -> None:
-        """Raise ValueError for a bad parameter. Runs before every fit and every comparison."""
-
     def fit(self, X: SequencesLike, y: ArrayLike | None = None) -> Self:
         """Learn from the training sequences. A distance with nothing to learn also works without this.
 
