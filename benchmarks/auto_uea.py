@@ -19,8 +19,8 @@ from threadpoolctl import threadpool_limits
 from owbench.classifiers import KNN, AutoClassifier, KernelBlend
 from owbench.classifiers.auto.vote import Vote
 from owbench.datasets import load
-from owbench.datasets.resamples import Resample
 from owbench.distances import DTW, OPW
+from owbench.model_selection.resamples import Resample
 
 PROBLEMS = (
     "ArticularyWordRecognition",

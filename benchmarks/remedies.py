@@ -10,8 +10,8 @@ from sklearn.pipeline import make_pipeline
 from benchmarks import workloads
 from owbench.classifiers import KNN, KernelBlend
 from owbench.datasets import Dataset, load
-from owbench.datasets.splits import validation_folds
 from owbench.metrics import evaluate
+from owbench.model_selection.splits import validation_folds
 from owbench.reducers import LTLDA, OWDA, PCA, RVSML
 
 DIMS = {"japanese_vowels": 8, "spoken_arabic_digits": 8, "msr_action3d": 10, "msr_daily_activity3d": 25}

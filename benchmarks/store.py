@@ -17,7 +17,7 @@ import numpy as np
 from owbench.cli import main as owbench
 from owbench.experiment import read_results
 from owbench.experiment.storage.identity import digest
-from owbench.experiment.storage.records import Records
+from owbench.results.records import Records
 from owbench.tracking.sync import Tracker
 
 SIZES = (100, 1000)

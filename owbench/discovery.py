@@ -23,7 +23,18 @@ from owbench.registry import Component
 
 __all__ = ["BrokenPlugin", "discover", "find"]
 
-BUILT_IN = ("distances", "features", "reducers", "encoders", "classifiers", "adapters", "metrics", "datasets")
+BUILT_IN = (
+    "distances",
+    "features",
+    "reducers",
+    "encoders",
+    "classifiers",
+    "adapters",
+    "metrics",
+    "datasets",
+    "model_selection.splits",
+    "model_selection.resamples",
+)
 ENTRY_POINT_GROUP = "owbench.plugins"
 FOLDER_PACKAGE = "plugins"
 EXTRAS = ("aeon", "torch")

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from owbench.adapters.network import Network, Schedule, one_thread
 from owbench.base import SequenceEstimator
 from owbench.classifiers.base import Classifier
-from owbench.classifiers.folds import deal_folds
+from owbench.model_selection.folds import deal_folds
 from owbench.parameters import check_count, check_flag, check_number
 from owbench.reducers.scatter import frame_mean
 from owbench.registry import register, require_extras

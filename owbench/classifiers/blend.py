@@ -12,11 +12,11 @@ from sklearn.utils import gen_batches
 from owbench.barycenters.order_preserving import slice_means
 from owbench.classifiers.base import ScoringClassifier
 from owbench.classifiers.by_distance import DistanceClassifier
-from owbench.classifiers.folds import check_groups, class_sample
 from owbench.classifiers.landmarks import LandmarkMap
 from owbench.classifiers.ridge import fit_ridge
 from owbench.distances import Distance
 from owbench.encoders import MotionCovariance, RandomConvolutions
+from owbench.model_selection.folds import check_groups, class_sample
 from owbench.parameters import check_choice, check_count
 from owbench.registry import register
 from owbench.sequences import Sequences, SequencesLike, check_sequences

@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from owbench.classifiers.base import Classifier
 from owbench.classifiers.classification import Classification, classify
-from owbench.classifiers.folds import deal_folds
 from owbench.classifiers.ranking import MIN_NEIGHBORS
+from owbench.model_selection.folds import deal_folds
 from owbench.parameters import check_count
 from owbench.sequences import check_labels
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist, pdist
 
 from owbench.base import SequenceEstimator
-from owbench.classifiers.folds import deal_folds
+from owbench.model_selection.folds import deal_folds
 from owbench.sequences import Sequences, SequencesLike, check_labels, check_sequences
 
 # The limit is this margin times this quantile of the held-out training sequences' distances.

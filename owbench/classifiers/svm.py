@@ -12,8 +12,8 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, column_or_1d, validate_data
 
 from owbench.classifiers.base import ScoringClassifier
-from owbench.classifiers.folds import deal_folds
 from owbench.classifiers.machines import Fold, Setting, narrow, train_machines
+from owbench.model_selection.folds import deal_folds
 from owbench.parameters import check_choice, check_count, check_number
 from owbench.progress import progress
 from owbench.registry import register

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from owbench.cli.console import shown
-from owbench.experiment.storage.files import PARTIAL, REMEDIES, explain
+from owbench.files import PARTIAL, REMEDIES, explain
 
 PROBE_BYTES = 4096
 # These can also come from reading.

@@ -1,6 +1,6 @@
 """Named data sets, readers for the user's own files, and splits."""
 
-from owbench.datasets import file, named, resamples, splits  # noqa: F401
+from owbench.datasets import file, named  # noqa: F401
 from owbench.datasets.dataset import Dataset
 from owbench.datasets.loading import from_dataframe, load, load_recordings
 from owbench.datasets.recording import Recording

@@ -115,7 +115,7 @@ def file(
         The sequences, as views of the recordings that they were cut from.
     """
     given = {name: value for name, value in locals().items() if name not in ("path", "test_path")}
-    from owbench.datasets.formats.dispatch import read  # This imports pyarrow and pandas, which is slow.
+    from owbench.io.dispatch import read  # This imports pyarrow and pandas, which is slow.
 
     options = Options(**given)
     try:

@@ -105,8 +105,8 @@ def from_dataframe(frame: "pd.DataFrame", *, name: str = "data", **options: Any)
     >>> [x.shape for x in from_dataframe(frame, sequence="take").X]
     [(2, 1), (1, 1)]
     """
-    from owbench.datasets.formats.columnar import dataframe_table
-    from owbench.datasets.formats.files import read_rows
+    from owbench.io.columnar import dataframe_table
+    from owbench.io.files import read_rows
 
     _check_known(options, [field.name for field in fields(Options) if field.init], "from_dataframe")
     settings = Options(**options)

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from owbench.experiment.storage.result import Fold, Importance, Method, Predictions, Result, read_results
+from owbench.results.result import Fold, Importance, Method, Predictions, Result, read_results
 
 if TYPE_CHECKING:
-    from owbench.experiment.storage.model import Model, load_model
+    from owbench.model.model import Model, load_model
 
 __all__ = ["Fold", "Importance", "Method", "Model", "Predictions", "Result", "load_model", "read_results"]
 
@@ -13,7 +13,7 @@ __all__ = ["Fold", "Importance", "Method", "Model", "Predictions", "Result", "lo
 def __getattr__(name: str) -> Any:
     # On demand: models need scikit-learn and the kernels, and reading results should not wait for those.
     if name in ("Model", "load_model"):
-        from owbench.experiment.storage import model
+        from owbench.model import model
 
         return getattr(model, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

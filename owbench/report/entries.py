@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from owbench.experiment.storage.result import Result
 from owbench.report.grouping import grouped
 from owbench.report.names import PARTS, MethodName
 from owbench.report.statistics.groups import balanced_by_group, precisions_within_groups
 from owbench.report.statistics.inference import Estimate, Sample, paired_test, score_interval
 from owbench.report.statistics.jackknife import Jackknife, balanced_score, class_ranked_map, mean_score
+from owbench.results.result import Result
 
 METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "map": "MAP"}
 HEADLINE_METRICS = {"accuracy": "Accuracy", "map": "MAP"}

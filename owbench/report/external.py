@@ -6,11 +6,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import Literal
 
-from owbench.experiment.storage.result import Result
 from owbench.report.grouping import GIVEN_SPLITS, RECIPE_KEY, WINDOW_KEYS, resample_index, settings_under
 from owbench.report.names import DisplayNames
 from owbench.report.result_files import read_accuracies
 from owbench.report.studies import Study
+from owbench.results.result import Result
 from owbench.words import suggest
 
 PUBLISHED_FILE = Path(__file__).parent / "reference" / "uea_resamples.csv"

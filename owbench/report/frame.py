@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from owbench.experiment.storage.result import Result, read_results
+from owbench.results.result import Result, read_results
 
 if TYPE_CHECKING:
     import pandas as pd

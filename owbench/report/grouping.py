@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from owbench.experiment.storage.result import Result
+from owbench.results.result import Result
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)

@@ -4,7 +4,7 @@ import csv
 from functools import cache
 from importlib.resources import files
 
-from owbench.experiment.storage.result import Result
+from owbench.results.result import Result
 
 # With any other setting changed, a run is no longer the paper's experiment.
 NEUTRAL_KEYS = ("seed", "random_state", "backend", "n_neighbors", "map")

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import combinations_with_replacement
 from pathlib import Path
 
-from owbench.experiment.storage.result import Result, read_results
 from owbench.report.entries import Entry
 from owbench.report.grouping import (
     CHANNEL_KEYS,
@@ -18,6 +17,7 @@ from owbench.report.grouping import (
     settings_under,
 )
 from owbench.report.names import DisplayNames, MethodName, differing_items, name_methods
+from owbench.results.result import Result, read_results
 from owbench.words import suggest
 
 

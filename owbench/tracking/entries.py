@@ -8,7 +8,7 @@ from typing import Any
 
 from mlflow.entities import Dataset, DatasetInput, Metric, Param
 
-from owbench.experiment.storage.result import Failure, Result
+from owbench.results.result import Failure, Result
 
 MAX_VALUE_LENGTH = 6000
 # These concern the command, not the run.

@@ -5,7 +5,7 @@ import re
 import sqlite3
 from collections.abc import Iterator
 
-from owbench.experiment.storage.files import REMEDIES
+from owbench.files import REMEDIES
 from owbench.tracking.store import Store
 
 MAX_CAUSE_LENGTH = 300

@@ -9,9 +9,9 @@ import numpy as np
 from mlflow import MlflowClient
 from mlflow.entities import LoggedModelOutput, LoggedModelStatus, Metric, Run
 
-from owbench.experiment.storage.archive.file import read_header
-from owbench.experiment.storage.model import is_intact
-from owbench.experiment.storage.result import Result
+from owbench.model.archive.file import read_header
+from owbench.model.model import is_intact
+from owbench.results.result import Result
 from owbench.tracking import entries
 from owbench.tracking.tags import IDENTITY
 

@@ -10,7 +10,7 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 
 from owbench.discovery import discover
-from owbench.experiment.storage.model import Model, load_model
+from owbench.model.model import Model, load_model
 
 
 @dataclass(frozen=True)

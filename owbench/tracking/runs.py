@@ -4,8 +4,8 @@ from pathlib import Path
 
 from mlflow.entities import Run, RunTag, ViewType
 
-from owbench.experiment.storage.model import MODEL_FILE
-from owbench.experiment.storage.result import Failure, Result
+from owbench.model.model import MODEL_FILE
+from owbench.results.result import Failure, Result
 from owbench.tracking import entries
 from owbench.tracking.models import log_model
 from owbench.tracking.store import Store

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from owbench.experiment.storage.records import Records
-from owbench.experiment.storage.result import Failure, Result
+from owbench.results.records import Records
+from owbench.results.result import Failure, Result
 from owbench.tracking.failures import is_unanswered, local_fault, short_cause, shortened
 from owbench.tracking.store import Store
 from owbench.words import count

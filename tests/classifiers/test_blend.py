@@ -6,9 +6,9 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.preprocessing import KernelCenterer
 
 from owbench.classifiers import KernelBlend, blend
-from owbench.classifiers.folds import class_sample
 from owbench.classifiers.ridge import fit_ridge
 from owbench.distances import DTW
+from owbench.model_selection.folds import class_sample
 
 rng = np.random.default_rng(0)
 y = np.arange(45) % 3

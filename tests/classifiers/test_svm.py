@@ -9,8 +9,8 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, LinearSVC
 
 from owbench.classifiers import SVM, machines
-from owbench.classifiers.folds import deal_folds
 from owbench.classifiers.hinge import solve_squared_hinge
+from owbench.model_selection.folds import deal_folds
 
 
 def problem(n_features=8, n_classes=3, n_samples=90):

@@ -5,8 +5,8 @@ from hydra.core.plugins import Plugins
 from mlflow.store.tracking import sqlalchemy_store  # noqa: F401
 
 from owbench import plots
-from owbench.datasets.formats import dispatch  # noqa: F401
 from owbench.discovery import import_built_ins
+from owbench.io import dispatch  # noqa: F401
 from tests.cli.bench import Blank
 
 import_built_ins()

@@ -12,8 +12,8 @@ import pytest
 
 from owbench.classifiers import KNN
 from owbench.datasets import from_dataframe, load
-from owbench.datasets.splits import KFold
 from owbench.distances import DTW
+from owbench.model_selection.splits import KFold
 from tests.datasets.helpers import frames
 
 CASES = Path(__file__).parent / "cases"

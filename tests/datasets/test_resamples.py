@@ -3,8 +3,8 @@ import pytest
 
 from owbench.classifiers import KNN
 from owbench.datasets import Dataset, load
-from owbench.datasets.resamples import JavaRandom, Resample
 from owbench.distances import DTW
+from owbench.model_selection.resamples import JavaRandom, Resample
 
 
 def test_the_generator_gives_what_java_gives():

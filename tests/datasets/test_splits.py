@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from owbench.datasets import Dataset
-from owbench.datasets.splits import (
+from owbench.model_selection.splits import (
     Auto,
     ByGroup,
     Given,

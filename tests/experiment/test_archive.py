@@ -20,8 +20,8 @@ from owbench.base import SequenceTransformer
 from owbench.classifiers import KNN
 from owbench.distances import DTW
 from owbench.experiment import load_model
-from owbench.experiment.storage.archive.file import read_archive, write_archive
-from owbench.experiment.storage.model import is_intact
+from owbench.model.archive.file import read_archive, write_archive
+from owbench.model.model import is_intact
 from owbench.sequences import Sequences
 
 X = np.random.default_rng(0).normal(size=(6, 5, 6))

@@ -12,9 +12,9 @@ import pytest
 from sklearn.base import clone
 
 from owbench.experiment import Result, load_model, read_results
-from owbench.experiment.storage import result
-from owbench.experiment.storage.archive import file
-from owbench.experiment.storage.mistakes import read_mistakes
+from owbench.model.archive import file
+from owbench.results import result
+from owbench.results.mistakes import read_mistakes
 from tests.cli.bench import client_of, stored_runs
 
 STORED = Path(__file__).parent / "stored"

@@ -16,8 +16,8 @@ from owbench.datasets import load
 from owbench.distances import DTW
 from owbench.experiment import Result, load_model, read_results
 from owbench.experiment.storage.cache import StageCache
-from owbench.experiment.storage.mistakes import read_mistakes
 from owbench.reducers import PCA
+from owbench.results.mistakes import read_mistakes
 from tests.cli.bench import QUICK, TINY, tiny_table
 
 pytestmark = pytest.mark.slow

@@ -11,7 +11,8 @@ import pytest
 from owbench.classifiers import KNN, Calibrated
 from owbench.datasets import from_dataframe
 from owbench.distances import DTW
-from owbench.experiment import Model, applying, load_model
+from owbench.experiment import Model, load_model
+from owbench.model import applying
 from owbench.plots import plot_timelines
 from owbench.streaming import Timeline
 

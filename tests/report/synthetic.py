@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
-from owbench.experiment.storage.result import Fold, Method, Predictions, Result
+from owbench.results.result import Fold, Method, Predictions, Result
 
 AWKWARD = ["a_b & <c>", "$x$", "_hidden", "=1+1"]
 _clock = itertools.count()

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from owbench.experiment.storage.records import Records
-from owbench.experiment.storage.result import STANDARD_METRICS, Fold, Method, Predictions, Result
+from owbench.results.records import Records
+from owbench.results.result import STANDARD_METRICS, Fold, Method, Predictions, Result
 from owbench.tracking.sync import Tracker
 from tests.cli.conftest import bench, empty_store, own_registry  # noqa: F401
 

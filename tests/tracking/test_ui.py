@@ -12,7 +12,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from owbench.experiment.storage.result import Method
+from owbench.results.result import Method
 from tests.browser import chromium
 from tests.tracking.conftest import RESULT, SCORES, Folder
 

@@ -22,7 +22,7 @@ from owbench.classifiers.auto.trend import TrendView
 from owbench.classifiers.auto.vote import Vote, accuracy_and_log_loss
 from owbench.classifiers.auto.warping import WarpingView
 from owbench.classifiers.base import ScoringClassifier
-from owbench.classifiers.folds import check_groups, class_sample
+from owbench.model_selection.folds import check_groups, class_sample
 from owbench.parameters import check_choice, check_count
 from owbench.progress import progress
 from owbench.registry import register

@@ -9,8 +9,8 @@ from scipy.linalg.blas import dtrmm
 from owbench.classifiers.auto.filters import FilterView
 from owbench.classifiers.auto.held_out import Task, inverse_root, solve_dual, solve_primal
 from owbench.classifiers.auto.preparation import View, blocks, describe_all
-from owbench.classifiers.folds import class_sample
 from owbench.kernels.trees import BLOCK, add_votes, grow_tree
+from owbench.model_selection.folds import class_sample
 from owbench.sequences import Sequences
 
 # Up to this many training sequences, the regression is exact. Beyond, all of them are fitted within the

@@ -12,9 +12,9 @@ from owbench.classifiers.auto.preparation import (
     resampled,
     typical_length,
 )
-from owbench.classifiers.folds import class_sample
 from owbench.classifiers.landmarks import whitening
 from owbench.distances import DTW
+from owbench.model_selection.folds import class_sample
 from owbench.sequences import Sequences
 
 MAX_AXES, MAX_FRAMES, MAX_LANDMARKS = 16, 40, 200

@@ -12,10 +12,10 @@ from owbench.cli.console import say, shown, warn
 from owbench.cli.overrides import read_dataset_options
 from owbench.cli.plugins import load_components
 from owbench.datasets import Dataset, load
-from owbench.experiment import applying
-from owbench.experiment.storage.csv_text import csv_bytes
-from owbench.experiment.storage.files import write_whole
-from owbench.experiment.storage.model import Model, load_model, reading_options
+from owbench.files import write_whole
+from owbench.io.csv_text import csv_bytes
+from owbench.model import applying
+from owbench.model.model import Model, load_model, reading_options
 from owbench.words import count, listed
 
 # What each choice of `write` has a row for.

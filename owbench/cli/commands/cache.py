@@ -3,7 +3,7 @@
 from owbench.cli.arguments import Parser
 from owbench.cli.console import say
 from owbench.experiment.storage.cache import StageCache
-from owbench.experiment.storage.records import Records
+from owbench.results.records import Records
 
 
 def main(argv: list[str]) -> int:

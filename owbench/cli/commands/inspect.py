@@ -13,7 +13,7 @@ from owbench.cli.plugins import load_components
 from owbench.datasets import Dataset, load
 from owbench.datasets.loading import is_name
 from owbench.datasets.takes import MissingLabelsError
-from owbench.experiment.storage.files import write_whole
+from owbench.files import write_whole
 
 
 def main(argv: list[str]) -> int:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from owbench.cli.arguments import Parser
 from owbench.cli.console import say, warn
-from owbench.experiment.storage.records import Records
 from owbench.progress import progress
+from owbench.results.records import Records
 from owbench.tracking.sync import Tracker
 from owbench.words import count
 

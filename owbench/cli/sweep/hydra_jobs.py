@@ -14,8 +14,8 @@ from owbench.cli.config.compose import Combination, Composer
 from owbench.cli.config.sources import hydra_errors, restoring_globals
 from owbench.cli.sweep.folders import copy_run
 from owbench.experiment.execution.runner import Outcome
-from owbench.experiment.storage.records import Records
-from owbench.experiment.storage.result import Result
+from owbench.results.records import Records
+from owbench.results.result import Result
 
 log = logging.getLogger("owbench")
 

@@ -33,7 +33,7 @@ from owbench.cli.sweep.plan import PlannedJob
 from owbench.cli.sweep.runner import SweepRunner
 from owbench.discovery import discover
 from owbench.experiment.execution.runner import Outcome
-from owbench.experiment.storage.files import write_whole
+from owbench.files import write_whole
 
 POLL_SECONDS = 0.5
 

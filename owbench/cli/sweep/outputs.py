@@ -8,7 +8,7 @@ from owbench.cli.sweep.table import Row
 from owbench.experiment.config.options import Config
 from owbench.experiment.execution.runner import Outcome
 from owbench.experiment.storage.cache import StageCache
-from owbench.experiment.storage.records import Records
+from owbench.results.records import Records
 from owbench.tracking.sync import Tracker
 
 

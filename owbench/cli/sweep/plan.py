@@ -17,8 +17,8 @@ from owbench.experiment.config.schema import check_settings
 from owbench.experiment.config.settings import GRID, complete, effective
 from owbench.experiment.execution.runner import describe_error
 from owbench.experiment.search.grid import resolve_grid
-from owbench.experiment.storage.result import Method
 from owbench.progress import progress
+from owbench.results.result import Method
 from owbench.words import listed
 
 # Jobs with one identity stay separate if they differ in a key such as `name` or `save_model`.

@@ -8,7 +8,7 @@ from owbench.datasets import Dataset
 from owbench.experiment.config.options import Config
 from owbench.experiment.execution.runner import Outcome, Runner
 from owbench.experiment.storage.cache import StageCache
-from owbench.experiment.storage.records import Records
+from owbench.results.records import Records
 
 SHARED_KEYS = ("dataset", "output_dir", "force", "cache_gb")
 

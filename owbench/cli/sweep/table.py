@@ -13,9 +13,9 @@ from typing import Any
 from owbench.cli.console import columns, shown
 from owbench.experiment.config.options import Config, step_names
 from owbench.experiment.execution.runner import Outcome
-from owbench.experiment.storage.model import MODEL_FILE
-from owbench.experiment.storage.result import Method, Result
+from owbench.model.model import MODEL_FILE
 from owbench.report.published import published_figures
+from owbench.results.result import Method, Result
 from owbench.words import count
 
 HEADINGS = {"map": "MAP", "f1": "F1", "roc_auc": "ROC AUC", "log_loss": "log loss"}

@@ -7,11 +7,11 @@ import numpy as np
 
 from owbench.datasets.assembly import assemble
 from owbench.datasets.dataset import Dataset
-from owbench.datasets.formats.matlab import load_matlab, matlab_variables
 from owbench.datasets.limits import Budget
 from owbench.datasets.named.skeletons import N_JOINTS, drop_untracked
 from owbench.datasets.named.storage import absent, folder_of, partial
 from owbench.datasets.options import Options
+from owbench.io.matlab import load_matlab, matlab_variables
 from owbench.progress import progress
 from owbench.registry import register
 from owbench.words import count
@@ -55,7 +55,7 @@ def chalearn(path: str | PathLike[str] | None = None) -> Dataset:
 
 
 def _read_authors(folder: Path, files: dict[str, Path]) -> Dataset:
-    from owbench.datasets.formats.arrays import read_arrays  # This imports pyarrow and pandas, which is slow.
+    from owbench.io.arrays import read_arrays  # This imports pyarrow and pandas, which is slow.
 
     variables, options = {}, Options(missing="drop")
     for name, file in files.items():

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from owbench.datasets.dataset import Dataset
-from owbench.datasets.formats.text import read_text
 from owbench.datasets.named.skeletons import as_skeletons, clip_names, cross_subject, find_clips, from_zero
 from owbench.datasets.named.storage import absent, folder_of, parse_rows, partial
+from owbench.io.text import read_text
 from owbench.parameters import check_choice
 from owbench.registry import register
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from owbench.datasets.dataset import Dataset, Recipe
-from owbench.datasets.formats.text import read_text
 from owbench.datasets.named.skeletons import (
     N_JOINTS,
     as_skeletons,
@@ -19,6 +18,7 @@ from owbench.datasets.named.skeletons import (
     from_zero,
 )
 from owbench.datasets.named.storage import absent, folder_of, numbered, parse_rows, partial
+from owbench.io.text import read_text
 from owbench.parameters import check_choice
 from owbench.registry import register
 

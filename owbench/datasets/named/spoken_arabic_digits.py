@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from owbench.datasets.dataset import Dataset
-from owbench.datasets.formats.text import read_text
 from owbench.datasets.named.storage import download, folder_of, parse_rows, partial
+from owbench.io.text import read_text
 from owbench.registry import register
 
 URL = "https://archive.ics.uci.edu/static/public/195/spoken+arabic+digit.zip"

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from owbench.datasets.formats.text import parse_numbers
+from owbench.io.text import parse_numbers
 from owbench.words import count, listed
 
 

@@ -3,9 +3,9 @@
 import pkgutil
 from typing import Any
 
+from owbench.adapters.framewise import FrameWise
 from owbench.discovery import find, is_built_in
 from owbench.experiment.config.options import Config, Node, default_node, holds_distance
-from owbench.experiment.framewise import FrameWise
 from owbench.registry import Component
 from owbench.sequences import Sequences
 

@@ -5,7 +5,7 @@ from typing import Any
 from owbench.datasets.dataset import Recipe
 from owbench.experiment.config.options import INNER_DISTANCE, Config, default_node, holds_distance, steps
 from owbench.experiment.config.settings import changed, effective, nodes
-from owbench.experiment.storage.result import Method
+from owbench.results.result import Method
 
 # These say where the data is or how fast a run goes, and do not change what it does.
 NOT_IN_NAMES = ("name", "n_jobs", "path", "test_path")

@@ -3,9 +3,9 @@
 import numpy as np
 
 from owbench.classifiers.calibration import CALIBRATION_PARTS, enough_folds, fit_weights
-from owbench.classifiers.folds import deal_folds
 from owbench.experiment.config.options import Config
 from owbench.experiment.execution.pipeline import Fit, Fitter, calibrates_itself
+from owbench.model_selection.folds import deal_folds
 from owbench.progress import progress
 from owbench.reducers.base import DimensionError
 

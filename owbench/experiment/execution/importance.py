@@ -6,12 +6,12 @@ import numpy as np
 from scipy.stats import t as student
 
 from owbench.datasets import Dataset
-from owbench.datasets.splits import units_to_hold_out
 from owbench.experiment.config.assembly import input_for
 from owbench.experiment.config.options import Config
 from owbench.experiment.execution.pipeline import Fit, Fitter, apply_step
-from owbench.experiment.storage.result import Importance
+from owbench.model_selection.splits import units_to_hold_out
 from owbench.progress import progress
+from owbench.results.result import Importance
 from owbench.sequences import Sequences
 
 N_SHUFFLES = 3

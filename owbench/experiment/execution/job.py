@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from owbench.datasets import Dataset
-from owbench.datasets.splits import Folds
 from owbench.experiment.config.assembly import build, build_classifier
 from owbench.experiment.config.naming import describe_method
 from owbench.experiment.config.options import Config, step_key, steps
@@ -12,7 +11,8 @@ from owbench.experiment.config.settings import changed, effective
 from owbench.experiment.search.grid import TUNABLE
 from owbench.experiment.search.tuning import exhaustive, search_for, stagewise
 from owbench.experiment.storage.identity import Code, digest
-from owbench.experiment.storage.result import Method
+from owbench.model_selection.splits import Folds
+from owbench.results.result import Method
 from owbench.sequences import check_labels
 
 MEASUREMENTS = ("map", "calibrate", "importance", "validate")

@@ -8,7 +8,7 @@ from owbench.classifiers.classification import Classification
 from owbench.datasets import Dataset
 from owbench.experiment.execution.importance import channel_names
 from owbench.experiment.execution.pipeline import Fit, Fitter
-from owbench.experiment.storage.mistakes import Excerpt, Mistake
+from owbench.results.mistakes import Excerpt, Mistake
 
 MAX_MISTAKES, MAX_CHANNELS, MAX_FRAMES = 4, 3, 100
 COMPARED_FRAMES = 16

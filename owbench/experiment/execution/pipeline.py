@@ -17,7 +17,6 @@ from sklearn.utils.validation import has_fit_parameter
 from owbench.classifiers.classification import Classification, add_missing_parts, first_pass
 from owbench.classifiers.ranking import Ranking, sharing_rankings
 from owbench.datasets import Dataset
-from owbench.datasets.splits import units_to_hold_out
 from owbench.discovery import is_built_in
 from owbench.experiment.config.assembly import build, build_classifier, input_for
 from owbench.experiment.config.options import Config, Node, steps
@@ -26,6 +25,7 @@ from owbench.experiment.storage.cache import StageCache
 from owbench.experiment.storage.clock import work_seconds
 from owbench.experiment.storage.identity import Code, digest
 from owbench.features.base import FeatureStep
+from owbench.model_selection.splits import units_to_hold_out
 from owbench.reducers.base import DimensionError, Reducer
 from owbench.reducers.pca import PCA
 from owbench.sequences import Sequences, check_sequences

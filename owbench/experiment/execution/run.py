@@ -26,10 +26,10 @@ from owbench.experiment.search.validation import Changes, Trial, Validation
 from owbench.experiment.storage.artifacts import make_artifacts
 from owbench.experiment.storage.cache import StageCache
 from owbench.experiment.storage.identity import Code
-from owbench.experiment.storage.model import MODEL_FILE, Model
-from owbench.experiment.storage.result import Fold, Predictions, Result
 from owbench.metrics import Evaluation
+from owbench.model.model import MODEL_FILE, Model
 from owbench.progress import progress
+from owbench.results.result import Fold, Predictions, Result
 
 PACKAGES = ("owbench", "numpy", "scipy", "scikit-learn", "numba", "pot", "hydra-core", "mlflow")
 

@@ -19,11 +19,11 @@ from owbench.experiment.execution.job import Job, folder_name
 from owbench.experiment.execution.run import run
 from owbench.experiment.storage.cache import StageCache
 from owbench.experiment.storage.identity import Code, digest
-from owbench.experiment.storage.mistakes import MISTAKES_FILE
-from owbench.experiment.storage.model import MODEL_FILE, reads_as
-from owbench.experiment.storage.records import Records
-from owbench.experiment.storage.result import Failure, Result
+from owbench.model.model import MODEL_FILE, reads_as
 from owbench.reducers.base import DimensionError
+from owbench.results.mistakes import MISTAKES_FILE
+from owbench.results.records import Records
+from owbench.results.result import Failure, Result
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ The effort is bounded by counts, never by the clock, so that every machine makes
 
 import numpy as np
 
-from owbench.classifiers.folds import class_sample
 from owbench.experiment.config.naming import describe_method
 from owbench.experiment.config.settings import DEFAULT_DIM, changed
 from owbench.experiment.search.validation import Changes, Trial, Validation
 from owbench.features.motion import slope_width
+from owbench.model_selection.folds import class_sample
 
 # Each side of a validation fold is thinned to at most this many sequences, frames and values.
 MAX_SEQUENCES, MAX_FRAMES, MAX_VALUES = 500, 25_000, 10_000_000

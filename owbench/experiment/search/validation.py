@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from owbench.datasets import Dataset
-from owbench.datasets.splits import validation_folds
 from owbench.experiment.config.options import Config
 from owbench.experiment.config.settings import changed
 from owbench.experiment.execution.pipeline import Fitter
 from owbench.experiment.execution.scoring import is_lower_better, score, summarise
 from owbench.experiment.storage.cache import StageCache
 from owbench.experiment.storage.identity import Code
-from owbench.experiment.storage.result import STANDARD_METRICS
+from owbench.model_selection.splits import validation_folds
 from owbench.progress import progress
 from owbench.reducers.base import DimensionError
+from owbench.results.result import STANDARD_METRICS
 from owbench.words import suggest
 
 # Config keys with their new values, such as {"reducer": "pca", "dim": 8, "distance.sigma": "auto"}.

@@ -13,9 +13,9 @@ from owbench.datasets import Dataset
 from owbench.experiment.execution.importance import reducer_loadings
 from owbench.experiment.execution.mistakes import worst_mistakes
 from owbench.experiment.execution.pipeline import Fit, Fitter
-from owbench.experiment.storage.csv_text import csv_bytes
-from owbench.experiment.storage.mistakes import MISTAKES_FILE, mistakes_bytes
-from owbench.experiment.storage.result import Result
+from owbench.io.csv_text import csv_bytes
+from owbench.results.mistakes import MISTAKES_FILE, mistakes_bytes
+from owbench.results.result import Result
 
 # The file's array names, and the reducer's attributes that they come from.
 PROJECTION = {"matrix": "components_", "mean": "mean_", "eigenvalues": "eigenvalues_"}

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from filelock import FileLock
 
 from owbench.experiment.storage.clock import work_seconds
-from owbench.experiment.storage.files import write_whole
+from owbench.files import write_whole
 
 Value = TypeVar("Value")
 

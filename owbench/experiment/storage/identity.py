@@ -28,11 +28,11 @@ IGNORED = [
     for name in (
         *("cli", "tracking", "report", "inspection", "plots", "checks", "progress", "words"),
         *(
-            "datasets.formats",
+            "io",
             "datasets.named",
             "experiment.storage.artifacts",
-            "experiment.storage.model",
-            "experiment.storage.archive",
+            "model.model",
+            "model.archive",
         ),
     )
 ]

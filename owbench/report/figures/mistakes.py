@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from owbench.experiment.storage.mistakes import Excerpt, Mistake
 from owbench.plots.style import PAGE_WIDTH, PALETTE, new_figure, shorten, styled
+from owbench.results.mistakes import Excerpt, Mistake
 
 ROW_HEIGHT = 1.05
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from owbench.experiment.storage.mistakes import read_mistakes
 from owbench.plots import plot_confusion
 from owbench.report.answers import baseline_answers, best_answers, standing_answer
 from owbench.report.comparisons import Comparison, against_best, compare, describe_choices
@@ -19,6 +18,7 @@ from owbench.report.notes import coverage_warning, describe_study, study_notes
 from owbench.report.studies import Study, slugify
 from owbench.report.table import Table
 from owbench.report.tables import differences, errors, scores
+from owbench.results.mistakes import read_mistakes
 from owbench.words import count
 
 # Further dimension sweeps are folded away on the page, and those past the maximum are not drawn.

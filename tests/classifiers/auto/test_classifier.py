@@ -6,7 +6,7 @@ from sklearn.metrics import log_loss
 from owbench.classifiers import AutoClassifier
 from owbench.classifiers.auto import classifier, models
 from owbench.datasets import load
-from owbench.experiment.storage.archive.file import read_archive, write_archive
+from owbench.model.archive.file import read_archive, write_archive
 
 
 def waves(count, seed=0, noise=0.5, n_classes=3):

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from owbench.datasets import from_dataframe, load
-from owbench.experiment.storage.csv_text import csv_bytes
+from owbench.io.csv_text import csv_bytes
 from tests.datasets.helpers import frames
 
 TEXT = "sequence,label,x,y\n1,007,0.1,2\n1,007,1e-20,4\n2,é,5,6\n"

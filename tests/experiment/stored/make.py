@@ -17,8 +17,8 @@ from owbench import registry
 from owbench.cli import main
 from owbench.cli.plugins import load_components
 from owbench.experiment import load_model, read_results
-from owbench.experiment.storage import result
-from owbench.experiment.storage.archive import file
+from owbench.model.archive import file
+from owbench.results import result
 
 HERE = Path(__file__).resolve().parent
 PLAIN = "dataset=file dataset.path=tiny.npz reducer=none distance=dtw dim=2"

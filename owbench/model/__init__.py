@@ -1,0 +1,1 @@
+"""A fitted pipeline that can be saved and applied to new data."""
