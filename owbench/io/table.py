@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 # The end of errors that a layout beyond the options may have caused.
-OWN_READER = 'For a layout that no option reads, see "A reader of your own" in docs/data.md.'
+OWN_READER = 'For a layout that no option reads, see "A reader of your own" in docs/guide/data.md.'
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from owbench.cli import COMMANDS
 from owbench.discovery import discover
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # These would never end. The tests in tests/tracking start the two servers.
 ENDLESS = re.compile(r"owbench ui\b|mlflow models serve\b|pytest\b")
 
@@ -74,7 +74,9 @@ def check_commands(bench, lines):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page)], ids=lambda page: f"{page.parent.name}/{page.stem}"
+)
 def test_every_snippet_works(bench, real_figures, page):
     shutil.copytree(ROOT / "plugins", "plugins", ignore=shutil.ignore_patterns("__pycache__"))
     namespace = {"__name__": "__main__"}

@@ -195,7 +195,7 @@ def test_ts_files_without_labels_and_with_stamps():
 
 
 def test_the_documented_recipes_read_the_other_layouts():
-    page = (CASES.parents[2] / "docs/data.md").read_text("utf-8")
+    page = (CASES.parents[2] / "docs/guide/data.md").read_text("utf-8")
     plugin = re.search(r"(?s)# plugins/blocks.py\n(.*?)```", page)[1]
     exec(re.sub(r"@register.*", "", plugin), namespace := {})
     stacked = pd.read_csv(CASES / "stacked_kinds.csv")
