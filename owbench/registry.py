@@ -13,7 +13,10 @@ from owbench.words import suggest
 
 __all__ = ["KINDS", "Component", "components", "get", "register"]
 
-KINDS = ("dataset", "features", "reducer", "distance", "encoder", "classifier", "split", "metric")
+KINDS = (
+    *("dataset", "features", "reducer", "distance", "encoder", "classifier", "split", "metric"),
+    *("perturbation", "reader"),
+)
 
 Factory = TypeVar("Factory", bound=Callable[..., Any])
 

@@ -4,6 +4,7 @@ import json
 import math
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # Beside a record: the Unix time at which a command last reused it.
 REUSED = ".reused"
 STANDARD_METRICS = ("accuracy", "balanced_accuracy", "precision", "recall", "f1")
@@ -39,7 +40,8 @@ class Method:
     classifier : str
         The classifier.
     settings : dict
-        The config keys that differ from their defaults.
+        The config keys that differ from their defaults. A tuned method also has each key that was held
+        fixed although tuning would have chosen it.
 
     Examples
     --------
@@ -79,6 +81,8 @@ class Fold:
         The settings that tuning chose.
     trials : list of dict
         The settings and the validation scores of every candidate that tuning tried.
+    repeat : int
+        The repeat that the fold belongs to, from 0. A repeat tests no sequence twice.
 
     Examples
     --------
@@ -91,6 +95,7 @@ class Fold:
     metrics: dict[str, float]
     choice: dict[str, Any] | None = None
     trials: list[dict[str, Any]] = field(default_factory=list)
+    repeat: int = 0
 
 
 @dataclass(frozen=True)
@@ -221,6 +226,17 @@ class Result:
         A digest of each component's code, under names such as "distance=dtw".
     data_warnings : list of str
         What looked wrong in the data or in its split.
+    shared : dict of str to int
+        The numbers of test sequences whose "groups", "recordings" or "copies" are in training too.
+        It is empty if the sides share nothing.
+    fixed : dict
+        The keys that tuning would have chosen, but that the user set, with their values.
+    commonest : dict of str to float
+        What always answering the commonest training class scores on the same folds.
+    is_uneven : bool
+        Whether the classes differ so much in size that balanced accuracy should lead.
+    trained_on : str
+        What the saved model was fitted on, if there is one.
 
     Examples
     --------
@@ -256,6 +272,27 @@ class Result:
     folder: Path | None = field(default=None, compare=False)
     code: dict[str, str] = field(default_factory=dict)
     data_warnings: list[str] = field(default_factory=list)
+    shared: dict[str, int] = field(default_factory=dict)
+    fixed: dict[str, Any] = field(default_factory=dict)
+    commonest: dict[str, float] = field(default_factory=dict)
+    is_uneven: bool = False
+    trained_on: str = ""
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Every key that played a part, such as "distance.sigma", with its value, default or not."""
+        used = {key: value for key, value in self.config.items() if value is not None}
+        return {key.removesuffix(".name"): value for key, value in flatten(used).items()}
+
+    @property
+    def tuned_keys(self) -> list[str]:
+        """The keys whose values tuning chose."""
+        return list(dict.fromkeys(key for fold in self.folds for key in fold.choice or ()))
+
+    @property
+    def perturbation(self) -> dict[str, Any] | None:
+        """The `name`, `level` and other parameters of what changed the test sequences, if anything did."""
+        return self.config.get("perturbation")
 
     @property
     def method_seconds(self) -> float:
@@ -353,6 +390,20 @@ def read_results(output_dir: str | Path, predictions: bool = True) -> list[Resul
     return sorted(current.values(), key=lambda result: result.finished)
 
 
+def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Turn nested dictionaries into one with dotted keys.
+
+    Examples
+    --------
+    >>> flatten({"distance": {"sigma": 2}})
+    {'distance.sigma': 2}
+    """
+    flat: dict[str, Any] = {}
+    for key, value in tree.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat
+
+
 def _reused_at(record: Path) -> float:
     try:
         return float(record.with_name(REUSED).read_bytes())
@@ -378,10 +429,9 @@ def _validated(kind: type[Record], fields: dict[str, Any], path: str | Path) -> 
 
 def _missing_metric(result: Result) -> str | None:
     requested = set((result.config.get("metric") or {}).get("name", "none").split("+")) - {"none"}
-    needed = {*STANDARD_METRICS, *requested, *(["map"] if result.config.get("map", True) else [])}
     in_every_fold = set.intersection(*(set(fold.metrics) for fold in result.folds)) if result.folds else set()
     stored = {name for name, value in result.metrics.items() if math.isfinite(value)}
-    absent = (needed - in_every_fold) | ((needed | in_every_fold) - stored)
+    absent = ({"accuracy"} - in_every_fold) | ({*STANDARD_METRICS, *requested, *in_every_fold} - stored)
     return f"it lacks {', '.join(sorted(absent))}" if absent else None
 
 
@@ -417,4 +467,7 @@ def _read_fields(path: str | Path, predictions: bool = True) -> dict[str, Any]:
         raise ValueError(
             f"{path} has format {version}; this owbench reads {FORMAT_VERSION}. Upgrade owbench."
         )
+    with suppress(KeyError, TypeError):  # a damaged record is reported when its fields are checked
+        if version < 3 and fields["config"]["split"]["name"] == "repeated_holdout":
+            fields["folds"] = [fold | {"repeat": number} for number, fold in enumerate(fields["folds"])]
     return fields

@@ -19,7 +19,7 @@ def test_the_default_run_equals_the_library_and_is_fully_logged(bench, real_figu
     model = make_pipeline(OWDA(n_components=5), KNN(OPW())).fit(data.X_train, data.y_train)
 
     (record,) = bench.records()
-    assert record["format_version"] == 2
+    assert record["format_version"] == 3
     assert record["predictions"]["prediction"] == model.predict(data.X_test).tolist()
     assert record["metrics"]["accuracy"] >= 0.95
     assert record["metrics"]["map"] >= 0.84

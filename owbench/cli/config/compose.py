@@ -25,8 +25,7 @@ from owbench.cli.config.targets import move_shared_parameters, named
 from owbench.cli.overrides import Axis, parse_override, read_override
 from owbench.experiment.config.options import Config, Node, as_node, flatten
 from owbench.experiment.config.schema import Settings
-from owbench.experiment.config.settings import complete, put
-from owbench.registry import KINDS
+from owbench.experiment.config.settings import KINDS, complete, put
 from owbench.words import suggest
 
 SETTINGS = tuple(entry.name for entry in fields(Settings))

@@ -17,8 +17,8 @@ from owbench.cli.console import warn
 from owbench.cli.overrides import FOLDER_KEYS, Axis, read_axis, spell
 from owbench.discovery import find
 from owbench.experiment.config.options import Config, flatten
+from owbench.experiment.config.settings import KINDS
 from owbench.experiment.search.grid import TUNABLE
-from owbench.registry import KINDS
 from owbench.words import suggest
 
 # Hydra's keys that act on each job, with their defaults. If none is used, jobs skip Hydra's costly setup.

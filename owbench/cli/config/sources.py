@@ -60,12 +60,12 @@ class RegistrySource(ConfigSource):
 
     def is_group(self, config_path: str) -> bool:
         """Whether the path is the top level or a kind of component."""
-        return config_path in ("", *registry.KINDS)
+        return config_path in ("", *registry.KINDS[:8])
 
     def is_config(self, config_path: str) -> bool:
         """Whether the path has the form ``kind/name``."""
         kind, _, name = config_path.partition("/")
-        return kind in registry.KINDS and bool(name) and "/" not in name
+        return kind in registry.KINDS[:8] and bool(name) and "/" not in name
 
     def load_config(self, config_path: str) -> ConfigResult:
         """Give a node that holds only the component's name."""
@@ -75,7 +75,7 @@ class RegistrySource(ConfigSource):
     def list(self, config_path: str, results_filter: ObjectType | None) -> list[str]:
         """List the kinds of component, or the registered names of one kind."""
         if not config_path:
-            return [] if results_filter == ObjectType.CONFIG else list(registry.KINDS)
+            return [] if results_filter == ObjectType.CONFIG else list(registry.KINDS[:8])
         names = [component.name for component in registry.components(config_path)]
         return (
             []
@@ -239,7 +239,7 @@ def _lay_over_primary(repository: CachingConfigRepository, config_name: str) -> 
     entries = loaded.defaults_list or []
     for entry in entries:
         if isinstance(entry, GroupDefault) and entry.package is None:
-            entry.override |= str(entry.group).lstrip("/") in (*registry.KINDS, "experiment")
+            entry.override |= str(entry.group).lstrip("/") in (*registry.KINDS[:8], "experiment")
     if not any(entry.is_self() for entry in entries):
         entries.append(ConfigDefault(path="_self_"))
     base = ConfigDefault(path=f"/{PRIMARY}", package="_global_")

@@ -60,7 +60,7 @@ def move_shared_parameters(config: Config, typed_keys: list[str]) -> None:
         del classifier["distance"]
         if isinstance(inner, dict) and "distance" not in typed_keys:
             config["distance"] = named("distance", inner)
-    for kind in registry.KINDS:
+    for kind in registry.KINDS[:8]:
         is_the_seed = config[kind].get("random_state", "") in ("${seed}", config["seed"])
         if is_the_seed and f"{kind}.random_state" not in typed_keys:
             del config[kind]["random_state"]

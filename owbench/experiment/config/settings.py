@@ -18,9 +18,10 @@ from owbench.experiment.config.options import (
     step_names,
     steps,
 )
-from owbench.registry import KINDS, Component
+from owbench.registry import Component
 from owbench.words import suggest
 
+KINDS = ("dataset", "features", "reducer", "distance", "encoder", "classifier", "split", "metric")
 DEFAULT_DIM = 5
 CHAINS = ("features", "metric")
 GRID = "tuning.grid."
