@@ -129,8 +129,13 @@ _PAIRS = [0, 1, 4, 5, 8, 9, 12, 13], 2
 _PAIRS_BY_HALF = [0, 1, 8, 9, 4, 5, 12, 13], 2
 
 
-def _any_less(builder: Any, a: Any, b: Any) -> Any:
+def _less_bits(builder: Any, a: Any, b: Any) -> Any:
     bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(a.type.count))
+    return builder.zext(bits, ir.IntType(64))
+
+
+def _any_less(builder: Any, a: Any, b: Any) -> Any:
+    bits = _less_bits(builder, a, b)
     return builder.icmp_unsigned("!=", bits, bits.type(0))
 
 
@@ -164,6 +169,7 @@ minimum = _lanewise(lambda builder, a, b: _if_less(builder, a, b, a, b))
 lane_sum = _lanewise(_fold(ir.IRBuilder.fadd), types.float64)
 lane_max = _lanewise(_fold(_maximum), types.float64)
 any_less = _lanewise(_any_less, types.boolean)
+less_bits = _lanewise(_less_bits, types.int64)  # bit k is set if a < b in lane k
 low_halves = _lanewise(lambda builder, a, b: _shuffle(builder, a, b, [0, 1, 2, 3, 8, 9, 10, 11]))
 high_halves = _lanewise(lambda builder, a, b: _shuffle(builder, a, b, [4, 5, 6, 7, 12, 13, 14, 15]))
 sums_of_eight = _lanewise(_transposed_sums(_NEIGHBOURS, _PAIRS, _PAIRS))  # lane k sums vector k
