@@ -1,7 +1,7 @@
 """A run's fitted pipeline, as it is saved and used on new data."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,10 +13,8 @@ from sklearn.pipeline import Pipeline
 from owbench.classifiers.calibration import calibrated_classification
 from owbench.classifiers.novelty import NoveltyDetector
 from owbench.datasets import Dataset, Recording, from_dataframe
-from owbench.experiment.config.assembly import input_for
-from owbench.experiment.config.options import Config
-from owbench.experiment.execution.pipeline import Steps, apply_step, calibrates_itself
 from owbench.model.archive.file import intact_header, read_archive, write_archive
+from owbench.model.steps import Steps, apply_step, calibrates_itself, input_for
 from owbench.model.training import TrainingRecord
 from owbench.model_selection.splits import units_to_hold_out
 from owbench.parameters import check_count, check_flag
@@ -28,6 +26,7 @@ from owbench.words import count, listed
 if TYPE_CHECKING:
     import pandas as pd
 
+Config = dict[str, Any]
 MODEL_FILE = "model.skops"
 OF_THE_RUN_ONLY = ("name", "path", "test_path", "split")
 # The reading options that also mean something for a table that is already in memory.
@@ -101,6 +100,8 @@ class Model:
         data: Dataset,
         calibration: list[float] | None = None,
         train: ArrayLike | None = None,
+        *,
+        refit: Callable[[np.ndarray, np.ndarray], Any] | None = None,
     ) -> "Model":
         """Make the model that a run saves.
 
@@ -117,6 +118,8 @@ class Model:
         train : array of int, optional
             The sequences that the steps were fitted on. Without them, the model recognises neither its
             training data nor novel input.
+        refit : callable, optional
+            Fits the same steps on some of the data's sequences, and classifies others.
 
         Returns
         -------
