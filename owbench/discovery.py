@@ -32,6 +32,7 @@ BUILT_IN = (
     "adapters",
     "metrics",
     "datasets",
+    "perturbations",
     "model_selection.splits",
     "model_selection.resamples",
 )
