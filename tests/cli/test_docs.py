@@ -1,95 +1,32 @@
-"""Runs every snippet of README.md and docs/, page by page, in a folder that holds the example plugins.
+"""The manual's snippets run, its links lead somewhere, and its reference is current."""
 
-A block whose opening comments include `# some/file.py` or `# some/file.yaml` is written to that file. After
-`<!-- not run: REASON -->`, Python is only compiled, and commands are only checked for wrong names and keys.
-After `<!-- needs: NAME ... -->`, the same holds unless each name is a module or a folder in OWBENCH_DATA.
-"""
-
-import os
 import re
-import shlex
-import shutil
-import subprocess
-import sys
-from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 
-from owbench.cli import COMMANDS
-from owbench.discovery import discover
-
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-# These would never end. The tests in tests/tracking start the two servers.
-ENDLESS = re.compile(r"owbench ui\b|mlflow models serve\b|pytest\b")
-
-
-def blocks(page):
-    pattern = r"^(?:<!-- (not run|needs): ([^\n]+) -->\n+)?```(\w*)\n(.*?)^```$"
-    found = re.findall(pattern, page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
-    return [
-        (not marker or (marker == "needs" and all(map(is_here, names.split()))), language, code)
-        for marker, names, language, code in found
-    ]
-
-
-def is_here(name):
-    data = os.environ.get("OWBENCH_DATA")
-    return bool(data and Path(data, name).exists()) or (name.isidentifier() and bool(find_spec(name)))
-
-
-def commands(code):
-    lines = [line.strip().removeprefix("uv run ") for line in code.replace("\\\n", " ").splitlines()]
-    return [line for line in lines if line and not line.startswith("#") and not ENDLESS.match(line)]
-
-
-def arguments(line):
-    """An `owbench` line's arguments, or None if it takes a shell to tell."""
-    words = shlex.split(line, comments=True)
-    if words[0] != "owbench" or re.search(r"[$|<>;&]", " ".join(words)):
-        return None
-    return [
-        str(match)
-        for word in words[1:]
-        for match in ("=" not in word and f"'{word}'" not in line and sorted(Path().glob(word))) or [word]
-    ]
-
-
-def run_commands(bench, lines):
-    if all(arguments(line) is not None for line in lines):
-        for line in lines:
-            bench.run(shlex.join(arguments(line)))
-    else:
-        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-        subprocess.run(["bash", "-ec", "\n".join(lines)], env=os.environ | {"PATH": path}, check=True)
-
-
-def check_commands(bench, lines):
-    for line in lines:
-        words = arguments(line) if line.startswith("owbench") else None
-        if words is not None and not (words and words[0] in COMMANDS):
-            ended = bench.run(shlex.join(["--cfg", "job", *words]), status=None)
-            assert ended.status == 0 or "needs the extra" in ended.err, ended.err
+from tests.cli.snippets import ROOT, blocks, pages, run_page
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page)], ids=lambda page: f"{page.parent.name}/{page.stem}"
-)
+@pytest.mark.parametrize("page", [str(page.relative_to(ROOT)) for page in pages(ROOT) if blocks(page)])
 def test_every_snippet_works(bench, real_figures, page):
-    shutil.copytree(ROOT / "plugins", "plugins", ignore=shutil.ignore_patterns("__pycache__"))
-    namespace = {"__name__": "__main__"}
-    for is_run, language, code in blocks(page):
-        if file := re.match(r"(?:#.*\n)*?# ([\w/]+\.(?:py|yaml))\n", code):
-            bench.write(file[1], code)
-            assert discover() == []
-        elif language == "python":
-            compiled = compile(code, page.name, "exec")
-            if is_run:
-                exec(compiled, namespace)
-        elif language in ("sh", "bash"):
-            (run_commands if is_run else check_commands)(bench, commands(code))
+    run_page(bench, ROOT, page)
+
+
+def test_the_readmes_links_lead_somewhere():
+    """Sphinx checks the links of the other pages."""
+    targets = re.findall(r"\]\((?!https:)([^)#]+)", (ROOT / "README.md").read_text("utf-8"))
+    assert targets
+    assert [target for target in targets if not (ROOT / target).exists()] == []
+
+
+def test_every_page_that_the_code_names_exists():
+    sources = [
+        file for folder in ("owbench", "benchmarks", "plugins") for file in ROOT.glob(f"{folder}/**/*.py")
+    ]
+    named = {page for file in sources for page in re.findall(r"docs/[\w/-]+\.md", file.read_text("utf-8"))}
+    assert named
+    assert {page for page in named if not (ROOT / page).exists()} == set()
 
 
 def test_the_reference_is_current(bench):
