@@ -7,6 +7,7 @@ from owbench.distances.dtw import DTW
 from owbench.distances.edr import EDR
 from owbench.distances.erp import ERP
 from owbench.distances.euclidean import Euclidean
+from owbench.distances.function import FunctionDistance
 from owbench.distances.lcss import LCSS
 from owbench.distances.msm import MSM
 from owbench.distances.opw import OPW
@@ -34,6 +35,7 @@ __all__ = [
     "Alignment",
     "Distance",
     "Euclidean",
+    "FunctionDistance",
     "Match",
     "ShapeDTW",
     "Sinkhorn",

@@ -1,20 +1,27 @@
 """What every distance shares: checked input, and a matrix from the value of one pair."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, ClassVar, Self, final
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
+from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from owbench.base import SequenceEstimator
+from owbench.distances.automatic import auto_factor
 from owbench.distances.embedding import slice_means
 from owbench.distances.limits import check_matrix_size
+from owbench.distances.overrides import settle_overrides
 from owbench.distances.search import Search
 from owbench.progress import progress
 from owbench.sequences import Sequences, SequencesLike, check_feature_count, check_pair, check_sequences
+
+# The weights of all the frames of the queries, and those of the references.
+Weights = tuple[np.ndarray, np.ndarray] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +58,21 @@ class Alignment:
 class Distance(SequenceEstimator):
     """The base class of distances. Calling a distance with two sequences gives their distance as a float.
 
-    A subclass defines `between`. It may also override `fit`, `pairwise` and `align`.
+    A subclass defines `between`, or `align` if it matches frames. It may also override `fit`, and `pairwise`
+    or `nearest` to be faster.
+
+    An override in a subclass of another distance acts on every path. Its own `align` also gives its values,
+    its neighbours and its averages. With its own `between` or `pairwise`, it no longer has the inherited
+    `align`, so barycenters and OWDA refuse it. Both run pair by pair, without the compiled shortcuts.
 
     Attributes
     ----------
+    aligns : bool
+        Whether `align` works.
+    is_compiled : bool
+        Whether the values and plans are those of compiled kernels, which no override has replaced.
+    has_log_kernel : bool
+        Whether the plans are rescalings of the kernel that `TransportDistance.log_kernel_terms` describes.
     n_features_in_ : int
         The number of features in a frame, if `fit` was called.
     feature_names_in_ : ndarray of str
@@ -70,6 +88,20 @@ class Distance(SequenceEstimator):
     [[2.0, 1.0]]
     """
 
+    aligns: ClassVar[bool] = False
+    is_compiled: ClassVar[bool] = False
+    # The parameters that may be "auto", each with its value before `fit`, or None if it then has none.
+    _auto_parameters: ClassVar[dict[str, float | None]] = {}
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        settle_overrides(cls, Distance)
+
+    @property
+    def has_log_kernel(self) -> bool:
+        """Whether `log_kernel_terms` describes the plans, for the squared distances D between frames."""
+        return False
+
     def between(self, x: np.ndarray, y: np.ndarray) -> float:
         """Compute the distance of one pair.
 
@@ -83,7 +115,9 @@ class Distance(SequenceEstimator):
         float
             The distance.
         """
-        raise NotImplementedError(f"{type(self).__name__} must define between(self, x, y).")
+        if not self.aligns:
+            raise NotImplementedError(f"{type(self).__name__} must define between(self, x, y).")
+        return self.align(x, y).value
 
     def fit(self, X: SequencesLike, y: ArrayLike | None = None) -> Self:
         """Learn from the training sequences. A distance with nothing to learn also works without this.
@@ -100,9 +134,16 @@ class Distance(SequenceEstimator):
         self
         """
         self.check_parameters()
-        self._record_input(check_sequences(X))
+        sequences = check_sequences(X)
+        for name in self._auto_parameters:
+            value = getattr(self, name)
+            if isinstance(value, str):
+                value = auto_factor(value) * self._auto_value(name, sequences)
+            setattr(self, f"{name}_", float(value))
+        self._record_input(sequences)
         return self
 
+    @final
     def __call__(self, x: ArrayLike, y: ArrayLike) -> float:
         x, y = self._check_pair(x, y)
         return float(self.pairwise(Sequences.pack([x]), Sequences.pack([y]))[0, 0])
@@ -175,6 +216,22 @@ class Distance(SequenceEstimator):
         queries, references = self._check_sides(queries, references)
         return self._search(references).nearest(queries, k, shortlist)
 
+    def search(self, references: Sequences) -> Search:
+        """Prepare to call `nearest` many times with the same references.
+
+        Parameters
+        ----------
+        references : Sequences
+            The checked references.
+
+        Returns
+        -------
+        Search
+            Its method `nearest(queries, k, shortlist=None)` takes checked queries.
+        """
+        self.check_parameters()
+        return self._search(references)
+
     def align(self, x: ArrayLike, y: ArrayLike) -> Alignment:
         """Match the frames of two sequences, if this distance does that.
 
@@ -189,6 +246,55 @@ class Distance(SequenceEstimator):
             The distance and the plan.
         """
         raise NotImplementedError(f"{type(self).__name__} does not align frames.")
+
+    def plans(
+        self, queries: Sequences, references: Sequences, pairs: np.ndarray, weights: Weights = None
+    ) -> list[np.ndarray]:
+        """Give the plans of `align` for many pairs.
+
+        Parameters
+        ----------
+        queries, references : Sequences
+            The checked sequences.
+        pairs : ndarray of shape (n_pairs, 2)
+            The index of a query and of a reference in each row.
+        weights : tuple of two ndarrays, optional
+            A weight for each row of `queries.frames` and of `references.frames`. They are the marginals for
+            a distance whose `align` takes weights. To other distances, all frames count equally.
+
+        Returns
+        -------
+        list of ndarray
+            The plan of each pair.
+        """
+        if weights is None or not _takes_weights(self.align):
+            return [self.align(queries[a], references[b]).plan for a, b in pairs]
+        left, right = (
+            np.split(weights[0], queries.offsets[1:-1]),
+            np.split(weights[1], references.offsets[1:-1]),
+        )
+        align: Any = self.align
+        return [
+            align(queries[a], references[b], x_weights=left[a], y_weights=right[b]).plan for a, b in pairs
+        ]
+
+    def _auto_value(self, name: str, sequences: Sequences) -> float:
+        """Give the number that "auto" stands for in one of `_auto_parameters`."""
+        raise NotImplementedError
+
+    def _resolved(self, name: str) -> float:
+        """Return a parameter's number, which `fit` has fixed if the parameter is "auto"."""
+        value, unfitted = getattr(self, name), self._auto_parameters[name]
+        if not isinstance(value, str):
+            return float(value)
+        if hasattr(self, f"{name}_"):
+            return getattr(self, f"{name}_")
+        if unfitted is None:
+            raise NotFittedError(
+                f"{type(self).__name__} with {name}={value!r} learns it from data: call fit(X) on the "
+                f"training sequences first, or give {name} a number."
+            )
+        return auto_factor(value) * unfitted
 
     def _matrix(self, queries: Sequences, references: Sequences) -> np.ndarray:
         matrix, targets = np.empty((len(queries), len(references))), list(references)
@@ -241,5 +347,10 @@ class Distance(SequenceEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.requires_fit = type(self).fit is not Distance.fit
+        tags.requires_fit = type(self).fit is not Distance.fit or None in self._auto_parameters.values()
         return tags
+
+
+def _takes_weights(align: Callable[..., Alignment]) -> bool:
+    parameters = inspect.signature(align).parameters.values()
+    return any(each.name == "x_weights" or each.kind is each.VAR_KEYWORD for each in parameters)

@@ -18,9 +18,11 @@ class BlockDistance(Distance):
     """A distance that works on many pairs at once. A subclass defines `_prepare` and `_compare`."""
 
     n_jobs: int | None
+    is_compiled = True
 
     def check_parameters(self) -> None:
         """Raise ValueError for a bad parameter."""
+        super().check_parameters()
         thread_count(self.n_jobs)
 
     def between(self, x: np.ndarray, y: np.ndarray) -> float:
@@ -40,14 +42,9 @@ class BlockDistance(Distance):
         return False
 
     def _search(self, references: Sequences) -> Search:
-        own = type(self)
-        if own.between is BlockDistance.between and own.pairwise is Distance.pairwise:
-            return PrunedSearch(self, references)
-        return super()._search(references)  # a subclass computes its values in its own way
+        return PrunedSearch(self, references)
 
     def _matrix(self, queries: Sequences, references: Sequences) -> np.ndarray:
-        if type(self).between is not BlockDistance.between:
-            return super()._matrix(queries, references)
         return self._block_matrix(queries, references, np.float64)
 
     def _block_shape(self, pairs: int, n_queries: int, n_references: int) -> tuple[int, int]:

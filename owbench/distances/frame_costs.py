@@ -1,5 +1,7 @@
 """The costs between two frames that a distance can be built on."""
 
+from typing import Literal
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist
@@ -7,6 +9,7 @@ from scipy.spatial.distance import pdist
 from owbench.kernels.costs import CITYBLOCK, EUCLIDEAN, SQUARED
 from owbench.sequences import Sequences
 
+FrameCost = Literal["sqeuclidean", "euclidean", "cityblock", "cosine"]
 # What the kernels compute for each choice. The cosine cost is a squared distance; see `comparable`.
 FRAME_COSTS = {"sqeuclidean": SQUARED, "euclidean": EUCLIDEAN, "cityblock": CITYBLOCK, "cosine": SQUARED}
 SCIPY_METRICS = {SQUARED: "sqeuclidean", EUCLIDEAN: "euclidean", CITYBLOCK: "cityblock"}

@@ -1,14 +1,12 @@
 """The order-preserving Wasserstein distance."""
 
-from typing import Any, ClassVar, Self
-
-from numpy.typing import ArrayLike
+from typing import Any, ClassVar
 
 from owbench.distances.transport import TransportDistance
 from owbench.kernels.band import LogKernel
 from owbench.parameters import check_flag, check_number
 from owbench.registry import register
-from owbench.sequences import SequencesLike, check_sequences
+from owbench.sequences import Sequences
 
 MIN_SIGMA = 1e-6
 # sigma = 1 suits sequences of about this many frames; "auto" keeps that proportion for longer ones.
@@ -71,6 +69,7 @@ class OPW(TransportDistance):
     0.0
     """
 
+    _auto_parameters: ClassVar[dict[str, float | None]] = {"cost_scale": None, "sigma": None}
     tuning_grid: ClassVar[dict[str, list[Any]]] = {
         "sigma": [1, "auto"],
         "cost_scale": ["auto", "auto/4", "auto*4"],
@@ -109,24 +108,10 @@ class OPW(TransportDistance):
         if self.sigma != "auto":
             check_number("sigma, unless it is 'auto',", self.sigma, low=MIN_SIGMA)
 
-    def fit(self, X: SequencesLike, y: ArrayLike | None = None) -> Self:
-        """Fix the cost scale and sigma.
-
-        Parameters
-        ----------
-        X : list of array-like of shape (n_frames, n_features), or a 3-D array
-            The training sequences.
-        y : ignored
-
-        Returns
-        -------
-        self
-        """
-        sequences = check_sequences(X)
-        super().fit(sequences, y)
-        automatic = max(1, sequences.lengths.mean() / FRAMES_PER_SIGMA)
-        self.sigma_ = float(automatic if self.sigma == "auto" else self.sigma)
-        return self
+    def _auto_value(self, name: str, sequences: Sequences) -> float:
+        if name == "sigma":
+            return max(1, sequences.lengths.mean() / FRAMES_PER_SIGMA)
+        return super()._auto_value(name, sequences)
 
     def _log_kernel(self) -> LogKernel:
         sigma, lambda2 = self._resolved("sigma"), float(self.lambda2)

@@ -75,6 +75,18 @@ class Search:
         return found
 
 
+class DelegatedSearch(Search):
+    """The search of a distance that overrides `nearest`."""
+
+    def nearest(self, queries: Sequences, k: int, shortlist: int | None = None) -> Neighbors:
+        """Ask the distance."""
+        options = {} if shortlist is None else {"shortlist": shortlist}
+        return self.distance.nearest(queries, self.references, k, **options)
+
+    def build(self) -> None:
+        """Do nothing, as the distance keeps its own index."""
+
+
 def check_shortlist(shortlist: int | None, k: int) -> None:
     """Raise ValueError unless the shortlist is None or can supply `k` neighbours."""
     if shortlist is not None and check_count("shortlist, unless it is None,", shortlist) < k:

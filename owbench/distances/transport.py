@@ -51,6 +51,11 @@ class TransportDistance(ScaledDistance):
     backend: str
     periodic: bool = False
 
+    @property
+    def has_log_kernel(self) -> bool:
+        """Whether `log_kernel_terms` describes the plans, for the squared distances D between frames."""
+        return self.frame_cost == "sqeuclidean" and not self.periodic
+
     def _log_kernel(self) -> LogKernel:
         raise NotImplementedError
 
