@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,10 @@ class Dataset:
         The uncut recordings. They are kept only as long as `X` holds views of them.
     spans : array of int, of shape (n_sequences, 3), optional
         For each sequence, the index of its recording, its first frame, and the frame after its last.
+    rate : float, optional
+        Frames per second. A run gives it to the feature steps that take frequencies.
+    files : tuple of Path
+        The files that were read.
 
     Examples
     --------
@@ -78,6 +83,8 @@ class Dataset:
     class_order: tuple[Any, ...] = ()
     recordings: tuple[Recording, ...] | None = None
     spans: np.ndarray | None = None
+    rate: float | None = None
+    files: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
         if hasattr(self.X, "columns"):
@@ -193,6 +200,7 @@ class Dataset:
                 group=None if self.groups is None else self.groups[index].item(),
                 is_test=None if self.is_test is None else bool(self.is_test[index]),
                 feature_names=self.feature_names,
+                rate=self.rate,
             )
             for index, (name, x) in enumerate(zip(names, self.X, strict=True))
         )
@@ -213,9 +221,6 @@ class Dataset:
         prints = self._fingerprints
         seen = {prints[index]: index for index in np.asarray(train).tolist()}
         return [(seen[prints[index]], index) for index in np.asarray(test).tolist() if prints[index] in seen]
-
-    # The name in release 0.1.
-    twins = duplicates
 
     def describe(self) -> str:
         """Describe the data in a few lines.

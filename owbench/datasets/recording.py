@@ -39,6 +39,8 @@ class Recording:
         Dates and times of day as the file has them, with their time zone.
     feature_names : tuple of str, optional
         A name for each feature.
+    rate : float, optional
+        Frames per second.
 
     Examples
     --------
@@ -59,6 +61,7 @@ class Recording:
     gaps: tuple[int, ...] = ()
     written_times: Sequence[Any] | None = None
     feature_names: tuple[str, ...] | None = None
+    rate: float | None = None
 
     def stretches(self) -> list[slice]:
         """Divide the recording at its gaps in time.

@@ -12,7 +12,8 @@ from owbench.base import SequenceTransformer
 class FeatureStep(SequenceTransformer):
     """A step that maps sequences to sequences, and can name the features that it gives.
 
-    A subclass that does not keep each feature in its place defines ``_names_out(names)``.
+    A subclass that does not keep each feature in its place defines ``_names_out(names)``. One that changes
+    the number of frames per second defines ``_rate_out(rate)``.
 
     Examples
     --------
@@ -65,6 +66,16 @@ class FeatureStep(SequenceTransformer):
 
     def _names_out(self, names: list[str]) -> list[str]:
         return names
+
+    def _rate_out(self, rate: float | None) -> float | None:
+        return rate
+
+
+def pass_rate(step: Any, rate: float | None) -> float | None:
+    """Give a step the rate of its input, unless it has been given one. Return the rate of its output."""
+    if hasattr(step, "rate"):
+        rate = step.rate = rate if step.rate is None else step.rate
+    return step._rate_out(rate) if isinstance(step, FeatureStep) else rate
 
 
 def suffixed(names: list[str], *suffixes: str) -> list[str]:

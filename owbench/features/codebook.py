@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from owbench.features.base import FeatureStep
 from owbench.features.joints import count_joints
-from owbench.parameters import check_count
+from owbench.parameters import Count
 from owbench.registry import register
 from owbench.sequences import Sequences
 
@@ -44,16 +44,11 @@ class Codebook(FeatureStep):
     """
 
     def __init__(
-        self, n_words: int = 100, n_coordinates: int | None = None, random_state: int | None = 0
+        self, *, n_words: Count = 100, n_coordinates: Count | None = None, random_state: int | None = 0
     ) -> None:
         self.n_words = n_words
         self.n_coordinates = n_coordinates
         self.random_state = random_state
-
-    def check_parameters(self) -> None:
-        check_count("n_words", self.n_words)
-        if self.n_coordinates is not None:
-            check_count("n_coordinates", self.n_coordinates)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
         from sklearn.cluster import KMeans

@@ -1,14 +1,15 @@
 """Filters for evenly sampled signals, from SciPy.
 
-Frequencies are in the unit of `rate`, usually Hz. Without a rate, they are in cycles per frame.
+Frequencies are in Hz. Without a rate, they are in cycles per frame.
 """
 
 from fractions import Fraction
+from typing import Annotated
 
 import numpy as np
 
 from owbench.features.base import FeatureStep
-from owbench.parameters import check_count, check_number
+from owbench.parameters import Count, Number, Positive
 from owbench.registry import register
 from owbench.sequences import Sequences
 
@@ -26,6 +27,7 @@ class _ZeroPhaseFilter(FeatureStep):
         raise NotImplementedError
 
     def check_parameters(self) -> None:
+        super().check_parameters()
         self._sections()
 
     def transform_all(self, X: Sequences) -> list[np.ndarray]:
@@ -36,8 +38,8 @@ class _ZeroPhaseFilter(FeatureStep):
         return [sosfiltfilt(sections, x, axis=0, padlen=min(padding, len(x) - 1)) for x in X]
 
     def _cycles_per_frame(self, name: str, frequency: float) -> float:
-        rate = _checked_rate(self.rate)
-        if check_number(name, frequency, above=True) >= rate / 2:
+        rate = self.rate or 1.0
+        if frequency >= rate / 2:
             hint = " For a frequency in Hz, set rate to the frames per second." if self.rate is None else ""
             raise ValueError(f"{name} must be below half the rate, {rate / 2:g}; got {frequency:g}.{hint}")
         return frequency / rate
@@ -57,7 +59,7 @@ class BandPass(_ZeroPhaseFilter):
     high : float, optional
         The upper edge, below half the rate.
     rate : float, optional
-        Frames per second. Without it, frequencies are in cycles per frame.
+        Frames per second; in a run, by default the data's. Without it, frequencies are in cycles per frame.
     order : int, default=4
         The order of the filter in each direction, at most 20.
 
@@ -80,7 +82,12 @@ class BandPass(_ZeroPhaseFilter):
     """
 
     def __init__(
-        self, low: float | None = None, high: float | None = None, rate: float | None = None, order: int = 4
+        self,
+        low: Positive | None = None,
+        high: Positive | None = None,
+        *,
+        rate: Positive | None = None,
+        order: Count = 4,
     ) -> None:
         self.low = low
         self.high = high
@@ -90,8 +97,8 @@ class BandPass(_ZeroPhaseFilter):
     def _sections(self) -> np.ndarray:
         from scipy.signal import butter
 
-        check_number("order", check_count("order", self.order), low=1, high=MAX_ORDER)
-        _checked_rate(self.rate)
+        if self.order > MAX_ORDER:
+            raise ValueError(f"order must be at most {MAX_ORDER}; got {self.order}.")
         given = {name: edge for name, edge in [("low", self.low), ("high", self.high)] if edge is not None}
         edges = [self._cycles_per_frame(name, edge) for name, edge in given.items()] or [0.02, 0.45]
         if len(edges) == 1:
@@ -114,7 +121,7 @@ class Notch(_ZeroPhaseFilter):
     frequency : float, optional
         The frequency to remove. The default is 50 Hz, or 0.05 cycles per frame without a rate.
     rate : float, optional
-        Frames per second. Without it, frequencies are in cycles per frame.
+        Frames per second; in a run, by default the data's. Without it, frequencies are in cycles per frame.
     quality : float, default=30
         The frequency divided by the width of the notch, at least 1.
     n_harmonics : int, default=1
@@ -139,10 +146,11 @@ class Notch(_ZeroPhaseFilter):
 
     def __init__(
         self,
-        frequency: float | None = None,
-        rate: float | None = None,
-        quality: float = 30.0,
-        n_harmonics: int = 1,
+        frequency: Positive | None = None,
+        *,
+        rate: Positive | None = None,
+        quality: Annotated[float, Number(1)] = 30.0,
+        n_harmonics: Count = 1,
     ) -> None:
         self.frequency = frequency
         self.rate = rate
@@ -152,14 +160,12 @@ class Notch(_ZeroPhaseFilter):
     def _sections(self) -> np.ndarray:
         from scipy.signal import iirnotch
 
-        quality = check_number("quality", self.quality, low=1)
-        n_harmonics = check_count("n_harmonics", self.n_harmonics)
         default = 0.05 if self.rate is None else 50
         frequency = default if self.frequency is None else self.frequency
         first = self._cycles_per_frame("frequency", frequency)
-        self._cycles_per_frame("frequency times n_harmonics", frequency * n_harmonics)
+        self._cycles_per_frame("frequency times n_harmonics", frequency * self.n_harmonics)
         return np.array(
-            [np.concatenate(iirnotch(k * first, quality, fs=1)) for k in range(1, n_harmonics + 1)]
+            [np.concatenate(iirnotch(k * first, self.quality, fs=1)) for k in range(1, self.n_harmonics + 1)]
         )
 
 
@@ -175,7 +181,8 @@ class ResampleRate(FeatureStep):
     new_rate : float, optional
         Frames per second afterwards, at most 32 times the rate. The default is half the rate.
     rate : float, optional
-        Frames per second in the input. Without it, `new_rate` is in new frames per old frame.
+        Frames per second in the input; in a run, by default the data's. Without it, `new_rate` is in new
+        frames per old frame.
 
     Attributes
     ----------
@@ -196,24 +203,23 @@ class ResampleRate(FeatureStep):
     (100, 8)
     """
 
-    def __init__(self, new_rate: float | None = None, rate: float | None = None) -> None:
+    def __init__(self, new_rate: Positive | None = None, *, rate: Positive | None = None) -> None:
         self.new_rate = new_rate
         self.rate = rate
 
     def check_parameters(self) -> None:
+        super().check_parameters()
         self._ratio()
 
     def transform_all(self, X: Sequences) -> list[np.ndarray]:
-        from scipy.signal import resample_poly
+        return [resample(x, self._ratio()) for x in X]
 
-        up, down = self._ratio().as_integer_ratio()
-        # The filter's gain ripples by a thousandth, which would turn a large offset into a tone.
-        means = [x.mean(axis=0) for x in X]
-        return [resample_poly(x - m, up, down, padtype="edge") + m for x, m in zip(X, means, strict=True)]
+    def _rate_out(self, rate: float | None) -> float | None:
+        self.check_parameters()
+        return rate and rate * float(self._ratio())
 
     def _ratio(self) -> Fraction:
-        rate = _checked_rate(self.rate)
-        ratio = 0.5 if self.new_rate is None else check_number("new_rate", self.new_rate, above=True) / rate
+        ratio = 0.5 if self.new_rate is None else self.new_rate / (self.rate or 1)
         if not 1 / MAX_RATIO_DENOMINATOR <= ratio <= MAX_UPSAMPLING:
             raise ValueError(
                 f"new_rate must be from 1/{MAX_RATIO_DENOMINATOR:,} of the rate to {MAX_UPSAMPLING} times "
@@ -222,5 +228,10 @@ class ResampleRate(FeatureStep):
         return Fraction(ratio).limit_denominator(MAX_RATIO_DENOMINATOR)
 
 
-def _checked_rate(rate: float | None) -> float:
-    return 1.0 if rate is None else check_number("rate", rate, above=True)
+def resample(x: np.ndarray, ratio: Fraction) -> np.ndarray:
+    """Return ``ceil(len(x) * ratio)`` frames that cover the same time, filtered against aliasing."""
+    from scipy.signal import resample_poly
+
+    # The filter's gain ripples by a thousandth, which would turn a large offset into a tone.
+    mean = x.mean(axis=0)
+    return resample_poly(x - mean, ratio.numerator, ratio.denominator, padtype="edge") + mean

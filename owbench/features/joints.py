@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Annotated
 
 import numpy as np
 
 from owbench.features.base import FeatureStep
-from owbench.parameters import check_count
+from owbench.parameters import Count, Whole
 from owbench.registry import register
 from owbench.sequences import Sequences
 
@@ -41,16 +42,14 @@ class JointDifferences(FeatureStep):
 
     def __init__(
         self,
+        *,
         joints: Sequence[int] | None = None,
         references: Sequence[int] | None = None,
-        n_coordinates: int = 3,
+        n_coordinates: Count = 3,
     ) -> None:
         self.joints = joints
         self.references = references
         self.n_coordinates = n_coordinates
-
-    def check_parameters(self) -> None:
-        check_count("n_coordinates", self.n_coordinates)
 
     def transform_all(self, X: Sequences) -> list[np.ndarray]:
         first, second = self._columns(X.n_features)
@@ -98,13 +97,9 @@ class RelativeToJoint(FeatureStep):
     [[0.0, 0.0, 4.0, 3.0]]
     """
 
-    def __init__(self, joint: int = 0, n_coordinates: int = 3) -> None:
+    def __init__(self, *, joint: Annotated[int, Whole(0)] = 0, n_coordinates: Count = 3) -> None:
         self.joint = joint
         self.n_coordinates = n_coordinates
-
-    def check_parameters(self) -> None:
-        check_count("joint", self.joint, low=0)
-        check_count("n_coordinates", self.n_coordinates)
 
     def transform_all(self, X: Sequences) -> list[np.ndarray]:
         n_joints = count_joints(X.n_features, self.n_coordinates)

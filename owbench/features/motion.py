@@ -1,9 +1,11 @@
 """Steps that work along time. Beyond a sequence's ends, its first and last frames repeat."""
 
+from typing import Annotated
+
 import numpy as np
 
 from owbench.features.base import FeatureStep, suffixed
-from owbench.parameters import check_count
+from owbench.parameters import Count, Whole
 from owbench.registry import register
 
 
@@ -83,13 +85,9 @@ class Deltas(FeatureStep):
     [3.0, 3.0]
     """
 
-    def __init__(self, width: int = 2, order: int = 1) -> None:
+    def __init__(self, width: Count = 2, *, order: Count = 1) -> None:
         self.width = width
         self.order = order
-
-    def check_parameters(self) -> None:
-        check_count("width", self.width)
-        check_count("order", self.order)
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
         lags = range(1, self.width + 1)
@@ -127,17 +125,17 @@ class Resample(FeatureStep):
     [[0.0], [2.0], [4.0]]
     """
 
-    def __init__(self, n_frames: int = 40) -> None:
+    def __init__(self, n_frames: Annotated[int, Whole(2)] = 40) -> None:
         self.n_frames = n_frames
-
-    def check_parameters(self) -> None:
-        check_count("n_frames", self.n_frames, low=2)
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
         positions = np.linspace(0, len(x) - 1, self.n_frames)
         before = positions.astype(int)
         after = np.minimum(before + 1, len(x) - 1)
         return x[before] + (positions - before)[:, None] * (x[after] - x[before])
+
+    def _rate_out(self, rate: float | None) -> None:
+        return None
 
 
 def slope_width(mean_length: float) -> int:

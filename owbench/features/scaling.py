@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from owbench.features.base import FeatureStep
-from owbench.parameters import check_flag
 from owbench.registry import register
 from owbench.sequences import Sequences
 
@@ -32,14 +31,14 @@ class NoFeatures(FeatureStep):
 class Standardise(FeatureStep):
     """Scale each feature to zero mean and unit variance over the training frames.
 
-    A feature that is constant in training is only shifted.
+    A feature that is constant in training has no scale of its own, and gets that of the widest feature.
 
     Attributes
     ----------
     mean_ : ndarray of shape (n_features,)
         The mean training frame.
     scale_ : ndarray of shape (n_features,)
-        The standard deviations, with 1 for a constant feature.
+        The standard deviations, with the largest of them for a constant feature.
     n_features_in_ : int
         The number of features seen in `fit`.
 
@@ -79,9 +78,6 @@ class Centre(FeatureStep):
     def __init__(self, scale: bool = False) -> None:
         self.scale = scale
 
-    def check_parameters(self) -> None:
-        check_flag("scale", self.scale)
-
     def transform_one(self, x: np.ndarray) -> np.ndarray:
         mean, scale = _mean_and_scale(x)
         return (x - mean) / scale if self.scale else x - mean
@@ -91,4 +87,4 @@ def _mean_and_scale(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     # Measured from the first frame, a constant feature has no spread at all, rather than rounding error.
     shifted = frames - frames[0]
     spread = shifted.std(axis=0)
-    return frames[0] + shifted.mean(axis=0), np.where(spread > 0, spread, 1.0)
+    return frames[0] + shifted.mean(axis=0), np.where(spread > 0, spread, spread.max() or 1.0)

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from owbench.features.base import FeatureStep, suffixed
-from owbench.parameters import check_count, check_flag
+from owbench.parameters import Count, NonNegative, Positive
 from owbench.registry import register
 from owbench.sequences import Sequences
 
@@ -27,16 +27,10 @@ class _ShortTimeAmplitudes(FeatureStep):
         """Map `(windows, features, frames)` to a row for each window."""
         raise NotImplementedError
 
-    def check_parameters(self) -> None:
-        check_count("width", self.width)
-        if self.step is not None:
-            check_count("step", self.step)
-        check_flag("log", self.log)
-
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
         if self.log:
             means = np.mean([self._amplitudes(self._windows(x)).mean(axis=0) for x in X], axis=0)
-            self.floor_ = LOG_FLOOR * np.where(means > 0, means, 1.0)
+            self.floor_ = LOG_FLOOR * np.where(means > 0, means, means.max() or 1.0)
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
         amplitudes = self._amplitudes(self._windows(x))
@@ -47,6 +41,10 @@ class _ShortTimeAmplitudes(FeatureStep):
 
     def _step(self) -> int:
         return self.step or max(1, self.width // 2)
+
+    def _rate_out(self, rate: float | None) -> float | None:
+        self.check_parameters()
+        return rate and rate / self._step()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -82,7 +80,7 @@ class RMSEnvelope(_ShortTimeAmplitudes):
     [[3.0], [5.0]]
     """
 
-    def __init__(self, width: int = 50, step: int | None = None, log: bool = False) -> None:
+    def __init__(self, width: Count = 50, *, step: Count | None = None, log: bool = False) -> None:
         self.width = width
         self.step = step
         self.log = log
@@ -98,7 +96,7 @@ class RMSEnvelope(_ShortTimeAmplitudes):
 class Spectrogram(_ShortTimeAmplitudes):
     """Replace a signal by its short-time spectra, under a Hann window.
 
-    A new frame holds the first feature's amplitudes, from frequency 0 to half the rate, then the second
+    A new frame holds the first feature's amplitudes, from the frequency `low` to `high`, then the second
     feature's, and so on. Only whole windows are used. A sequence shorter than `width` gives one frame.
 
     Parameters
@@ -111,6 +109,10 @@ class Spectrogram(_ShortTimeAmplitudes):
         Merge neighbouring frequencies into this many bands, by their root mean square.
     log : bool, default=False
         Give logarithms, so that a change of gain becomes a shift. This needs `fit`.
+    low, high : float, default=0 and half the rate
+        The lowest and the highest frequency to keep.
+    rate : float, optional
+        Frames per second; in a run, by default the data's. Without it, frequencies are in cycles per frame.
 
     Attributes
     ----------
@@ -132,19 +134,33 @@ class Spectrogram(_ShortTimeAmplitudes):
     """
 
     def __init__(
-        self, width: int = 32, step: int | None = None, n_bands: int | None = None, log: bool = False
+        self,
+        *,
+        width: Count = 32,
+        step: Count | None = None,
+        n_bands: Count | None = None,
+        log: bool = False,
+        low: NonNegative = 0.0,
+        high: Positive | None = None,
+        rate: Positive | None = None,
     ) -> None:
         self.width = width
         self.step = step
         self.n_bands = n_bands
         self.log = log
+        self.low = low
+        self.high = high
+        self.rate = rate
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        if self.n_bands is not None and check_count("n_bands", self.n_bands) > self.width // 2 + 1:
+        if (highest := max(self.low, self.high or 0)) > (limit := (self.rate or 1) / 2):
+            hint = " For a frequency in Hz, set rate to the frames per second." if self.rate is None else ""
+            raise ValueError(f"low and high must be at most half the rate, {limit:g}; got {highest:g}.{hint}")
+        if (self.n_bands or 1) > (n_bins := len(self._bins())):
             raise ValueError(
-                f"width={self.width} gives {self.width // 2 + 1} frequencies, too few for "
-                f"n_bands={self.n_bands}. Lower n_bands or raise width."
+                f"width={self.width} gives {n_bins} frequencies from low to high, too few for "
+                f"n_bands={self.n_bands or 1}. Lower n_bands or raise width."
             )
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
@@ -160,15 +176,19 @@ class Spectrogram(_ShortTimeAmplitudes):
         from scipy.signal.windows import hann
 
         taper = hann(windows.shape[2], sym=False)
-        spectra = np.abs(rfft(windows * (taper / taper.sum()), self.width))
+        spectra = np.abs(rfft(windows * (taper / taper.sum()), self.width))[:, :, self._bins()]
         if self.n_bands is not None:
             bands = np.array_split(spectra**2, self.n_bands, axis=2)
             spectra = np.sqrt(np.stack([band.mean(axis=2) for band in bands], axis=2))
         return spectra.reshape(len(windows), -1)
 
     def _names_out(self, names: list[str]) -> list[str]:
-        kind, size = ("band", self.n_bands) if self.n_bands else ("bin", self.width // 2 + 1)
-        return [f"{name}_{kind}{index}" for name in names for index in range(size)]
+        kind, indices = ("band", range(self.n_bands)) if self.n_bands else ("bin", self._bins().tolist())
+        return [f"{name}_{kind}{index}" for name in names for index in indices]
+
+    def _bins(self) -> np.ndarray:
+        frequencies = np.arange(self.width // 2 + 1) * (self.rate or 1) / self.width
+        return np.flatnonzero((frequencies >= self.low) & (frequencies <= (self.high or np.inf)))
 
     def _check_size(self, X: Sequences) -> None:
         counts = np.maximum(X.lengths - self.width, 0) // self._step() + 1

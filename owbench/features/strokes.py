@@ -1,9 +1,11 @@
 """A feature step for handwriting and other pen trajectories."""
 
+from typing import Annotated
+
 import numpy as np
 
 from owbench.features.base import FeatureStep, suffixed
-from owbench.parameters import check_count, check_number
+from owbench.parameters import NonNegative, Whole
 from owbench.registry import register
 from owbench.words import count
 
@@ -39,17 +41,16 @@ class NormaliseStrokes(FeatureStep):
     [[-1.0, 0.0, 1.0, 0.0], [1.0, 0.0, 1.0, 0.0]]
     """
 
-    def __init__(self, n_frames: int = 32, direction_weight: float = 0.5, pen_up: int | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        n_frames: Annotated[int, Whole(2)] = 32,
+        direction_weight: NonNegative = 0.5,
+        pen_up: Annotated[int, Whole(2)] | None = None,
+    ) -> None:
         self.n_frames = n_frames
         self.direction_weight = direction_weight
         self.pen_up = pen_up
-
-    def check_parameters(self) -> None:
-        """Raise ValueError for a bad parameter."""
-        check_count("n_frames", self.n_frames, low=2)
-        check_number("direction_weight", self.direction_weight)
-        if self.pen_up is not None:
-            check_count("pen_up", self.pen_up, low=2)
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
         """Normalise one drawing.
@@ -92,6 +93,9 @@ class NormaliseStrokes(FeatureStep):
         positions = points[:, :2] - points[:, :2].mean(axis=0)
         radius = max(np.sqrt(np.square(positions).sum(axis=1).mean()), 1e-9 * ends[-1])
         return np.hstack([positions / radius, self.direction_weight * directions, points[:, 2:]])
+
+    def _rate_out(self, rate: float | None) -> None:
+        return None
 
     def _names_out(self, names: list[str]) -> list[str]:
         further = [name for index, name in enumerate(names[2:], 2) if index != self.pen_up]

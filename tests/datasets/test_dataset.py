@@ -52,9 +52,9 @@ def test_the_digest_follows_the_content_alone():
     assert len({data.digest, *(replace(data, **change).digest for change in changes)}) == 7
 
 
-def test_twins_are_found_by_content():
-    assert Dataset(X).twins([0], [1, 2]) == [(0, 2)]
-    assert Dataset(X).twins([0, 2], [1]) == []
+def test_duplicates_are_found_by_content():
+    assert Dataset(X).duplicates([0], [1, 2]) == [(0, 2)]
+    assert Dataset(X).duplicates([0, 2], [1]) == []
 
 
 def test_the_description():

@@ -41,15 +41,17 @@ def test_resampling_removes_what_would_alias():
 
 def test_the_envelope_equals_its_formula():
     expected = [np.sqrt(np.mean(NOISE[t : t + 20] ** 2, axis=0)) for t in range(0, 184, 7)]
-    np.testing.assert_allclose(RMSEnvelope(20, 7).transform([NOISE])[0], expected)
+    np.testing.assert_allclose(RMSEnvelope(20, step=7).transform([NOISE])[0], expected)
 
 
 def test_spectra_equal_scipys():
     *_, spectra = signal.stft(NOISE.T, nperseg=16, noverlap=11, boundary=None, padded=False)
     expected = np.abs(spectra).transpose(2, 0, 1)
-    np.testing.assert_allclose(Spectrogram(16, 5).transform([NOISE])[0], expected.reshape(-1, 27), atol=1e-12)
+    np.testing.assert_allclose(
+        Spectrogram(width=16, step=5).transform([NOISE])[0], expected.reshape(-1, 27), atol=1e-12
+    )
     bands = np.sqrt(np.mean(expected.reshape(-1, 9, 3) ** 2, axis=2))
-    np.testing.assert_allclose(Spectrogram(16, 5, n_bands=3).transform([NOISE])[0], bands)
+    np.testing.assert_allclose(Spectrogram(width=16, step=5, n_bands=3).transform([NOISE])[0], bands)
 
 
 @pytest.mark.parametrize("step", [RMSEnvelope(log=True), Spectrogram(log=True)])
@@ -73,8 +75,8 @@ def test_logarithms_do_not_depend_on_the_unit_and_survive_silence(step):
         (Notch(rate=1000, n_harmonics=10), "n_harmonics"),
         (ResampleRate(200), "Give both"),
         (RMSEnvelope(step=0), "step"),
-        (Spectrogram(8, n_bands=6), "Lower n_bands"),
-        (Spectrogram(10**9), "limit is 2 GB"),
+        (Spectrogram(width=8, n_bands=6), "Lower n_bands"),
+        (Spectrogram(width=10**9), "limit is 2 GB"),
     ],
 )
 def test_bad_parameters(step, message):

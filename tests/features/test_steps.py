@@ -71,9 +71,11 @@ def test_steps_on_joints_equal_their_formulas(X):
         )
 
     check(features.JointDifferences(), X, differences(list(combinations(range(4), 2))))
-    check(features.JointDifferences([3, 1], [1, 0]), X, differences([(3, 1), (3, 0), (1, 0)]))
-    check(features.JointDifferences([5, 0], n_coordinates=2), X, differences([(5, 0)], size=2))
-    check(features.RelativeToJoint(1), X, differences([(joint, 1) for joint in range(4)]))
+    check(
+        features.JointDifferences(joints=[3, 1], references=[1, 0]), X, differences([(3, 1), (3, 0), (1, 0)])
+    )
+    check(features.JointDifferences(joints=[5, 0], n_coordinates=2), X, differences([(5, 0)], size=2))
+    check(features.RelativeToJoint(joint=1), X, differences([(joint, 1) for joint in range(4)]))
 
 
 def test_the_codebook_finds_clusters_and_counts_the_nearest_words():
@@ -103,7 +105,7 @@ def test_steps_chain():
         (features.JointDifferences(joints=[1, 4]), "from 0 to 3"),
         (features.JointDifferences(joints=[]), "from 0 to 3"),
         (features.JointDifferences(joints=[1]), "two different joints"),
-        (features.RelativeToJoint(4), "from 0 to 3"),
+        (features.RelativeToJoint(joint=4), "from 0 to 3"),
         (features.Codebook(n_words=0), "n_words"),
         (features.Codebook(n_coordinates=5), "cannot be divided into joints"),
         (features.Deltas(width=1.5), "width"),
@@ -130,9 +132,9 @@ def test_every_step_names_its_output_and_still_gives_sequences(name):
     ("step", "expected"),
     [
         (features.BandPass(), "a b c d"),
-        (features.JointDifferences([1], [0], n_coordinates=2), "c-a d-b"),
+        (features.JointDifferences(joints=[1], references=[0], n_coordinates=2), "c-a d-b"),
         (features.NormaliseStrokes(pen_up=2), "a b a_direction b_direction d"),
-        (features.Spectrogram(2), "a_bin0 a_bin1 b_bin0 b_bin1 c_bin0 c_bin1 d_bin0 d_bin1"),
+        (features.Spectrogram(width=2), "a_bin0 a_bin1 b_bin0 b_bin1 c_bin0 c_bin1 d_bin0 d_bin1"),
     ],
 )
 def test_names_follow_the_columns(step, expected):

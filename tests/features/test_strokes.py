@@ -9,7 +9,7 @@ from owbench.features import NormaliseStrokes
 def test_two_strokes_without_the_jump_between_them():
     # Rightwards along y = 0, then upwards along x = 5, with a pressure that rises along each.
     drawing = [[0, 0, 0, 0], [2, 0, 1, 4], [5, 1, 0, 0], [5, 3, 1, 8]]
-    [result] = NormaliseStrokes(4, direction_weight=2, pen_up=2).transform([drawing])
+    [result] = NormaliseStrokes(n_frames=4, direction_weight=2, pen_up=2).transform([drawing])
     points = np.array([[0.5, 0], [1.5, 0], [5, 1.5], [5, 2.5]]) - [3, 1]
     np.testing.assert_allclose(result[:, :2], points / np.sqrt(np.square(points).sum() / 4))
     np.testing.assert_allclose(result[:, 2:], [[2, 0, 1], [2, 0, 3], [0, 2, 2], [0, 2, 6]])
