@@ -106,6 +106,9 @@ class SequenceTransformer(TransformerMixin, SequenceEstimator):
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of str
         The column names seen in `fit`, if the sequences were DataFrames.
+    uses_labels : bool
+        Whether `fit` may read the labels. A step that never does declares False, which saves a
+        classifier that calibrates itself from being calibrated again.
 
     Examples
     --------
@@ -115,6 +118,8 @@ class SequenceTransformer(TransformerMixin, SequenceEstimator):
     >>> Reverse().transform([[1, 2, 3]])[0].ravel()
     array([3., 2., 1.])
     """
+
+    uses_labels: ClassVar[bool] = True
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
         """Set the fitted attributes, whose names end in an underscore. `fit` calls this.

@@ -32,8 +32,8 @@ class Number:
     ----------
     low, high : float, default=0 and infinity
         The ends of the range.
-    above : bool, default=False
-        Whether `low` itself is excluded.
+    above, below : bool, default=False
+        Whether `low` itself is excluded, and whether `high` is.
 
     Examples
     --------
@@ -44,14 +44,17 @@ class Number:
     low: float = 0.0
     high: float = math.inf
     above: bool = False
+    below: bool = False
 
     def __contains__(self, value: Any) -> bool:
         is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-        return is_number and self.low <= value <= self.high and not (self.above and value == self.low)
+        excluded = [self.low] * self.above + [self.high] * self.below
+        return is_number and self.low <= value <= self.high and value not in excluded
 
     def __str__(self) -> str:
         floor = f"above {self.low:g}" if self.above else f"of at least {self.low:g}"
-        ends = [floor] * (self.low > -math.inf) + [f"at most {self.high:g}"] * (self.high < math.inf)
+        ceiling = f"below {self.high:g}" if self.below else f"at most {self.high:g}"
+        ends = [floor] * (self.low > -math.inf) + [ceiling] * (self.high < math.inf)
         return f"a number {' and '.join(ends)}".strip()
 
 
@@ -102,11 +105,12 @@ Positive = Annotated[float, Number(above=True)]
 NonNegative = Annotated[float, Number()]
 Fraction = Annotated[float, Number(0, 1)]
 Count = Annotated[int, Whole()]
+Seed = Annotated[int, Whole(0)]
 
 _Constraint = Number | Whole | _Choice | _Flag
 
 
-def check_constraints(estimator: Any) -> None:
+def check_constraints(estimator: Any, prefix: str = "") -> None:
     """Raise ValueError for an attribute that breaks the constraint of the parameter with its name.
 
     `Number`, `Whole`, `bool`, a `Literal` of strings, None and their unions constrain a parameter.
@@ -114,7 +118,7 @@ def check_constraints(estimator: Any) -> None:
     """
     for name, allowed in _declared(type(estimator)).items():
         if allowed and hasattr(estimator, name):
-            _check(name, getattr(estimator, name), *allowed)
+            _check(prefix + name, getattr(estimator, name), *allowed)
 
 
 @cache

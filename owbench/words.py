@@ -1,6 +1,8 @@
 """Phrases that messages share: counts, short lists and suggestions."""
 
 import difflib
+import math
+import re
 from collections.abc import Iterable
 
 __all__: list[str] = []
@@ -26,3 +28,11 @@ def suggest(name: object, known: Iterable[str]) -> str:
     closest = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1)
     hint = f"Did you mean {by_lower_case[closest[0]]!r}? " if closest else ""
     return f"{hint}Known: {', '.join(known)}."
+
+
+def natural_key(label: object) -> tuple[float, list[str | int]]:
+    """Sort labels as people do: numbers by value, and "s2" before "s10"."""
+    text = str(label)
+    number = float(text) if re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+", text) else math.inf
+    parts = re.split("([0-9]+)", text.casefold())
+    return number, [int(part) if index % 2 else part for index, part in enumerate(parts)]

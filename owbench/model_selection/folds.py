@@ -3,7 +3,18 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+# Each fold is the indices of its training sequences and of its test sequences.
+Folds = list[tuple[np.ndarray, np.ndarray]]
+
 N_FOLDS = 5
+# Classes are very uneven where the largest has this many times the sequences of the smallest.
+UNEVEN_RATIO = 4
+
+
+def is_uneven(y: ArrayLike) -> bool:
+    """Tell whether the classes are so uneven that plain accuracy hides how the rare ones fare."""
+    sizes = np.unique(np.asarray(y), return_counts=True)[1]
+    return bool(sizes.max() >= UNEVEN_RATIO * sizes.min())
 
 
 def check_groups(groups: ArrayLike | None, n_sequences: int) -> None:
@@ -12,13 +23,11 @@ def check_groups(groups: ArrayLike | None, n_sequences: int) -> None:
         raise ValueError(f"Expected one group for each of {n_sequences} sequences; got {np.shape(groups)}.")
 
 
-def deal_folds(
-    codes: np.ndarray, groups: ArrayLike | None, size: int, seed: int
-) -> list[tuple[np.ndarray, np.ndarray]]:
+def deal_folds(codes: np.ndarray, groups: ArrayLike | None, size: int, seed: int) -> Folds:
     """Return the (train, held out) indices of up to five folds over at most `size` random sequences.
 
-    Groups, or else sequences, are assigned to the folds in turn, class by class. A fold that would train
-    on one class is left out.
+    The units in `groups`, from `hold_out_units`, are assigned to the folds in turn, class by class. A fold
+    that would train on one class is left out.
     """
     check_groups(groups, len(codes))
     rng = np.random.default_rng(seed)

@@ -1,23 +1,28 @@
 """The resamples on which results for the UEA and UCR archives are published."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
-from owbench.datasets.dataset import Dataset
-from owbench.model_selection.splits import Folds, Given, bundle_classes, bundle_numbers
-from owbench.parameters import check_count
+from owbench.model_selection.folds import Folds
+from owbench.model_selection.grouping import numbered
+from owbench.model_selection.splits import Given, Split, unit_classes
+from owbench.parameters import Whole
 from owbench.registry import register
+
+if TYPE_CHECKING:
+    from owbench.datasets import Dataset
 
 
 @register("split", "resample")
 @dataclass
-class Resample:
+class Resample(Split):
     """A published resample: the given split, drawn again with the same class sizes on each side.
 
     The classes are shuffled in the order of `Dataset.classes`, by Java's random number generator, as the
-    archive's own software does. The result depends on `index` and not on the run's seed. Groups are
-    ignored, and the windows of a recording stay on one side.
+    archive's own software does. The result depends on `index` and not on the run's seed. Groups and
+    copies are ignored, as they are there, and the windows of a recording stay on one side.
 
     Parameters
     ----------
@@ -31,15 +36,16 @@ class Resample:
 
     Examples
     --------
+    >>> from owbench.datasets import Dataset
     >>> data = Dataset(np.zeros((6, 1, 1)), list("abaabb"), is_test=[0, 0, 1, 1, 1, 1])
     >>> [(train, test)] = Resample(index=1).split(data)
     >>> data.y[train].tolist(), len(test)
     (['a', 'b'], 4)
     """
 
-    index: int = 0
+    index: Annotated[int, Whole(0)] = 0
 
-    def split(self, data: Dataset) -> Folds:
+    def split(self, data: "Dataset") -> Folds:
         """Draw the resample.
 
         Parameters
@@ -52,14 +58,14 @@ class Resample:
         list of (train, test)
             One fold, as two arrays of indices in the order in which they were drawn.
         """
-        index = check_count("split.index", self.index, low=0)
         [(train, test)] = Given().split(data)
-        if index == 0:
+        if self.index == 0:
             return [(train, test)]
-        bundles, labels = bundle_numbers(data), bundle_classes(data)
+        bundles = np.arange(len(data.X)) if data.bundles is None else numbered(data.bundles)
+        labels = unit_classes(data, bundles)
         in_training = set(bundles[train].tolist())
         pool = np.array(list(dict.fromkeys(bundles[np.r_[train, test]].tolist())))
-        random = JavaRandom(index)
+        random = JavaRandom(int(self.index))
         sides: tuple[list[int], list[int]] = ([], [])
         for label in data.classes:
             cases = pool[labels[pool] == label].tolist()

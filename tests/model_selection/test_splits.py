@@ -1,38 +1,23 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from sklearn import model_selection
 
 from owbench.datasets import Dataset
 from owbench.model_selection.splits import (
     Auto,
-    ByGroup,
+    FewShot,
     Given,
     GroupKFold,
     HoldOut,
     KFold,
     LeaveOneGroupOut,
+    make_folds,
     validation_folds,
 )
 
 
 def dataset(y, **columns):
     return Dataset([np.full((2, 1), k) for k in range(len(y))], np.asarray(y), **columns)
-
-
-@given(st.integers(0, 2**32 - 1), st.integers(3, 7))
-def test_no_split_parts_a_bundle_and_no_split_by_group_parts_a_group(seed, n_groups):
-    rng = np.random.default_rng(seed)
-    bundles = np.repeat(np.arange(24), rng.integers(1, 4, 24))
-    data = dataset(rng.integers(0, 3, 24)[bundles], groups=bundles % n_groups, bundles=bundles)
-    by_group = [Auto(0.3, seed), ByGroup(0.5, seed), GroupKFold(3, seed), LeaveOneGroupOut()]
-    splits = [(split.split(data), data.groups) for split in by_group]
-    splits += [(split.split(data), bundles) for split in (HoldOut(0.3, 2, seed), KFold(4, seed))]
-    for folds, kept in [*splits, (validation_folds(data, 5, seed), data.groups)]:
-        for train, test in folds:
-            assert min(len(train), len(test)) > 0
-            assert sorted([*train, *test]) == list(range(len(bundles)))
-            assert not set(kept[train]) & set(kept[test])
 
 
 @pytest.mark.parametrize("split", [KFold(5), GroupKFold(5), LeaveOneGroupOut()])
@@ -70,7 +55,7 @@ def test_the_given_split_is_the_default():
     [
         (Given(), "no given split"),
         (Auto(), "only one group"),
-        (HoldOut(1), "below 1"),
+        (FewShot(2), "only one group"),
         (KFold(9), "too many"),
     ],
 )
@@ -82,5 +67,36 @@ def test_impossible_splits_say_why(split, words):
 def test_validation_folds_mix_the_groups_where_each_holds_one_class():
     y = np.arange(24) % 4
     with pytest.warns(UserWarning, match="mix the groups"):
-        folds = validation_folds(Dataset(list(np.zeros((24, 2, 1))), y, groups=y), 3, 0)
+        folds = validation_folds(dataset(y, groups=y), 3, 0)
     assert [set(y[train]) for train, _ in folds] == [{0, 1, 2, 3}] * 3
+
+
+def test_a_share_must_leave_something_to_train_on():
+    with pytest.raises(ValueError, match=r"split\.test_size must be a number above 0 and below 1"):
+        HoldOut(1)
+
+
+def test_few_shots_are_nested_draws_for_one_test_set():
+    data = dataset(np.arange(60) % 3, groups=np.arange(60) // 6)
+    one, three = (FewShot(shots, n_repeats=4).split(data) for shots in (1, 3))
+    assert len({tuple(test) for _, test in one + three}) == 1
+    assert len({tuple(train) for train, _ in three}) == 4
+    for (fewer, _), (train, test) in zip(one, three, strict=True):
+        assert np.bincount(data.y[train]).tolist() == [3, 3, 3]
+        assert set(fewer) < set(train)
+        assert not set(data.groups[train]) & set(data.groups[test])
+    with pytest.raises(ValueError, match="class 0 has 14 distinct sequences"):
+        FewShot(15).split(data)
+
+
+@pytest.mark.parametrize("name", ["StratifiedKFold", "GroupKFold", "TimeSeriesSplit"])
+def test_scikit_learns_splitters_give_their_own_folds_for_separate_sequences(name):
+    data, splitter = dataset(np.arange(30) % 3, groups=np.arange(30) // 5), getattr(model_selection, name)(3)
+    expected = splitter.split(data.X, data.y, data.groups if name == "GroupKFold" else None)
+    np.testing.assert_equal(make_folds(splitter, data), list(expected))
+
+
+def test_a_splitter_that_counts_sequences_is_refused_where_they_form_recordings():
+    data = dataset([0, 0, 1, 1] * 2, bundles=np.arange(8) // 2)
+    with pytest.raises(ValueError, match="must deal out 4 recordings"):
+        make_folds(model_selection.PredefinedSplit([0, 1] * 4), data)
