@@ -2,7 +2,7 @@
 
 MATRIX_ENTRIES = 2**28  # 2 GiB: a distance matrix, or a dense plan
 WORKSPACE_FLOATS = 2**29  # 4 GiB: what the compiled kernels need for one pair
-POT_CELLS = 2**26  # POT holds about eight dense arrays of a pair
+DENSE_CELLS = 2**26  # a pair that is solved without a band holds about eight such arrays
 
 
 def check_matrix_size(rows: int, columns: int, what: str, remedy: str, limit: int = MATRIX_ENTRIES) -> None:

@@ -1,10 +1,14 @@
 """The order-preserving Wasserstein distance."""
 
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from owbench.distances.transport import TransportDistance
+import numpy as np
+
+from owbench.distances.automatic import NumberOrAuto, PositiveOrAuto
+from owbench.distances.frame_costs import FrameCost
+from owbench.distances.transport import Backend, Mass, Tolerance, TransportDistance
 from owbench.kernels.band import LogKernel
-from owbench.parameters import check_flag, check_number
+from owbench.parameters import Count, NonNegative, Positive
 from owbench.registry import register
 from owbench.sequences import Sequences
 
@@ -45,7 +49,10 @@ class OPW(TransportDistance):
     periodic : bool, default=False
         Whether a sequence is one cycle that may start anywhere. Every rotation of the query is scored
         without warping, and the value is the smallest OPW among the best three. Scoring takes time quadratic
-        in the length. Barycenters and OWDA refuse this option.
+        in the length.
+    mass : float, default=1.0
+        The share of each sequence that is transported. Below 1, frames that match nothing are left out; see
+        `TransportDistance`.
 
     Attributes
     ----------
@@ -75,18 +82,22 @@ class OPW(TransportDistance):
         "cost_scale": ["auto", "auto/4", "auto*4"],
     }
 
+    _has_formula = True
+
     def __init__(
         self,
-        lambda1: float = 50,
-        lambda2: float = 0.1,
-        sigma: float | str = 1,
-        cost_scale: float | str = "auto",
-        n_sweeps: int | None = 20,
-        tol: float = 1e-6,
-        backend: str = "numba",
+        *,
+        lambda1: NonNegative = 50,
+        lambda2: Positive = 0.1,
+        sigma: Annotated[float | str, NumberOrAuto(MIN_SIGMA)] = 1,
+        cost_scale: PositiveOrAuto = "auto",
+        n_sweeps: Count | None = 20,
+        tol: Tolerance = 1e-6,
+        backend: Backend = "numba",
         n_jobs: int | None = -1,
-        frame_cost: str = "sqeuclidean",
+        frame_cost: FrameCost = "sqeuclidean",
         periodic: bool = False,
+        mass: Mass = 1.0,
     ) -> None:
         self.lambda1 = lambda1
         self.lambda2 = lambda2
@@ -98,15 +109,11 @@ class OPW(TransportDistance):
         self.n_jobs = n_jobs
         self.frame_cost = frame_cost
         self.periodic = periodic
+        self.mass = mass
 
-    def check_parameters(self) -> None:
-        """Raise ValueError for a bad parameter."""
-        super().check_parameters()
-        check_number("lambda1", self.lambda1)
-        check_number("lambda2", self.lambda2, above=True)
-        check_flag("periodic", self.periodic)
-        if self.sigma != "auto":
-            check_number("sigma, unless it is 'auto',", self.sigma, low=MIN_SIGMA)
+    def log_prior(self, n: int, m: int) -> np.ndarray:
+        shape, squares = self._log_kernel(), self.time_offsets(n, m) ** 2
+        return -squares * (shape.attraction / (1 + squares) + shape.stiffness / (1 / n**2 + 1 / m**2))
 
     def _auto_value(self, name: str, sequences: Sequences) -> float:
         if name == "sigma":
@@ -115,9 +122,12 @@ class OPW(TransportDistance):
 
     def _log_kernel(self) -> LogKernel:
         sigma, lambda2 = self._resolved("sigma"), float(self.lambda2)
-        return LogKernel(
-            attraction=float(self.lambda1) / lambda2,
-            stiffness=0.5 / sigma / sigma,
-            sharpness=1 / self._resolved("cost_scale") / lambda2,
-            tilt=0.0,
+        return (
+            super()
+            ._log_kernel()
+            ._replace(
+                attraction=float(self.lambda1) / lambda2,
+                stiffness=0.5 / sigma / sigma,
+                sharpness=1 / self._resolved("cost_scale") / lambda2,
+            )
         )

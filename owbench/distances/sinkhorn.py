@@ -4,10 +4,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from owbench.distances.automatic import PositiveOrAuto
 from owbench.distances.embedding import moments
-from owbench.distances.transport import TransportDistance
-from owbench.kernels.band import LogKernel
-from owbench.parameters import check_number
+from owbench.distances.frame_costs import FrameCost
+from owbench.distances.transport import Backend, Mass, Tolerance, TransportDistance
+from owbench.parameters import Count, Positive
 from owbench.registry import register
 from owbench.sequences import Sequences
 
@@ -34,6 +35,9 @@ class Sinkhorn(TransportDistance):
         The number of threads. -1 uses every core that is available to the process.
     frame_cost : {"sqeuclidean", "euclidean", "cityblock", "cosine"}, default="sqeuclidean"
         The cost of matching two frames.
+    mass : float, default=1.0
+        The share of each sequence that is transported. Below 1, frames that match nothing are left out; see
+        `TransportDistance`.
 
     Attributes
     ----------
@@ -53,33 +57,34 @@ class Sinkhorn(TransportDistance):
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"reg": [0.1, 0.03, 0.3]}
+    _has_formula = True
 
     def __init__(
         self,
-        reg: float = 0.1,
-        cost_scale: float | str = "auto",
-        n_sweeps: int | None = 20,
-        tol: float = 1e-6,
-        backend: str = "pot",
+        *,
+        reg: Positive = 0.1,
+        cost_scale: PositiveOrAuto = "auto",
+        n_sweeps: Count | None = 20,
+        tol: Tolerance = 1e-6,
+        backend: Backend = "pot",
         n_jobs: int | None = -1,
-        frame_cost: str = "sqeuclidean",
+        frame_cost: FrameCost = "sqeuclidean",
+        mass: Mass = 1.0,
     ) -> None:
-        self.reg = reg
-        self.cost_scale = cost_scale
-        self.n_sweeps = n_sweeps
-        self.tol = tol
-        self.backend = backend
-        self.n_jobs = n_jobs
-        self.frame_cost = frame_cost
+        super().__init__(
+            reg=reg,
+            cost_scale=cost_scale,
+            n_sweeps=n_sweeps,
+            tol=tol,
+            backend=backend,
+            n_jobs=n_jobs,
+            frame_cost=frame_cost,
+            mass=mass,
+        )
 
-    def check_parameters(self) -> None:
-        """Raise ValueError for a bad parameter."""
-        super().check_parameters()
-        check_number("reg", self.reg, above=True)
+    def log_prior(self, n: int, m: int) -> np.ndarray:
+        return np.zeros((n, m))
 
     def _embed(self, sequences: Sequences) -> np.ndarray:
-        return super()._embed(sequences) if self._log_kernel().tilt else moments(self._frames(sequences))
-
-    def _log_kernel(self) -> LogKernel:
-        sharpness = 1 / self._resolved("cost_scale") / float(self.reg)
-        return LogKernel(attraction=0.0, stiffness=0.0, sharpness=sharpness, tilt=0.0)
+        ignores_order = self._has_formula and not self._log_kernel().tilt
+        return moments(self._frames(sequences)) if ignores_order else super()._embed(sequences)

@@ -1,7 +1,11 @@
 """Temporally coupled optimal transport."""
 
+from owbench.distances.automatic import PositiveOrAuto
+from owbench.distances.frame_costs import FrameCost
 from owbench.distances.sinkhorn import Sinkhorn
+from owbench.distances.transport import Backend, Mass, Tolerance
 from owbench.kernels.band import LogKernel
+from owbench.parameters import Count, Positive
 from owbench.registry import register
 
 
@@ -27,6 +31,9 @@ class TCOT(Sinkhorn):
         The number of threads. -1 uses every core that is available to the process.
     frame_cost : {"sqeuclidean", "euclidean", "cityblock", "cosine"}, default="sqeuclidean"
         The cost of matching two frames.
+    mass : float, default=1.0
+        The share of each sequence that is transported. Below 1, frames that match nothing are left out; see
+        `TransportDistance`.
 
     Attributes
     ----------
@@ -47,15 +54,26 @@ class TCOT(Sinkhorn):
 
     def __init__(
         self,
-        reg: float = 0.1,
-        cost_scale: float | str = "auto",
-        n_sweeps: int | None = 20,
-        tol: float = 1e-6,
-        backend: str = "numba",
+        *,
+        reg: Positive = 0.1,
+        cost_scale: PositiveOrAuto = "auto",
+        n_sweeps: Count | None = 20,
+        tol: Tolerance = 1e-6,
+        backend: Backend = "numba",
         n_jobs: int | None = -1,
-        frame_cost: str = "sqeuclidean",
+        frame_cost: FrameCost = "sqeuclidean",
+        mass: Mass = 1.0,
     ) -> None:
-        super().__init__(reg, cost_scale, n_sweeps, tol, backend, n_jobs, frame_cost)
+        super().__init__(
+            reg=reg,
+            cost_scale=cost_scale,
+            n_sweeps=n_sweeps,
+            tol=tol,
+            backend=backend,
+            n_jobs=n_jobs,
+            frame_cost=frame_cost,
+            mass=mass,
+        )
 
     def _log_kernel(self) -> LogKernel:
         return super()._log_kernel()._replace(tilt=1.0)

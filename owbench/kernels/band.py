@@ -41,6 +41,14 @@ class LogKernel(NamedTuple):
     sharpness: float
     tilt: float
     cost: int = SQUARED  # the kind of D
+    mass: float = 1.0  # the share that is transported
+
+
+class Prior(NamedTuple):
+    """Whether a table replaces the prior of `LogKernel`, and that table, as `tabulate` lays it out."""
+
+    is_tabulated: bool
+    table: Pointer
 
 
 class Band(NamedTuple):
@@ -74,8 +82,22 @@ class Problem(NamedTuple):
     kernel: Pointer
     rows: Margin
     columns: Margin
+    prior: Prior
     spare: Pointer
     stop: Pointer  # another thread sets it to end the work
+
+
+def tabulate(prior: np.ndarray, scaling: float) -> tuple[np.ndarray, float]:
+    """Lay out a prior by whole columns, followed by each tile's peak. Also give its `width_for`."""
+    n, m = prior.shape
+    prior = prior - prior.max()
+    columns = np.full((-(-m // LANES) * LANES, -(-n // LANES) * LANES), -np.inf)
+    columns[:m, :n] = prior.T
+    peaks = columns.reshape(-1, LANES, columns.shape[1]).max(axis=1).reshape(-1, LANES).max(axis=1)
+    # Every row and every column keeps its best cell.
+    least = min(prior.max(axis=0).min(), prior.max(axis=1).min()) + math.log(LOST_MASS / (n * m)) - scaling
+    i, j = np.nonzero(prior >= least)
+    return np.append(columns, peaks), max(np.abs((i + 1) / n - (j + 1) / m).max(), 1 / min(n, m))
 
 
 @inlined
@@ -148,8 +170,18 @@ def fill(problem: Problem, shape: LogKernel, x: Frames, y: Frames) -> None:
                 if shape.tilt:
                     cost = cost * fma(absolute(t), shape.tilt, 1.0)
                     store(problem.cost, cell, cost)
-                prior = fma(square, -shape.attraction / (square + 1.0) - curvature, padding)
+                if problem.prior.is_tabulated:
+                    prior = load(problem.prior.table, (column * band.strips + strip) * LANES)
+                else:
+                    prior = fma(square, -shape.attraction / (square + 1.0) - curvature, padding)
                 store(problem.log, cell, fma(cost, -shape.sharpness, prior) if column < m else splat(-np.inf))
+    start_margins(problem)
+
+
+@routine
+def start_margins(problem: Problem) -> None:
+    band = problem.band
+    for strip in range(band.strips):
         store(problem.rows.absorbed, strip * LANES, splat(0.0))
         store(problem.rows.peak, strip * LANES, splat(-np.inf))
     for block in range(band.blocks):
@@ -186,9 +218,12 @@ def width_needed(problem: Problem, shape: LogKernel) -> float:
                     t = (strip * LANES + 1) / n - (block * LANES + LANES) / m
                 else:
                     t = (block * LANES + 1) / m - min(strip * LANES + LANES, n) / n
-                bound = row_peak - t * t * (shape.attraction / (1 + t * t) + curvature)
-                if bound + highest_column <= negligible:
-                    break
+                if problem.prior.is_tabulated:
+                    bound = row_peak + problem.prior.table[(band.blocks * TILE + block) * band.strips + strip]
+                else:
+                    bound = row_peak - t * t * (shape.attraction / (1 + t * t) + curvature)
+                    if bound + highest_column <= negligible:
+                        break
                 if bound + _highest(problem.columns, block, m) > negligible:
                     needed = max(needed, t)
                 block += direction

@@ -107,7 +107,7 @@ def rescale(margin: Margin, vector: int, sums: Vector) -> Vector:
 
 
 @routine
-def _note_peaks(problem: Problem) -> None:
+def note_peaks(problem: Problem) -> None:
     for margin, length in ((problem.rows, problem.band.n), (problem.columns, problem.band.m)):
         for at in range(0, length, LANES):
             log = log_ceiling(minimum(load(margin.highest, at), LARGEST_SCALING))
@@ -138,7 +138,7 @@ def absorb(problem: Problem) -> None:
 
 
 @routine
-def _kernel_by_rows(problem: Problem) -> None:
+def kernel_by_rows(problem: Problem) -> None:
     """Build the kernel with 1 as each row's largest entry."""
     band, log = problem.band, problem.log
     for strip in range(band.strips):
@@ -208,12 +208,45 @@ def _reset_scalings(problem: Problem) -> None:
             store(margin.highest, at, splat(0.0))
 
 
+@inlined
+def scale_rows(problem: Problem) -> bool:
+    """Take the first half of a sweep. Tells whether the kernel had to be built again."""
+    band = problem.band
+    for second_try in range(2):
+        largest = splat(0.0)
+        for strip in range(band.strips):
+            largest = maximum(largest, rescale(problem.rows, strip, row_sums(problem, strip)))
+        if second_try or not any_less(LARGEST_SCALING, largest):
+            break
+        note_peaks(problem)
+        scaling_to_shift(problem.columns, band.m)
+        absorb(problem)
+        kernel_by_rows(problem)
+    return second_try > 0
+
+
+@inlined
+def scale_columns(problem: Problem) -> bool:
+    """Take the second half of a sweep. Tells whether the kernel had to be built again."""
+    band = problem.band
+    for second_try in range(2):
+        largest = splat(0.0)
+        for block in range(band.blocks):
+            largest = maximum(largest, rescale(problem.columns, block, column_sums(problem, block)))
+        if second_try or not any_less(LARGEST_SCALING, largest):
+            break
+        note_peaks(problem)
+        scaling_to_shift(problem.rows, band.n)
+        kernel_by_columns(problem, LOG_FLOOR)
+        absorb(problem)
+    return second_try > 0
+
+
 @routine
 def run_sweeps(problem: Problem, count: int) -> None:
     """From scalings of 1."""
-    band, rows, columns = problem.band, problem.rows, problem.columns
-    _kernel_by_rows(problem)
-    if band.cells > CACHED_CELLS:
+    kernel_by_rows(problem)
+    if problem.band.cells > CACHED_CELLS:
         if _sweep_in_waves(problem, count):
             count = 0
         else:
@@ -221,32 +254,14 @@ def run_sweeps(problem: Problem, count: int) -> None:
     for _ in range(count):
         if problem.stop[0]:
             return
-        for second_try in range(2):
-            largest = splat(0.0)
-            for strip in range(band.strips):
-                largest = maximum(largest, rescale(rows, strip, row_sums(problem, strip)))
-            if second_try or not any_less(LARGEST_SCALING, largest):
-                break
-            _note_peaks(problem)
-            scaling_to_shift(columns, band.m)
-            absorb(problem)
-            _kernel_by_rows(problem)
-        for second_try in range(2):
-            largest = splat(0.0)
-            for block in range(band.blocks):
-                largest = maximum(largest, rescale(columns, block, column_sums(problem, block)))
-            if second_try or not any_less(LARGEST_SCALING, largest):
-                break
-            _note_peaks(problem)
-            scaling_to_shift(rows, band.n)
-            kernel_by_columns(problem, LOG_FLOOR)
-            absorb(problem)
-    _note_peaks(problem)
+        scale_rows(problem)
+        scale_columns(problem)
+    note_peaks(problem)
 
 
 @routine
-def value_and_error(problem: Problem) -> tuple[float, float]:
-    """<T, C>, and the L1 error of the row sums; the columns were scaled last, and have none."""
+def plan_totals(problem: Problem, extra_column: float) -> tuple[float, float, float]:
+    """<T, C>, the mass of T, and the L1 error of its row sums with a column of ones at this scaling."""
     band = problem.band
     value = error = mass = splat(0.0)
     for strip in range(band.strips):
@@ -256,6 +271,13 @@ def value_and_error(problem: Problem) -> tuple[float, float]:
             plan = load(problem.kernel, cell) * problem.columns.scaling[column] * u
             sums, paid = sums + plan, fma(plan, load(problem.cost, cell), paid)
         value, mass = value + paid, mass + sums
-        error = error + absolute(sums - load(problem.rows.weights, strip * LANES))
+        error = error + absolute(fma(u, extra_column, sums) - load(problem.rows.weights, strip * LANES))
+    return lane_sum(value), lane_sum(mass), lane_sum(error)
+
+
+@inlined
+def value_and_error(problem: Problem) -> tuple[float, float]:
+    """<T, C>, and the L1 error of the row sums; the columns were scaled last, and have none."""
+    value, mass, error = plan_totals(problem, 0.0)
     # Mass goes missing only where log K itself overflowed.
-    return lane_sum(value) if abs(lane_sum(mass) - 1) < 1e-9 else np.nan, lane_sum(error)
+    return value if abs(mass - 1) < 1e-9 else np.nan, error

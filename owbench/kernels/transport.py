@@ -6,6 +6,7 @@ from owbench.kernels.band import (
     Band,
     LogKernel,
     Margin,
+    Prior,
     Problem,
     fill,
     lay_out,
@@ -16,6 +17,7 @@ from owbench.kernels.band import (
 from owbench.kernels.compile import inlined, kernel, routine
 from owbench.kernels.costs import Panels, sequence_at
 from owbench.kernels.newton import find_optimum, spare_size
+from owbench.kernels.partial import run_partial_sweeps
 from owbench.kernels.simd import LANES, Pointer, address, ahead, if_less, lane_numbers, splat, store
 from owbench.kernels.sweeps import run_sweeps, value_and_error
 
@@ -51,7 +53,14 @@ def _margin(memory: Pointer, length: int, weights: Pointer, weighted: bool) -> M
 
 
 @inlined
-def _problem(band: Band, memory: Pointer, a: Pointer, b: Pointer, weighted: bool, stop: Pointer) -> Problem:
+def problem_size(band: Band) -> int:
+    return 3 * band.cells + MARGIN_ARRAYS * LANES * (band.strips + band.blocks)
+
+
+@inlined
+def new_problem(
+    band: Band, memory: Pointer, a: Pointer, b: Pointer, weighted: bool, prior: Prior, stop: Pointer
+) -> Problem:
     rows = ahead(memory, 3 * band.cells)
     columns = ahead(rows, MARGIN_ARRAYS * band.strips * LANES)
     return Problem(
@@ -61,13 +70,14 @@ def _problem(band: Band, memory: Pointer, a: Pointer, b: Pointer, weighted: bool
         ahead(memory, 2 * band.cells),
         _margin(rows, band.n, a, weighted),
         _margin(columns, band.m, b, weighted),
+        prior,
         ahead(columns, MARGIN_ARRAYS * band.blocks * LANES),
         stop,
     )
 
 
 @routine
-def _write_plan(problem: Problem, plan: Pointer, row_step: int, column_step: int) -> None:
+def write_plan(problem: Problem, plan: Pointer, row_step: int, column_step: int) -> None:
     band = problem.band
     for i in range(band.n):
         strip = i // LANES
@@ -87,6 +97,7 @@ def solve_pairs(
     n_sweeps: int,
     tol: float | None,
     weights: tuple,
+    table: tuple,
     width: float,
     workspace: np.ndarray,
     indices: np.ndarray,
@@ -98,12 +109,14 @@ def solve_pairs(
 
     With `tol`, the optimum replaces `n_sweeps` sweeps.
     Where each side has one length, `weights` may hold each side's marginals end to end, and `plan` may take
-    the pairs' plans one below the other. Otherwise they are empty.
+    the pairs' plans one below the other. Otherwise they are empty. So is the prior's `table`, unless it
+    is what `tabulate` gives for those lengths, with the shorter side as the rows if there is a `tol`.
+    Partial transport takes no `tol`, and gives NaN for a pair that needs the log domain.
 
     Returns the number of pairs done. If the next does not fit in `workspace`, the floats that it needs
     follow, and its band's `width`, from which another call can go on.
     """
-    weighted = len(weights[0]) > 0
+    weighted, prior = len(weights[0]) > 0, Prior(len(table[0]) > 0, address(table[0]))
     for pair in range(len(pairs)):
         x, y = sequence_at(queries, pairs[pair, 0]), sequence_at(references, pairs[pair, 1])
         a = ahead(address(weights[0]), weighted * pairs[pair, 0] * x.length)
@@ -114,30 +127,35 @@ def solve_pairs(
             x, y, a, b, row_step, column_step = y, x, b, a, 1, y.length
         if width == 0:
             # Uneven weights can move the plan anywhere.
-            width = 1.0 if weighted else width_for(shape, x.length, y.length, EXPECTED_SCALING)
+            width = 1.0 if weighted else table[1] or width_for(shape, x.length, y.length, EXPECTED_SCALING)
 
         while True:
             band = lay_out(x.length, y.length, width, address(indices))
-            room = 3 * band.cells + MARGIN_ARRAYS * LANES * (band.strips + band.blocks)
+            room = problem_size(band)
             if tol is not None:
                 room += spare_size(band)
             if room > len(workspace):
                 return pair, room, width
-            problem = _problem(band, address(workspace), a, b, weighted, address(stop))
+            problem = new_problem(band, address(workspace), a, b, weighted, prior, address(stop))
             fill(problem, shape, x, y)
             if stop[0]:
                 return len(pairs), 0, 0.0
-            if tol is None:
+            if tol is not None:
+                find_optimum(problem, shape, x, y, tol)
+            elif shape.mass == 1:
                 run_sweeps(problem, n_sweeps)
             else:
-                find_optimum(problem, shape, x, y, tol)
+                out[pair, 0], out[pair, 1] = run_partial_sweeps(problem, n_sweeps, shape.mass)
+                if np.isnan(out[pair, 0]):
+                    break
             needed = width_needed(problem, shape)
             if needed == 0:
                 break
             width = 1.1 * max(needed, width)
 
-        out[pair, 0], out[pair, 1] = value_and_error(problem)
+        if shape.mass == 1:
+            out[pair, 0], out[pair, 1] = value_and_error(problem)
         if plan.size:
-            _write_plan(problem, ahead(address(plan), pair * x.length * y.length), row_step, column_step)
+            write_plan(problem, ahead(address(plan), pair * x.length * y.length), row_step, column_step)
         width = 0.0
     return len(pairs), 0, 0.0

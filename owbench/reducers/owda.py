@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from owbench.barycenters.modes import split_into_modes
 from owbench.barycenters.order_preserving import barycenter, check_transport
-from owbench.distances import TransportDistance
+from owbench.distances import Distance, TransportDistance
 from owbench.parameters import check_count, check_flag, check_number
 from owbench.reducers.base import LinearReducer
 from owbench.reducers.pairs import AlignedPairs, pairs_of_classes
@@ -177,7 +177,7 @@ class OWDA(LinearReducer):
         """Align in `subspace` (None: the input's space), and take the scatters in the input's space."""
         pairs = pairs_of_classes(np.array([mode.label for mode in modes]), self.n_supports, "n_supports")
         supports, aligned, masses, within = self._barycenters(X, mean, modes, distance, subspace)
-        links = AlignedPairs(supports, pairs, distance._plans(aligned, masses, pairs))
+        links = AlignedPairs(supports, pairs, _plans_between(distance, aligned, masses, pairs))
         weights = np.array([mode.share for mode in modes])[pairs].prod(axis=1)
         between = links.scatter(weights)
         limit = self.n_supports * len(modes) - 1
@@ -228,6 +228,16 @@ class OWDA(LinearReducer):
         within = weighted_scatter(centred.frames, frame_weights.frames[:, 0])
         within += weighted_scatter(points, point_weights) - (cross + cross.T)
         return np.array(supports), np.array(aligned), np.array(masses), within
+
+
+def _plans_between(
+    distance: Distance, points: np.ndarray, masses: np.ndarray, pairs: np.ndarray
+) -> np.ndarray:
+    """Align the pairs of barycenters. Each plan gets the mass 1, whatever the length of a warping path."""
+    means = Sequences.pack(list(points))
+    plans = np.array(distance.plans(means, means, pairs, (masses.ravel(), masses.ravel())))
+    totals = plans.sum(axis=(1, 2), keepdims=True)
+    return plans / np.where(totals > 0, totals, 1)
 
 
 def _whitened(directions: np.ndarray, within: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from sklearn.exceptions import NotFittedError
 
 from owbench.distances import OPW, TCOT, Sinkhorn
+from owbench.sequences import check_sequences
 from tests.distances import oracles
 
 PAIRS = json.loads((Path(__file__).parents[1] / "reference/opw_values.json").read_text())["pairs"]
@@ -26,7 +27,12 @@ def walk(rng, length, features=3):
 def test_opw_equals_the_authors_program(backend, n_sweeps, key, rel):
     for pair in PAIRS:
         for case in pair["cases"]:
-            opw = OPW(case["lambda1"], case["lambda2"], case["sigma"], 1, n_sweeps, backend=backend)
+            opw = OPW(
+                **{name: case[name] for name in ("lambda1", "lambda2", "sigma")},
+                cost_scale=1,
+                n_sweeps=n_sweeps,
+                backend=backend,
+            )
             assert opw(pair["query"], pair["reference"]) == pytest.approx(case[key], rel=rel)
 
 
@@ -255,4 +261,5 @@ def test_the_plans_of_many_pairs_are_those_of_each_alone(length, n_sweeps):
     points, masses = rng.normal(size=(4, length, 3)), rng.uniform(0.1, 1, (4, length))
     opw, pairs = OPW(n_sweeps=n_sweeps).fit(points), np.array([[0, 1], [0, 3], [2, 1], [3, 2]])
     expected = [opw.align(points[a], points[b], masses[a], masses[b]).plan for a, b in pairs]
-    np.testing.assert_array_equal(opw._plans(points, masses, pairs), expected)
+    both, weights = check_sequences(points), (masses.ravel(), masses.ravel())
+    np.testing.assert_array_equal(opw.plans(both, both, pairs, weights), expected)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils import gen_batches
 
-from owbench.distances.solvers.base import Side, Solver, Weights
+from owbench.distances.base import Weights
+from owbench.distances.solvers.base import Side, Solver
 from owbench.kernels.costs import aligned_empty
 from owbench.kernels.rotations import best_shifts, workspace_size
 from owbench.sequences import Sequences
@@ -18,7 +19,7 @@ BATCH_VALUES = 2**21
 
 @dataclass(eq=False)
 class PeriodicSolver(Solver):
-    """Solves the rotated problems with another backend."""
+    """Solves the rotated problems with another backend. Weights and a plan need a single pair."""
 
     backend: type[Solver]
 
@@ -26,11 +27,7 @@ class PeriodicSolver(Solver):
         self, pairs: np.ndarray, stop: np.ndarray, weights: Weights, plan: np.ndarray | None
     ) -> np.ndarray:
         longest, features = int(self.queries.lengths[pairs[:, 0]].max()), self.queries.sequences.n_features
-        shifts = np.zeros((len(pairs), N_ROTATIONS), np.int64)
-        workspace = aligned_empty(workspace_size(longest, features))
-        best_shifts(
-            self.shape.cost, self.queries.panels, self.references.panels, pairs, workspace, stop, shifts
-        )
+        shifts = likely_shifts(self.shape.cost, self.queries, self.references, pairs, stop)
         outcomes = np.zeros((*shifts.shape, 2))
         if weights is None:
             for batch in gen_batches(len(pairs), max(1, BATCH_VALUES // (N_ROTATIONS * longest * features))):
@@ -45,7 +42,7 @@ class PeriodicSolver(Solver):
         ranks = np.where(has_failed, -np.inf, values).argmin(axis=1)
         if plan is not None:
             self._solve_rotated(pairs, shifts[:, ranks], stop, weights, plan)
-            plan[:] = np.roll(plan, shifts[0, ranks[0]], axis=0)
+            plan[:] = np.roll(plan, shifts[0, ranks[0]], axis=1)
         return outcomes[np.arange(len(pairs)), ranks]
 
     def _solve_rotated(
@@ -63,11 +60,20 @@ class PeriodicSolver(Solver):
         firsts, copies = np.unique(firsts.ravel(), return_inverse=True)
         if weights is not None:
             weights = np.roll(weights[0], -shifts.item()), weights[1]
-        solver = self.backend(
-            Side(_rotated(sequences, firsts)), self.references, self.shape, self.n_sweeps, self.tol
-        )
+        problem = self.shape, self.log_prior, self.has_formula, self.n_sweeps, self.tol
+        solver = self.backend(Side(_rotated(sequences, firsts)), self.references, *problem)
         problems = np.column_stack([copies, pairs[:, 1].repeat(shifts.shape[1])])
         return solver._solve(problems, stop, weights, plan).reshape(*shifts.shape, 2)
+
+
+def likely_shifts(
+    cost: int, queries: Side, references: Side, pairs: np.ndarray, stop: np.ndarray
+) -> np.ndarray:
+    """Give the frames at which each pair's query might best start."""
+    shifts = np.zeros((len(pairs), N_ROTATIONS), np.int64)
+    size = workspace_size(int(queries.lengths[pairs[:, 0]].max()), queries.sequences.n_features)
+    best_shifts(cost, queries.panels, references.panels, pairs, aligned_empty(size), stop, shifts)
+    return shifts
 
 
 def _rotated(sequences: Sequences, firsts: np.ndarray) -> Sequences:

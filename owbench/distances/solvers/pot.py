@@ -3,17 +3,12 @@
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 
-from owbench.distances.dense import prior_and_tilt
-from owbench.distances.frame_costs import SCIPY_METRICS
-from owbench.distances.limits import POT_CELLS, check_matrix_size
-from owbench.distances.solvers.base import Solver, Weights
+from owbench.distances.solvers.base import Solver, row_errors
 
 # Between scalings within e**±200, what underflows in the kernel carries no mass.
 SAFE_LOG_SCALING = 200.0
-BATCH_CELLS = 2**17
 # Cells swept between two looks at the stop flag.
 ROUND_CELLS = 2**26
 ROUND_SWEEPS = 100
@@ -25,38 +20,15 @@ EASY_RANGE = 50.0
 class PotSolver(Solver):
     """Solves dense problems with POT."""
 
-    def _solve(
-        self, pairs: np.ndarray, stop: np.ndarray, weights: Weights, plan: np.ndarray | None
-    ) -> np.ndarray:
-        outcome = np.empty((len(pairs), 2))
-        shapes = np.column_stack([self.queries.lengths[pairs[:, 0]], self.references.lengths[pairs[:, 1]]])
-        remedy = "Use backend='numba', or resample the sequences to fewer frames."
-        n, m = shapes[shapes.prod(axis=1).argmax()].tolist()
-        check_matrix_size(n, m, "For POT, a pair", remedy, POT_CELLS)
-        for n, m in np.unique(shapes, axis=0).tolist():
-            prior, tilt = prior_and_tilt(self.shape, n, m)
-            a, b = weights or (np.full(n, 1 / n), np.full(m, 1 / m))
-            alike = np.flatnonzero((shapes == (n, m)).all(axis=1))
-            for batch in np.array_split(alike, min(len(alike), 1 + len(alike) * n * m // BATCH_CELLS)):
-                if stop[0]:
-                    return outcome
-                costs = np.stack([self._costs(*pair) for pair in pairs[batch].tolist()]) * tilt
-                with np.errstate(all="ignore"):  # what overflows is done again in logs, or reported
-                    plans = np.exp(self._log_plans(prior - self.shape.sharpness * costs, a, b, stop))
-                values = np.sum(plans * costs, axis=(1, 2))
-                outcome[batch] = np.column_stack([values, _row_errors(plans, a)])
-                if plan is not None:
-                    plan[:] = plans[0]
-        return outcome
-
-    def _costs(self, query: int, reference: int) -> np.ndarray:
-        x, y = self.queries.sequences[query], self.references.sequences[reference]
-        return cdist(x, y, SCIPY_METRICS[self.shape.cost])
+    def rescaled(self, logs: np.ndarray, a: np.ndarray, b: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        """Give the plan of each log-kernel in `(pairs, n, m)`, for these marginals."""
+        return np.exp(self._log_plans(logs, a, b, stop))
 
     def _log_plans(self, logs: np.ndarray, a: np.ndarray, b: np.ndarray, stop: np.ndarray) -> np.ndarray:
         if self.n_sweeps is not None:
             return _sweep(logs, a, b, self.n_sweeps, stop)
-        depths = np.nan_to_num(np.ptp(logs, axis=(1, 2)))
+        allowed: dict[str, Any] = {"axis": (1, 2), "where": np.isfinite(logs)}
+        depths = np.max(logs, initial=-np.inf, **allowed) - np.min(logs, initial=np.inf, **allowed)
         stages = np.ceil(np.log(np.maximum(depths / EASY_RANGE, 1)) / np.log(4))
         logs *= 0.25 ** stages[:, None, None]
         for stage in range(int(stages.max()), 0, -1):
@@ -64,14 +36,10 @@ class PotSolver(Solver):
         unsettled = np.arange(len(logs))
         for _ in range(MAX_ROUNDS):
             logs[unsettled] = _sweep(logs[unsettled], a, b, ROUND_SWEEPS, stop)
-            unsettled = unsettled[_row_errors(np.exp(logs[unsettled]), a) > self.tol / 2]
+            unsettled = unsettled[row_errors(np.exp(logs[unsettled]), a) > self.tol / 2]
             if stop[0] or not len(unsettled):
                 break
         return logs
-
-
-def _row_errors(plans: np.ndarray, a: np.ndarray) -> np.ndarray:
-    return np.abs(plans.sum(axis=2) - a).sum(axis=1)
 
 
 def _pot() -> Any:
