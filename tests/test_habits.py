@@ -109,7 +109,7 @@ def test_the_hints_in_errors_work():
     [
         SVM(C=1),
         pytest.param(SVM(), marks=pytest.mark.slow),
-        pytest.param(SVM("rbf", C=1), marks=pytest.mark.slow),
+        pytest.param(SVM(kernel="rbf", C=1), marks=pytest.mark.slow),
     ],
 )
 def test_the_svm_passes_the_checks_of_scikit_learn(model):

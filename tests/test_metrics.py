@@ -12,9 +12,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from owbench.classifiers import KNN, NearestMean, Ranking, by_distance
+from owbench.classifiers import KNN, Calibrated, Classification, NearestMean, Ranking, by_distance
 from owbench.distances import DTW, OPW, Distance
-from owbench.metrics import evaluate, log_loss, roc_auc
+from owbench.metrics import ari, evaluate, log_loss, nmi, roc_auc
+from owbench.metrics.evaluation import evaluate_record
+from owbench.metrics.pooling import summarise
 from owbench.reducers import PCA
 from tests.classifiers.toys import FirstValueGap, points
 
@@ -31,7 +33,7 @@ def class_map(y, scores):
 @given(st.integers(0, 999))
 def test_knn_equals_scikit_learn(seed):
     (train, y), (test, truth) = blobs(seed, 30), blobs(seed + 1, 10)
-    found = evaluate(KNN(DTW(), 3).fit(train[:, None], y), test[:, None], truth)
+    found = evaluate(KNN(DTW(), n_neighbors=3).fit(train[:, None], y), test[:, None], truth)
     predictions = {k: KNeighborsClassifier(k).fit(train, y).predict(test) for k in (1, 3, 5, 15)}
     nearness = -theirs.pairwise_distances(test, train)
     precisions = [
@@ -47,11 +49,11 @@ def test_knn_equals_scikit_learn(seed):
     assert found.predictions.tolist() == predictions[3].tolist()
 
 
-def test_tied_distances_rank_in_training_order_and_unseen_labels_count_as_wrong():
+def test_tied_distances_are_retrieved_together_and_unseen_labels_count_as_wrong():
     model = KNN(FirstValueGap()).fit(points(1, 1, 1, 1), list("abab"))
     with pytest.warns(UserWarning, match=r"\('z'\) are counted as wrong: 1 of 3"):
         found = evaluate(model, points(0, 0, 0), list("abz"))
-    assert found.average_precisions == pytest.approx([(1 + 2 / 3) / 2, (1 / 2 + 2 / 4) / 2, 0])
+    assert found.average_precisions == pytest.approx([0.5, 0.5, 0])
     assert found.metrics["accuracy"] == pytest.approx(1 / 3)
     assert "accuracy_k5" not in found.metrics
 
@@ -94,16 +96,16 @@ def test_scores_come_from_the_decision_function_or_else_the_probabilities(n_clas
     )
 
 
-def test_a_classifier_without_scores_is_ranked_by_its_predictions():
+def test_a_classifier_that_gives_only_labels_or_zero_and_one_has_no_map():
     class Sign(BaseEstimator):
         classes_ = np.array([-1, 1])
 
         def predict(self, X):
             return np.sign(X)
 
-    assert evaluate(Sign(), np.array([-1, 1, 1]), [-1, -1, 1]).metrics["map"] == pytest.approx(
-        (5 / 6 + 1 / 2) / 2
-    )
+    assert "map" not in evaluate(Sign(), np.array([-1, 1, 1]), [-1, -1, 1]).metrics
+    X, y = blobs(0, 30)
+    assert "map" not in evaluate(KNeighborsClassifier(1).fit(X, y), X, y).metrics
 
 
 def test_scores_of_the_wrong_shape_are_refused():
@@ -143,8 +145,52 @@ def test_roc_auc_of_one_class_is_refused():
 
 def test_without_map_knn_does_not_rank_every_training_sequence(monkeypatch):
     (train, y), (test, truth) = blobs(0, 30), blobs(1, 10)
-    model = KNN(DTW(), 3).fit(train[:, None], y)
+    model = KNN(DTW(), n_neighbors=3).fit(train[:, None], y)
     whole = evaluate(model, test[:, None], truth).metrics
     monkeypatch.delattr(Ranking, "of_matrix")
     found = evaluate(model, test[:, None], truth, with_map=False).metrics
     assert found == {k: v for k, v in whole.items() if k not in ("map", "accuracy_k5", "accuracy_k15")}
+
+
+def fold(truth, of_event, metrics):
+    probabilities = np.column_stack([1 - np.array(of_event), of_event])
+    record = Classification(np.arange(2), probabilities.argmax(axis=1), probabilities, probabilities)
+    return evaluate_record(record, np.array(truth), metrics, True)
+
+
+def test_scores_that_depend_on_classes_are_pooled_over_a_repeat():
+    truths = [[0, 0, 0, 0], [0, 0, 0, 1], [0, 0]]
+    chances = [[0.4, 0.3, 0.2, 0.1], [0.1, 0.1, 0.2, 0.25], [0.1, 0.45]]
+    metrics = {
+        "roc_auc": roc_auc,
+        "recall_of_events": lambda y, found: theirs.recall_score(y, found, zero_division=1),
+    }
+    folds = [fold(*pair, metrics) for pair in zip(truths, chances, strict=True)]
+    truth, chance, found = np.concatenate(truths), np.concatenate(chances), summarise(folds)
+    assert found["f1"] == pytest.approx(theirs.f1_score(truth, 0 * truth, average="macro"))
+    assert (found["balanced_accuracy"], found["recall_of_events"]) == (0.5, 0)
+    assert found["roc_auc"] == pytest.approx(theirs.roc_auc_score(truth, chance))
+    assert found["map"] == pytest.approx(class_map(truth, np.column_stack([1 - chance, chance])))
+    assert found["accuracy"] == pytest.approx(np.mean([1, 0.75, 1]))
+    assert [name for name in found if name.endswith("_std")] == ["accuracy_std"]
+    assert summarise([*folds, folds[1]], [0, 0, 0, 1])["f1_std"] == pytest.approx(
+        abs(9 / 19 - 3 / 7) / 2**0.5
+    )
+    with pytest.raises(ValueError, match="needs two classes"):
+        summarise(folds[::2])
+
+
+def test_ari_and_nmi_score_the_clusters_if_there_are_any():
+    class Clustered(GaussianNB):
+        def predict_clusters(self, X):
+            return np.floor(X[:, 0]).astype(int)
+
+    X, y = blobs(0, 60)
+    plain = GaussianNB().fit(X, y)
+    for model, clusters in [
+        (plain, plain.predict(X)),
+        (Calibrated(Clustered()).fit(X, y), np.floor(X[:, 0])),
+    ]:
+        found = evaluate(model, X, y, [ari, nmi]).metrics
+        assert found["ari"] == pytest.approx(theirs.adjusted_rand_score(y, clusters))
+        assert found["nmi"] == pytest.approx(theirs.normalized_mutual_info_score(y, clusters))

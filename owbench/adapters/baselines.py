@@ -7,14 +7,16 @@ import pkgutil
 from typing import Any
 
 from owbench.adapters.estimators import AdaptedClassifier
+from owbench.classifiers.base import ClassWeight
 from owbench.registry import register
 
 
 @register("classifier", "minirocket", takes="sequences", extra="aeon")
 def minirocket(
+    *,
     n_kernels: int = 10_000,
     max_dilations_per_kernel: int = 32,
-    class_weight: str | None = None,
+    class_weight: ClassWeight = None,
     n_frames: int | None = None,
     n_jobs: int = 1,
     random_state: int = 0,
@@ -28,7 +30,7 @@ def minirocket(
     max_dilations_per_kernel : int, default=32
         The largest number of dilations of one kernel.
     class_weight : "balanced" or None, default=None
-        "balanced" weights each class by the inverse of its size.
+        "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
     n_frames : int or None, default=None
         Resample every sequence to this length. None resamples only where the classifier needs it.
     n_jobs : int, default=1
@@ -46,9 +48,10 @@ def minirocket(
 
 @register("classifier", "multirocket", takes="sequences", extra="aeon")
 def multirocket(
+    *,
     n_kernels: int = 10_000,
     max_dilations_per_kernel: int = 32,
-    class_weight: str | None = None,
+    class_weight: ClassWeight = None,
     n_frames: int | None = None,
     n_jobs: int = 1,
     random_state: int = 0,
@@ -62,7 +65,7 @@ def multirocket(
     max_dilations_per_kernel : int, default=32
         The largest number of dilations of one kernel.
     class_weight : "balanced" or None, default=None
-        "balanced" weights each class by the inverse of its size.
+        "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
     n_frames : int or None, default=None
         Resample every sequence to this length. None resamples only where the classifier needs it.
     n_jobs : int, default=1
@@ -80,9 +83,10 @@ def multirocket(
 
 @register("classifier", "multirocket_hydra", takes="sequences", extra="aeon,torch")
 def multirocket_hydra(
+    *,
     n_kernels: int = 8,
     n_groups: int = 64,
-    class_weight: str | None = None,
+    class_weight: ClassWeight = None,
     n_frames: int | None = None,
     n_jobs: int = 1,
     random_state: int = 0,
@@ -96,7 +100,7 @@ def multirocket_hydra(
     n_groups : int, default=64
         The number of groups for each dilation.
     class_weight : "balanced" or None, default=None
-        "balanced" weights each class by the inverse of its size.
+        "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
     n_frames : int or None, default=None
         Resample every sequence to this length. None resamples only where the classifier needs it.
     n_jobs : int, default=1
@@ -114,9 +118,10 @@ def multirocket_hydra(
 
 @register("classifier", "quant", takes="sequences", extra="aeon,torch")
 def quant(
+    *,
     interval_depth: int = 6,
     quantile_divisor: int = 4,
-    class_weight: str | None = None,
+    class_weight: ClassWeight = None,
     n_frames: int | None = None,
     random_state: int = 0,
 ) -> AdaptedClassifier:
@@ -129,7 +134,7 @@ def quant(
     quantile_divisor : int, default=4
         An interval gives one quantile for this many frames.
     class_weight : "balanced" or None, default=None
-        "balanced" weights each class by the inverse of its size.
+        "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
     n_frames : int or None, default=None
         Resample every sequence to this length. None resamples only where the classifier needs it.
     random_state : int, default=0
@@ -145,11 +150,12 @@ def quant(
 
 @register("classifier", "rdst", takes="sequences", extra="aeon")
 def rdst(
+    *,
     max_shapelets: int = 10_000,
     shapelet_lengths: list[int] | None = None,
     proba_normalization: float = 0.8,
     alpha_similarity: float = 0.5,
-    class_weight: str | None = None,
+    class_weight: ClassWeight = None,
     n_frames: int | None = None,
     n_jobs: int = 1,
     random_state: int = 0,
@@ -167,7 +173,7 @@ def rdst(
     alpha_similarity : float, default=0.5
         From 0 to 1. Higher values keep shapelets from overlapping those already drawn.
     class_weight : "balanced" or None, default=None
-        "balanced" weights each class by the inverse of its size.
+        "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
     n_frames : int or None, default=None
         Resample every sequence to this length. None resamples only where the classifier needs it.
     n_jobs : int, default=1
@@ -185,9 +191,11 @@ def rdst(
 
 @register("classifier", "drcif", takes="sequences", extra="aeon")
 def drcif(
+    *,
     n_estimators: int = 200,
     att_subsample_size: int = 10,
     time_limit_in_minutes: float | None = None,
+    class_weight: ClassWeight = None,
     n_frames: int | None = None,
     n_jobs: int = 1,
     random_state: int = 0,
@@ -202,6 +210,8 @@ def drcif(
         The number of catch22 and summary features that each tree draws.
     time_limit_in_minutes : float or None, default=None
         Add trees for this long, in place of `n_estimators`. The result then depends on the machine.
+    class_weight : "balanced" or None, default=None
+        "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
     n_frames : int or None, default=None
         Resample every sequence to this length. None resamples only where the classifier needs it.
     n_jobs : int, default=1
@@ -217,5 +227,8 @@ def drcif(
     return _adapted("interval_based.DrCIFClassifier", **locals())
 
 
-def _adapted(path: str, n_frames: int | None, **parameters: Any) -> AdaptedClassifier:
-    return AdaptedClassifier(pkgutil.resolve_name(f"aeon.classification.{path}")(**parameters), n_frames)
+def _adapted(
+    path: str, n_frames: int | None, class_weight: ClassWeight, **parameters: Any
+) -> AdaptedClassifier:
+    estimator = pkgutil.resolve_name(f"aeon.classification.{path}")(**parameters)
+    return AdaptedClassifier(estimator, n_frames=n_frames, class_weight=class_weight)

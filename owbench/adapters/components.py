@@ -25,21 +25,24 @@ ADAPTER_CLASSES = tuple(adapter for _, adapter in ADAPTERS.values())
 def adapt(component: Component) -> Component:
     """Wrap a component in its adapter if it follows the conventions of aeon, sktime or tslearn.
 
-    Its parameters stay its config keys, and an estimator gains `n_frames`. Any other component is returned
-    as it is.
+    Its parameters stay its config keys, and an estimator gains `n_frames`, and a classifier `class_weight`.
+    Any other component is returned as it is.
     """
     source = component.factory
     if component.adapter or component.kind not in ADAPTERS or library_of(source) is None:
         return component
     role, adapter = ADAPTERS[component.kind]
-    library = require_role(source, role)
+    library, has_weights = require_role(source, role), "class_weight" in parameters_of(source)
 
     def build_distance(**parameters: Any) -> AdaptedDistance:
-        return AdaptedDistance(_public_path(source, library.distance_package), parameters)
+        return AdaptedDistance(_public_path(source, library.distance_package), parameters=parameters)
 
     def build_estimator(n_frames: int | None = None, **parameters: Any) -> Any:
+        # Weights of another form, such as a dictionary, are the library's own.
+        is_ours = role == "classifier" and (parameters.get("class_weight") == "balanced" or not has_weights)
+        weights = {"class_weight": parameters.pop("class_weight", None)} if is_ours else {}
         try:
-            return adapter(source(**parameters), n_frames)
+            return adapter(source(**parameters), n_frames=n_frames, **weights)
         except ImportError as error:  # the library names the optional package that this class needs
             raise ValueError(str(error)) from None
 
@@ -48,6 +51,7 @@ def adapt(component: Component) -> Component:
         defaults = distance_parameters(source)
     else:
         factory, defaults = build_estimator, parameters_of(source) | {"n_frames": None}
+        defaults |= {"class_weight": None} if role == "classifier" and not has_weights else {}
     update_wrapper(factory, source, updated=())
     factory.tuning_grid = getattr(source, "tuning_grid", {})
     factory.__signature__ = inspect.Signature(

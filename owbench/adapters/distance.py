@@ -48,7 +48,7 @@ class AdaptedDistance(Distance):
     import_path_attributes = ("function",)
 
     def __init__(
-        self, function: str = "aeon.distances.dtw_distance", parameters: dict[str, Any] | None = None
+        self, function: str = "aeon.distances.dtw_distance", *, parameters: dict[str, Any] | None = None
     ) -> None:
         self.function = function
         self.parameters = parameters
@@ -58,7 +58,7 @@ class AdaptedDistance(Distance):
         self._comparison()
 
     def between(self, x: np.ndarray, y: np.ndarray) -> float:
-        return self(x, y)
+        return float(AdaptedDistance._matrix(self, Sequences.pack([x]), Sequences.pack([y]))[0, 0])
 
     def _comparison(self) -> Comparison:
         # The path may come from a saved model, which must not be able to import or call anything else.

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,16 +14,20 @@ from sklearn.utils.metaestimators import available_if
 from owbench.adapters.libraries import require_role
 from owbench.adapters.library import Library
 from owbench.base import SequenceEstimator, SequenceTransformer
-from owbench.classifiers.base import Classifier
+from owbench.classifiers.base import ClassWeight, ScoringClassifier
 from owbench.encoders import Encoder
 from owbench.features import Resample
-from owbench.parameters import check_count
+from owbench.parameters import Whole
 from owbench.sequences import Sequences, SequencesLike, check_labels, check_sequences
 
 # No library declares a minimum length, and an ensemble inherits those of its members. If a fit on shorter
 # sequences fails, these lengths are tried in turn. MiniRocket needs 9 frames, and MultiRocket 10.
 MIN_LENGTHS = (9, 10, 16, 32)
 MAX_RESAMPLED_VALUES = 2**28  # 2 GiB
+# With one of these as its distance, an estimator cuts the longer sequence of a pair, whatever its tags say.
+LOCK_STEP = {"euclidean", "squared", "sqeuclidean", "manhattan", "cityblock", "minkowski", "shift_scale"}
+
+Length = Annotated[int, Whole(2)] | None
 
 
 class _Adapter(SequenceEstimator):
@@ -31,22 +35,26 @@ class _Adapter(SequenceEstimator):
 
     _role: ClassVar[str]
 
-    def __init__(self, estimator: Any = None, n_frames: int | None = None) -> None:
+    def __init__(self, estimator: Any = None, *, n_frames: Length = None) -> None:
         self.estimator = estimator
         self.n_frames = n_frames
 
     def check_parameters(self) -> None:
         """Raise ValueError if `estimator` cannot be adapted, or if `n_frames` is not a valid length."""
         require_role(type(self.estimator), self._role)
-        if self.n_frames is not None:
-            check_count("n_frames", self.n_frames, low=2)
+        super().check_parameters()
 
     @property
     def _library(self) -> Library:
         return require_role(type(self.estimator), self._role)
 
     def _needs_equal_lengths(self) -> bool:
-        return not self._library.takes_unequal_lengths(self.estimator)
+        distances = {
+            str(getattr(value, "__name__", value)).removesuffix("_distance").removesuffix("_invariant")
+            for name, value in self.estimator.get_params().items()
+            if name.rpartition("__")[2] in ("distance", "metric")
+        }
+        return bool(distances & LOCK_STEP) or not self._library.takes_unequal_lengths(self.estimator)
 
     def _fit_copy(self, X: Sequences, y: ArrayLike | None) -> None:
         self.estimator_ = clone(self.estimator)
@@ -108,7 +116,7 @@ def _scorer(adapter: "AdaptedClassifier") -> Callable[[Any], Any] | None:
     return adapter._library.scorer(getattr(adapter, "estimator_", adapter.estimator))
 
 
-class AdaptedClassifier(Classifier, _Adapter):
+class AdaptedClassifier(ScoringClassifier, _Adapter):
     """A classifier from aeon, sktime or tslearn, on `(frames, features)` sequences.
 
     If the classifier needs equal lengths, all sequences are resampled to the longest length in training. If
@@ -120,6 +128,8 @@ class AdaptedClassifier(Classifier, _Adapter):
         It is cloned, and the clone is fitted.
     n_frames : int or None, default=None
         Resample every sequence to this length. None resamples only where the estimator needs it.
+    class_weight : "balanced" or None, default=None
+        "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
 
     Attributes
     ----------
@@ -144,7 +154,13 @@ class AdaptedClassifier(Classifier, _Adapter):
 
     _role = "classifier"
 
-    def fit(self, X: SequencesLike, y: ArrayLike) -> Self:
+    def __init__(
+        self, estimator: Any = None, *, n_frames: Length = None, class_weight: ClassWeight = None
+    ) -> None:
+        super().__init__(estimator, n_frames=n_frames)
+        self.class_weight = class_weight
+
+    def fit(self, X: SequencesLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit a clone of the estimator.
 
         Parameters
@@ -153,6 +169,8 @@ class AdaptedClassifier(Classifier, _Adapter):
             The training sequences.
         y : array-like of shape (n_sequences,)
             Their labels.
+        groups : array-like of shape (n_sequences,), optional
+            The subject or recording of each sequence. `class_weight` holds out whole groups.
 
         Returns
         -------
@@ -165,7 +183,7 @@ class AdaptedClassifier(Classifier, _Adapter):
         self._fit_estimator(sequences, np.array(classes.tolist())[codes])
         self.classes_ = classes
         self._record_input(sequences)
-        return self
+        return self._weigh_classes(sequences, y, groups)
 
     def predict(self, X: SequencesLike) -> np.ndarray:
         """Predict a label for each sequence.
@@ -178,12 +196,14 @@ class AdaptedClassifier(Classifier, _Adapter):
         Returns
         -------
         ndarray of shape (n_sequences,)
-            The estimator's own predictions.
+            The estimator's own predictions, unless the classes are weighted.
         """
+        if self.balance_ is not None:
+            return super().predict(X)
         collection = self._new_collection(self._check_new(X))
         return np.asarray(self.estimator_.predict(collection)).astype(self.classes_.dtype)
 
-    def predict_proba(self, X: SequencesLike) -> np.ndarray:
+    def class_scores(self, X: SequencesLike) -> np.ndarray:
         """Give the estimator's own probabilities or, if it has none, the softmax of its class scores.
 
         Parameters
@@ -204,6 +224,9 @@ class AdaptedClassifier(Classifier, _Adapter):
         scores = np.asarray(scorer(collection), dtype=np.float64)
         return softmax(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores, axis=1)
 
+    def _probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return scores
+
     @available_if(_scorer)
     def decision_function(self, X: SequencesLike) -> np.ndarray:
         """Give the estimator's class scores, where it has any.
@@ -218,6 +241,8 @@ class AdaptedClassifier(Classifier, _Adapter):
         ndarray of shape (n_sequences, n_classes) or (n_sequences,)
             Higher is a better match. Of two classes, only the second is scored.
         """
+        if self.balance_ is not None:
+            return super().decision_function(X)
         collection, scorer = self._new_collection(self._check_new(X)), _scorer(self)
         assert scorer is not None
         return np.asarray(scorer(collection), dtype=np.float64)

@@ -1,23 +1,24 @@
 """The base classes of classifiers."""
 
 import warnings
-from collections.abc import Collection
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.base import ClassifierMixin
+from sklearn.base import ClassifierMixin, clone
 
+from owbench.classifiers.balancing import Balance
 from owbench.classifiers.classification import Classification, label_codes
+from owbench.classifiers.memory import once, one_pass
+from owbench.classifiers.refit import Refit
 from owbench.words import listed
+
+ClassWeight = Literal["balanced"] | None
 
 
 class Classifier(ClassifierMixin):
     """A mixin that scores labels of any sortable type, and warns about labels that training never saw.
-
-    A subclass may define ``_classify(X, parts)``, which returns a `Classification` from one pass over
-    `X`. `classify` then uses that, unless a further subclass overrides a predicting method.
 
     Attributes
     ----------
@@ -25,10 +26,32 @@ class Classifier(ClassifierMixin):
         The sorted labels seen in `fit`.
     is_calibrated : bool
         Whether `predict_proba` is calibrated already, so that runs and saved models need not do it.
+    ranks_training : bool
+        Whether it orders its training sequences, as `KNN` does, with ``rank`` and ``predict_by_k``.
+    is_wrapper : bool
+        Whether its scores, neighbours and clusters are those of the classifier in `estimator_`.
     """
 
     classes_: np.ndarray
     is_calibrated: ClassVar[bool] = False
+    ranks_training: ClassVar[bool] = False
+    is_wrapper: ClassVar[bool] = False
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Give the logarithms of the probabilities.
+
+        Parameters
+        ----------
+        X : sequences or vectors
+            New data, in the form that `fit` takes.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences, n_classes)
+            The logarithm of `predict_proba`. A probability of 0 gives minus infinity.
+        """
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))  # type: ignore[attr-defined]
 
     def score(self, X: Any, y: ArrayLike, sample_weight: np.ndarray | None = None) -> float:
         """Measure the accuracy on test data.
@@ -56,8 +79,16 @@ class Classifier(ClassifierMixin):
 class ScoringClassifier(Classifier):
     """A mixin for classifiers that give each class a score, and predict the class with the highest.
 
-    A subclass defines ``_scores(X)``, which returns an array of shape (n_sequences, n_classes). It may
-    also override ``_probabilities(scores)``, which is the softmax by default.
+    A subclass defines `fit`, which sets `classes_`, and `class_scores`. Its probabilities are the softmax
+    of the scores.
+
+    Attributes
+    ----------
+    has_separate_scores : bool
+        Whether each class's score means something without the others', as a distance does. With two
+        classes, the MAP then ranks by that score, and not by the difference.
+    balance_ : object or None
+        The decision rule of ``class_weight="balanced"``.
 
     Examples
     --------
@@ -67,11 +98,31 @@ class ScoringClassifier(Classifier):
     ...         self.classes_ = np.unique(y)
     ...         return self
     ...
-    ...     def _scores(self, X):
+    ...     def class_scores(self, X):
     ...         return np.array([[-np.mean(x), np.mean(x)] for x in X])
     >>> BySign().fit([[-1], [1]], ["down", "up"]).predict([[2, 3]]).tolist()
     ['up']
     """
+
+    has_separate_scores: ClassVar[bool] = False
+    balance_: Balance | None = None
+
+    def class_scores(self, X: Any) -> np.ndarray:
+        """Score each class. Subclasses write this, and the other predicting methods call it.
+
+        Parameters
+        ----------
+        X : sequences or vectors
+            New data, in the form that `fit` takes.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences, n_classes)
+            Higher for a better match, in the order of `classes_`.
+        """
+        if hasattr(self, "_scores"):  # its name in the documentation of release 0.1
+            return self._scores(X)
+        raise NotImplementedError(f"{type(self).__name__} must define class_scores(self, X).")
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict the class with the highest score. Of equal scores, the lowest class wins.
@@ -86,7 +137,7 @@ class ScoringClassifier(Classifier):
         ndarray of shape (n_sequences,)
             A label from `classes_` for each sequence.
         """
-        winners = self._scores(X).argmax(axis=1)
+        winners = self._weighted_scores(X).argmax(axis=1)
         return self.classes_[winners]
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -103,7 +154,7 @@ class ScoringClassifier(Classifier):
             The scores, in the order of `classes_`. With two classes, it is the second class's score minus
             the first's, as in scikit-learn.
         """
-        scores = self._scores(X)
+        scores = self._weighted_scores(X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -122,23 +173,36 @@ class ScoringClassifier(Classifier):
         ndarray of shape (n_sequences, n_classes)
             The probabilities, in the order of `classes_`.
         """
-        return self._probabilities(self._scores(X))
-
-    def _scores(self, X: Any) -> np.ndarray:
-        raise NotImplementedError(f"{type(self).__name__} must define _scores(self, X).")
+        scores = self._weighted_scores(X)
+        return self._probabilities(scores) if self.balance_ is None else np.exp(scores)
 
     def _probabilities(self, scores: np.ndarray) -> np.ndarray:
         return softmax(scores, axis=1)
 
-    def _ranking_scores(self, scores: np.ndarray) -> np.ndarray:
-        """Return the scores by which each class ranks the sequences: those of `decision_function`."""
-        return scores - scores[:, ::-1] if scores.shape[1] == 2 else scores
+    def _weighted_scores(self, X: Any) -> np.ndarray:
+        if self.balance_ is None:
+            return np.array(once(self, "class_scores", X))
+        with one_pass():
+            return self.balance_.log_probabilities(once(self, "_unweighted", X))
 
-    def _classify(self, X: Any, parts: Collection[str]) -> Classification:
-        scores = self._scores(X)
-        probabilities = self._probabilities(scores) if "probabilities" in parts else None
+    def _unweighted(self, X: Any) -> Classification:
+        """Give what `classify` would without class weights, with the parts that calibration reads."""
+        ranking = self.rank(X, {"neighbors"}) if self.ranks_training else None  # type: ignore[attr-defined]
+        scores = once(self, "class_scores", X)
         labels = self.classes_[scores.argmax(axis=1)]
-        return Classification(self.classes_, labels, self._ranking_scores(scores), probabilities)
+        return Classification(self.classes_, labels, None, self._probabilities(scores), ranking)
+
+    def _weigh_classes(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """End a `fit` by acting on the parameter `class_weight`, as `Balanced` describes."""
+        vars(self).pop("balance_", None)
+        if getattr(self, "class_weight", None) == "balanced":
+            plain = clone(self)
+            plain.class_weight = None
+            seed = getattr(self, "random_state", None) or 0
+            self.balance_, refitted = Refit(plain, X, y, groups).balance(seed, self.is_calibrated)
+            if refitted is not None:
+                vars(self).update({name: value for name, value in vars(refitted).items() if name[-1] == "_"})
+        return self
 
 
 def check_test_labels(y: ArrayLike, classes: np.ndarray, n_sequences: int) -> None:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,14 +10,14 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import gen_batches
 
 from owbench.barycenters.order_preserving import slice_means
-from owbench.classifiers.base import ScoringClassifier
-from owbench.classifiers.by_distance import DistanceClassifier
+from owbench.classifiers.base import ClassWeight, ScoringClassifier
+from owbench.classifiers.by_distance import DistanceClassifier, DistanceLike
 from owbench.classifiers.landmarks import LandmarkMap
 from owbench.classifiers.ridge import fit_ridge
-from owbench.distances import Distance
 from owbench.encoders import MotionCovariance, RandomConvolutions
-from owbench.model_selection.folds import check_groups, class_sample
-from owbench.parameters import check_choice, check_count
+from owbench.model_selection.folds import class_sample
+from owbench.model_selection.grouping import hold_out_units
+from owbench.parameters import Count, Seed, Whole, check_choice
 from owbench.registry import register
 from owbench.sequences import Sequences, SequencesLike, check_sequences
 
@@ -41,11 +41,14 @@ BLOCK_ROWS = 2000
 class KernelBlend(ScoringClassifier, DistanceClassifier):
     """Ridge regression on a sum of kernels: the distance's, random convolutions' and motion covariances'.
 
-    The views have equal weights. The penalty is chosen by leave-one-out on the training set.
+    The views have equal weights. The penalty is chosen by leave-one-out on the training set, which leaves
+    out whole groups. The distance's kernel is ``exp(-distance / mean distance)``, the convolutions' is linear,
+    and the covariances' is an RBF. The first and last go through the landmarks (Nyström's method), so the
+    time is linear in the number of sequences. Of more than 8,000 it draws that many, and warns.
 
     Parameters
     ----------
-    distance : Distance or None
+    distance : Distance, str, callable or None
         Called as `distance(new, landmark)`. None is OPW().
     views : list of "distance", "convolutions" and "covariance"
         The kernels to add.
@@ -57,6 +60,8 @@ class KernelBlend(ScoringClassifier, DistanceClassifier):
         For the distance, a longer sequence is averaged down to this many frames.
     random_state : int
         Seeds the landmarks and the convolutions.
+    class_weight : "balanced" or None
+        "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
 
     Attributes
     ----------
@@ -87,12 +92,14 @@ class KernelBlend(ScoringClassifier, DistanceClassifier):
 
     def __init__(
         self,
-        distance: Distance | None = None,
+        distance: DistanceLike = None,
+        *,
         views: tuple[str, ...] = VIEWS,
-        n_landmarks: int = 1000,
-        n_filters: int | None = None,
-        n_frames: int = 64,
-        random_state: int = 0,
+        n_landmarks: Annotated[int, Whole(2)] = 1000,
+        n_filters: Count | None = None,
+        n_frames: Count = 64,
+        random_state: Seed = 0,
+        class_weight: ClassWeight = None,
     ) -> None:
         self.distance = distance
         self.views = views
@@ -100,20 +107,17 @@ class KernelBlend(ScoringClassifier, DistanceClassifier):
         self.n_filters = n_filters
         self.n_frames = n_frames
         self.random_state = random_state
+        self.class_weight = class_weight
 
     def check_parameters(self) -> None:
         """Raise a ValueError for an invalid parameter."""
+        super().check_parameters()
         if not isinstance(self.views, list | tuple) or not self.views:
             raise ValueError(
                 f"views must be a list of one or more of {', '.join(VIEWS)}; got {self.views!r}."
             )
         for view in self.views:
             check_choice("A view", view, VIEWS)
-        check_count("n_landmarks", self.n_landmarks, low=2)
-        if self.n_filters is not None:
-            check_count("n_filters", self.n_filters)
-        check_count("n_frames", self.n_frames)
-        check_count("random_state", self.random_state, low=0)
 
     def fit(self, X: SequencesLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit the views and the regression.
@@ -132,15 +136,15 @@ class KernelBlend(ScoringClassifier, DistanceClassifier):
         self
         """
         self.check_parameters()
-        sequences, rng = check_sequences(X), np.random.default_rng(self.random_state)
-        short, codes = self._fit_distance(self._shortened(sequences), y)
-        check_groups(groups, len(codes))
+        given, rng = check_sequences(X), np.random.default_rng(self.random_state)
+        short, codes = self._fit_distance(self._shortened(given), y)
+        units = hold_out_units(given, codes, groups)
         if len(codes) > MAX_SEQUENCES:
             warnings.warn(
                 f"KernelBlend learns from {MAX_SEQUENCES:,} of {len(codes):,} sequences.", stacklevel=2
             )
         used = class_sample(codes, MAX_SEQUENCES, rng)
-        sequences, codes = sequences.take(used), codes[used]
+        sequences, codes = given.take(used), codes[used]
         landmarks = class_sample(codes, self.n_landmarks, rng)
         references = short.take(used[landmarks])
         self.frames_, self.offsets_ = references.frames, references.offsets
@@ -160,12 +164,24 @@ class KernelBlend(ScoringClassifier, DistanceClassifier):
         del vectors
         joined /= scales
         targets = np.eye(len(self.classes_))[codes]
-        penalties, units = len(spreads) * PENALTIES, None if groups is None else np.asarray(groups)[used]
-        coefficients, self.intercept_, self.penalty_ = fit_ridge(joined, targets, penalties, units)
+        penalties = len(spreads) * PENALTIES
+        coefficients, self.intercept_, self.penalty_ = fit_ridge(joined, targets, penalties, units[used])
         self.coef_ = coefficients / scales
-        return self
+        return self._weigh_classes(given, y, groups)
 
-    def _scores(self, X: SequencesLike) -> np.ndarray:
+    def class_scores(self, X: SequencesLike) -> np.ndarray:
+        """Give the regression's estimate of each class's indicator.
+
+        Parameters
+        ----------
+        X : list of arrays of shape (n_frames, n_features), or one 3-D array
+            The new sequences.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences, n_classes)
+            The scores, in the order of `classes_`.
+        """
         sequences = self._check_new(X)
         blocks = (sequences[rows] for rows in gen_batches(len(sequences), BLOCK_ROWS))
         return (

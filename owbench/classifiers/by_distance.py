@@ -5,12 +5,12 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 
 from owbench.base import SequenceEstimator
 from owbench.classifiers.base import Classifier
 from owbench.classifiers.classification import Classification
 from owbench.distances import OPW, Alignment, Distance, TransportDistance
+from owbench.distances.function import as_distance
 from owbench.distances.search import BLOCK_ENTRIES, checked_matrix
 from owbench.progress import progress
 from owbench.sequences import Sequences, SequencesLike, check_labels, check_sequences
@@ -19,12 +19,13 @@ from owbench.sequences import Sequences, SequencesLike, check_labels, check_sequ
 MARGINAL_SAMPLE_SIZE = 50
 
 Outcome = TypeVar("Outcome")
+DistanceLike = Distance | str | Callable[[np.ndarray, np.ndarray], float] | None
 
 
 class DistanceClassifier(Classifier, SequenceEstimator):
     """A classifier that holds a fitted copy of its distance, and its references as packed frames."""
 
-    distance: Distance | None
+    distance: DistanceLike
     frames_: np.ndarray
     offsets_: np.ndarray
     _default_parts: ClassVar[dict[str, Callable[[], Any]]] = {"distance": OPW}
@@ -39,22 +40,34 @@ class DistanceClassifier(Classifier, SequenceEstimator):
         """Return the reference that decided each prediction, or None if no single one did."""
         return None if record.ranking is None else record.ranking.indices[:, 0]
 
-    def _marginal_error(self, X: SequencesLike, record: Classification) -> float | None:
-        """Average the marginal errors of the plans from evenly spaced queries to their nearest references."""
+    def marginal_error(self, X: SequencesLike, record: Classification) -> float | None:
+        """Measure how far a transport distance's plans are from their marginals.
+
+        Parameters
+        ----------
+        X : list of array-like of shape (n_frames, n_features), or a 3-D array
+            New sequences, of which up to 50 evenly spaced ones are used.
+        record : Classification
+            What this classifier said about them.
+
+        Returns
+        -------
+        float or None
+            The mean L1 error of the plans to their nearest references, or None for other distances.
+        """
         nearest = self._nearest_references(record)
-        if nearest is None or not isinstance(self.distance_, TransportDistance):
+        if nearest is None or not (isinstance(self.distance_, TransportDistance) and self.distance_.aligns):
             return None
         queries = self._check_new(X)
         sample = np.linspace(0, len(queries) - 1, min(len(queries), MARGINAL_SAMPLE_SIZE)).astype(int)
-        return float(np.mean(np.array([self._align(queries[i], nearest[i]).marginal_error for i in sample])))
+        errors = [self._align(queries[row], nearest[row]).marginal_error for row in sample]
+        return None if None in errors else float(np.mean(np.array(errors)))
 
     def _fit_distance(self, X: SequencesLike, y: ArrayLike) -> tuple[Sequences, np.ndarray]:
         """Fit the distance, and return the checked sequences and each one's index in `classes_`."""
-        if not isinstance(self.distance, Distance | None):
-            raise ValueError(f"distance must be a Distance, such as DTW(); got {self.distance!r}.")
         sequences = check_sequences(X)
         classes, codes = check_labels(y, len(sequences))
-        distance = OPW() if self.distance is None else clone(self.distance)
+        distance = as_distance(self.distance)
         distance.fit(sequences, y)
         self.distance_, self.classes_ = distance, classes
         self._record_input(sequences)

@@ -1,24 +1,23 @@
-"""Calibrated probabilities for any classifier, learned from held-out training sequences."""
+"""Calibration: probabilities that match how often a classifier is right, from held-out training sequences."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags, _safe_indexing, get_tags
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from owbench.classifiers.base import Classifier
 from owbench.classifiers.classification import Classification, classify
 from owbench.classifiers.ranking import MIN_NEIGHBORS
-from owbench.model_selection.folds import deal_folds
-from owbench.parameters import check_count
-from owbench.sequences import check_labels
+from owbench.model_selection.folds import Folds, deal_folds, even_sample
+from owbench.progress import progress
+
+# Fits on the first rows, and classifies the second with `CALIBRATION_PARTS`.
+ClassifyFold = Callable[[np.ndarray, np.ndarray], Classification]
+# A fold's (sequences, classes, kinds) evidence, the class of each column, and each sequence's true class.
+Block = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 # The parts of a record that calibration reads.
 CALIBRATION_PARTS = frozenset({"probabilities", "neighbors"})
@@ -31,131 +30,46 @@ PENALTY = 1e-2
 MIN_SCALE = 1e-2
 
 
-class Calibrated(Classifier, MetaEstimatorMixin, BaseEstimator):
-    """Give a classifier probabilities that match how often it is right. Its predictions do not change.
+def calibrates_itself(steps: Iterable[Any]) -> bool:
+    """Tell whether the probabilities of fitted steps, the last being the classifier, need no calibration.
 
-    The probabilities are a softmax of weighted evidence: the classifier's own probability for a class
-    and its logarithm, and for k-NN also the distance to its nearest member and, for the predicted class,
-    its squared share of the ten nearest neighbours. The weights minimise the log loss in a
-    cross-validation on the training data. The predicted class always keeps the highest probability, so
-    1-NN stays a few points overconfident where classes overlap much.
-
-    Parameters
-    ----------
-    estimator : classifier or Pipeline
-        What to calibrate. Wrap the whole Pipeline, so that a supervised reducer does not see the
-        held-out sequences.
-    random_state : int, default=0
-        Seeds the folds.
-
-    Attributes
-    ----------
-    estimator_ : classifier or Pipeline
-        A copy of `estimator`, fitted on all the training data.
-    weights_ : ndarray of shape (4,)
-        The weight of each kind of evidence.
-    classes_ : ndarray of shape (n_classes,)
-        The sorted labels.
-
-    References
-    ----------
-    Platt, "Probabilistic outputs for support vector machines", 1999.
-    Guo, Pleiss, Sun and Weinberger, "On calibration of modern neural networks", ICML 2017.
-
-    Examples
-    --------
-    >>> from owbench.classifiers import KNN
-    >>> from owbench.distances import DTW
-    >>> y = np.arange(60) % 2
-    >>> X = np.random.default_rng(0).normal(size=(60, 5, 1)) + y[:, None, None]
-    >>> model = Calibrated(KNN(DTW())).fit(X[10:], y[10:])
-    >>> probabilities = model.predict_proba(X[:10])
-    >>> bool(0 < probabilities.min() < probabilities.max() < 1)
-    True
+    A classifier cannot hold a sequence out from the steps before it, so those must not have used its label.
     """
+    *earlier, classifier = steps
+    is_calibrated = getattr(classifier, "is_calibrated", False) or getattr(classifier, "balance_", None)
+    return bool(is_calibrated) and not any(getattr(step, "uses_labels", True) for step in earlier)
 
-    is_calibrated: ClassVar[bool] = True
 
-    def __init__(self, estimator: Any, random_state: int = 0) -> None:
-        self.estimator = estimator
-        self.random_state = random_state
+def is_balanced(classifier: Any) -> bool:
+    """Tell whether a classifier, or the last step of a Pipeline, counts every class equally."""
+    if isinstance(classifier, Pipeline):
+        return is_balanced(classifier[-1])
+    if getattr(classifier, "class_weight", None) == "balanced":
+        return True
+    return getattr(classifier, "is_wrapper", False) and is_balanced(classifier.estimator)
 
-    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Learn the weights from up to five folds, and then fit the estimator on all the data.
 
-        Parameters
-        ----------
-        X : sequences or vectors
-            What the estimator's `fit` takes.
-        y : array-like of shape (n_sequences,)
-            The labels.
-        groups : array-like of shape (n_sequences,), optional
-            The subject or recording of each sequence. Each group is held out whole, so that the
-            probabilities hold for new groups.
+def learn_calibration(
+    classify_fold: ClassifyFold, y: np.ndarray, units: np.ndarray, seed: int, balanced: bool = False
+) -> np.ndarray:
+    """Learn the weights for `calibrate` from up to five folds that keep `units` whole.
 
-        Returns
-        -------
-        self
-        """
-        X = X if hasattr(X, "shape") else list(X)
-        codes, labels = check_labels(y, len(X))[1], np.asarray(y)
-        folds = deal_folds(codes, groups, len(codes), check_count("random_state", self.random_state, low=0))
-
-        def fitted(rows: np.ndarray) -> Any:
-            estimator = clone(self.estimator)
-            grouping = {} if groups is None else _grouping(estimator, np.asarray(groups)[rows])
-            estimator.fit(_safe_indexing(X, rows), labels[rows], **grouping)
-            return estimator
-
-        self.estimator_ = fitted(np.arange(len(codes)))
-        self.weights_ = fit_weights(
-            (classify(fitted(train), _safe_indexing(X, held_out), CALIBRATION_PARTS), labels[held_out])
-            for train, held_out in enough_folds(folds, self.random_state)
-        )
-        self.classes_ = np.asarray(self.estimator_.classes_)
-        return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Predict what the wrapped estimator predicts.
-
-        Parameters
-        ----------
-        X : sequences or vectors
-            New data, in the form that `fit` takes.
-
-        Returns
-        -------
-        ndarray of shape (n_sequences,)
-            A label from `classes_` for each sequence.
-        """
-        check_is_fitted(self, "weights_")
-        return self.estimator_.predict(X)
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Give calibrated probabilities. The predicted class always has the highest.
-
-        Parameters
-        ----------
-        X : sequences or vectors
-            New data, in the form that `fit` takes.
-
-        Returns
-        -------
-        ndarray of shape (n_sequences, n_classes)
-            The probabilities, in the order of `classes_`.
-        """
-        return np.asarray(self._classify(X, ["probabilities"]).probabilities)
-
-    def _classify(self, X: Any, parts: Collection[str]) -> Classification:
-        check_is_fitted(self, "weights_")
-        if "probabilities" not in parts:
-            return classify(self.estimator_, X, parts)
-        return calibrate(classify(self.estimator_, X, {*parts, *CALIBRATION_PARTS}), self.weights_)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(self.estimator).input_tags
-        return tags
+    With `balanced`, every class counts equally, so that the probabilities of rare classes are not lowered
+    again. It raises ValueError if no class can be held out.
+    """
+    classes, codes = np.unique(y, return_inverse=True)
+    folds, rng, blocks = deal_folds(codes, units, len(codes), seed), np.random.default_rng(seed), []
+    if balanced:  # Every fold is needed for its few sequences of the rare classes.
+        size = max(ENOUGH_HELD_OUT // len(classes), 2)
+        folds = [(train, held_out[even_sample(codes[held_out], size, rng)]) for train, held_out in folds]
+    else:
+        folds = enough_folds(folds, seed)
+    with progress(len(folds), "Calibration", "refits") as advance:
+        for train, held_out in folds:
+            record = classify_fold(train, held_out)
+            blocks.append((evidence(record), np.searchsorted(classes, record.classes), codes[held_out]))
+            advance(1)
+    return best_weights(blocks, balanced)
 
 
 def calibrated_classification(
@@ -169,15 +83,13 @@ def calibrated_classification(
 
 def calibrate(record: Classification, weights: Sequence[float] | np.ndarray) -> Classification:
     """Replace the probabilities of a record that has `CALIBRATION_PARTS`."""
-    logits = _evidence(record) @ np.asarray(weights)
+    logits = evidence(record) @ np.asarray(weights)
     # Where the evidence disagrees with the prediction, the two classes become equally likely.
     logits[record.one_hot(record.labels)] = logits.max(axis=1) + 1e-9
     return replace(record, probabilities=softmax(logits, axis=1))
 
 
-def enough_folds(
-    folds: list[tuple[np.ndarray, np.ndarray]], seed: int
-) -> list[tuple[np.ndarray, np.ndarray]]:
+def enough_folds(folds: Folds, seed: int) -> Folds:
     """Keep the first folds that hold out `ENOUGH_HELD_OUT` sequences, and sample a fold that has more."""
     rng, kept, total = np.random.default_rng(seed), [], 0
     for train, held_out in folds:
@@ -187,37 +99,38 @@ def enough_folds(
     return kept
 
 
-def fit_weights(held_out: Iterable[tuple[Classification, np.ndarray]]) -> np.ndarray:
-    """Find the non-negative weights with the lowest log loss on records and their true labels."""
+def best_weights(held_out: Iterable[Block], balanced: bool = False) -> np.ndarray:
+    """Find the non-negative weights of the evidence that give the lowest log loss."""
     blocks = []
-    for record, y in held_out:
-        truth = record.one_hot(y)
+    for values, columns, codes in held_out:
         # The final classifier knows every class, so a class that only this fold lacked says nothing.
-        if (is_known := truth.any(axis=1)).any():
-            blocks.append((_evidence(record)[is_known], truth[is_known]))
+        if (is_known := np.isin(codes, columns)).any() and len(columns) > 1:
+            blocks.append((values[is_known], codes[is_known, None] == columns, codes[is_known]))
     if not blocks:
         raise ValueError(
-            "Calibration needs a class that occurs in at least two training sequences, and in at least "
-            "two groups if there are groups."
+            "Calibration needs a class that occurs in at least two training sequences which are not "
+            "copies of each other."
         )
-    scales = np.sqrt(np.mean([evidence.var(axis=1).mean(axis=0) for evidence, _ in blocks], axis=0))
+    scales = np.sqrt(np.mean([values.var(axis=1).mean(axis=0) for values, _, _ in blocks], axis=0))
     scales = np.maximum(scales, MIN_SCALE)
+    sizes = np.bincount(np.concatenate([codes for _, _, codes in blocks]))
+    class_weights = sizes[sizes > 0].mean() / np.maximum(sizes, 1) if balanced else np.ones(len(sizes))
     # Platt's smoothing: n sequences without an error do not justify certainty.
-    doubt = 1 / (sum(len(truth) for _, truth in blocks) + 2)
+    doubt = 1 / (sizes.sum() + 2)
 
     def loss(scaled: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient = PENALTY * scaled @ scaled / 2, PENALTY * scaled
-        for evidence, truth in blocks:
+        for values, truth, codes in blocks:
             targets = np.where(truth, 1 - doubt, doubt / (truth.shape[1] - 1))
-            logs = log_softmax(evidence @ (scaled / scales), axis=1)
-            value -= np.sum(targets * logs)
-            gradient += np.einsum("ic,ice->e", np.exp(logs) - targets, evidence) / scales
+            logs, weights = log_softmax(values @ (scaled / scales), axis=1), class_weights[codes, None]
+            value -= np.sum(weights * targets * logs)
+            gradient += np.einsum("ic,ice->e", weights * (np.exp(logs) - targets), values) / scales
         return value, gradient
 
     return minimize(loss, np.zeros(len(scales)), jac=True, bounds=[(0, None)] * len(scales)).x / scales
 
 
-def _evidence(record: Classification) -> np.ndarray:
+def evidence(record: Classification) -> np.ndarray:
     """Return the (sequences, classes, 4) evidence. Saved models hold weights for it: never change it."""
     probabilities = np.asarray(record.probabilities)
     shares, nearness = np.zeros((2, *probabilities.shape))
@@ -238,9 +151,5 @@ def _evidence(record: Classification) -> np.ndarray:
     return np.stack([probabilities, np.log(probabilities + PROBABILITY_FLOOR), shares, nearness], axis=2)
 
 
-def _grouping(estimator: Any, groups: np.ndarray) -> dict[str, np.ndarray]:
-    """Return the argument that passes groups to a classifier with a cross-validation of its own."""
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        return {f"{name}__{key}": value for key, value in _grouping(last, groups).items()}
-    return {"groups": groups} if has_fit_parameter(estimator, "groups") else {}
+def fit_weights(held_out: Iterable[tuple[Classification, np.ndarray]]) -> np.ndarray:
+    return best_weights((evidence(r), np.arange(len(r.classes)), r.codes(y)) for r, y in held_out)

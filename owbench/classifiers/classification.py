@@ -1,6 +1,7 @@
 """The record of what a classifier says about some sequences, and how any classifier gives it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,11 +10,11 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.pipeline import Pipeline
 
+from owbench.classifiers.memory import notes, once, one_pass
 from owbench.classifiers.ranking import Ranking
 from owbench.parameters import check_choice
 
-PARTS = ("scores", "probabilities", "neighbors", "ranking", "marginal_error")
-PREDICTING_METHODS = ("predict", "predict_proba", "decision_function", "kneighbors")
+PARTS = ("scores", "probabilities", "neighbors", "ranking", "marginal_error", "clusters")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,8 @@ class Classification:
         The predictions that k-NN makes with other numbers of neighbours.
     marginal_error : float, optional
         The mean marginal error of a sample of transport plans, if the classifier uses them.
+    clusters : ndarray of shape (n_sequences,), optional
+        The cluster of each sequence, if the classifier is built on a clustering.
 
     Examples
     --------
@@ -52,6 +55,7 @@ class Classification:
     ranking: Ranking | None = None
     labels_by_k: dict[int, np.ndarray] = field(default_factory=dict)
     marginal_error: float | None = None
+    clusters: np.ndarray | None = None
 
     def codes(self, y: ArrayLike) -> np.ndarray:
         """Number labels by their place in `classes`.
@@ -84,11 +88,12 @@ class Classification:
         return self.codes(y)[:, None] == np.arange(len(self.classes))
 
 
-def classify(classifier: Any, X: Any, parts: Iterable[str] = ()) -> Classification:
+def classify(
+    classifier: Any, X: Any, parts: Iterable[str] = (), *, timed: AbstractContextManager[Any] | None = None
+) -> Classification:
     """Get the predictions of any fitted classifier, and the other parts that are needed.
 
-    owbench's classifiers give all parts from one pass over `X`. Other classifiers, and subclasses that
-    override a predicting method, are asked through their public methods.
+    Every classifier is asked through its public methods. owbench's own answer them all from one pass.
 
     Parameters
     ----------
@@ -105,6 +110,9 @@ def classify(classifier: Any, X: Any, parts: Iterable[str] = ()) -> Classificati
         - "neighbors": the ten or more nearest training sequences, if the classifier ranks them.
         - "ranking": the ranking of all training sequences. A classifier that has none gives scores.
         - "marginal_error": for a classifier with a transport distance.
+        - "clusters": from `predict_clusters`, if the classifier has that.
+    timed : context manager, optional
+        If given, `predict` runs first and within this, so that its time is that of predicting alone.
 
     Returns
     -------
@@ -122,47 +130,47 @@ def classify(classifier: Any, X: Any, parts: Iterable[str] = ()) -> Classificati
     parts = frozenset([parts] if isinstance(parts, str) else parts)
     for part in parts:
         check_choice("A part", part, PARTS)
-    while isinstance(classifier, Pipeline):
-        X = classifier[:-1].transform(X) if len(classifier) > 1 else X
-        classifier = classifier[-1]
-    return add_missing_parts(first_pass(classifier, X, parts), classifier, X, parts)
-
-
-def first_pass(classifier: Any, X: Any, parts: Collection[str]) -> Classification:
-    """Get the labels, with those of `parts` that come from the same work. A run times this step."""
-    if not hasattr(classifier, "_classify"):
-        return _from_predict(classifier, X)
-    overridden = _overridden_methods(classifier)
-    if not overridden:
-        return classifier._classify(X, parts)
-    record = _from_predict(classifier, X)
-    ranks = hasattr(classifier, "kneighbors") and "kneighbors" not in overridden
-    if ranks and {"neighbors", "ranking"} & set(parts):
-        return replace(record, ranking=classifier._classify(X, parts).ranking)
+    with one_pass():
+        with timed or nullcontext():
+            classifier, X = _last_step(classifier, X)
+            record = None if timed is None else _from_predict(classifier, X)
+        inner, inputs = unwrapped(classifier, X)
+        # The ranking comes before an untimed prediction, which can then read its neighbours from it.
+        ranking = inner.rank(inputs, parts) if getattr(inner, "ranks_training", False) else None
+        record = record or _from_predict(classifier, X)
+        if ranking is not None:
+            record = replace(record, ranking=ranking, labels_by_k=inner.predict_by_k(ranking))
+        if "probabilities" in parts:
+            record = replace(record, probabilities=_probabilities(classifier, X, record))
+        if "scores" in parts or ("ranking" in parts and ranking is None):
+            record = replace(record, scores=_scores(inner, inputs, record))
+        if "marginal_error" in parts and hasattr(inner, "marginal_error"):
+            record = replace(record, marginal_error=inner.marginal_error(inputs, record))
+        if "clusters" in parts and hasattr(inner, "predict_clusters"):
+            record = replace(record, clusters=np.asarray(inner.predict_clusters(inputs)))
     return record
 
 
-def add_missing_parts(
-    record: Classification, classifier: Any, X: Any, parts: Collection[str]
-) -> Classification:
-    """Add those of `parts` that the first pass did not give, calling each public method at most once."""
-    scores, probabilities = record.scores, record.probabilities
-    has_scores, has_probabilities = (hasattr(classifier, m) for m in ("decision_function", "predict_proba"))
-    lacks_scores = scores is None and ("scores" in parts or ("ranking" in parts and record.ranking is None))
-    lacks_probabilities = probabilities is None and (
-        "probabilities" in parts or (lacks_scores and not has_scores)
+def unwrapped(classifier: Any, X: Any) -> tuple[Any, Any]:
+    """Return the classifier inside any Pipelines and wrappers, and what it gets for `X`."""
+    classifier, X = _last_step(classifier, X)
+    return (
+        unwrapped(classifier.estimator_, X) if getattr(classifier, "is_wrapper", False) else (classifier, X)
     )
-    if scores is None and has_scores and (lacks_scores or (lacks_probabilities and not has_probabilities)):
-        scores = _columns(classifier, "decision_function", X, record)
-    if lacks_probabilities and has_probabilities:
-        probabilities = _columns(classifier, "predict_proba", X, record)
-    elif lacks_probabilities:
-        probabilities = record.one_hot(record.labels) * 1.0 if scores is None else softmax(scores, axis=1)
-    if lacks_scores and scores is None:
-        scores = probabilities
-    record = replace(record, scores=scores, probabilities=probabilities)
-    if "marginal_error" in parts and hasattr(classifier, "_marginal_error"):
-        return replace(record, marginal_error=classifier._marginal_error(X, record))
+
+
+def is_graded(scores: np.ndarray | None) -> bool:
+    """Tell whether scores can rank sequences. Those that are only 0 and 1, or never change, cannot."""
+    if scores is None or np.isin(scores, (0, 1)).all():
+        return False
+    return len(scores) == 1 or bool((scores != scores[0]).any())
+
+
+def first_pass(classifier: Any, X: Any, parts: Iterable[str]) -> Classification:
+    return classify(classifier, X, parts)
+
+
+def add_missing_parts(record: Classification, *_: Any) -> Classification:
     return record
 
 
@@ -172,29 +180,46 @@ def label_codes(y: ArrayLike, classes: np.ndarray) -> np.ndarray:
     return np.array([codes.setdefault(label, len(codes)) for label in np.asarray(y).tolist()])
 
 
-def _overridden_methods(classifier: Any) -> set[str]:
-    """Find the predicting methods that were defined after the `_classify` that stands for them."""
-    overridden: set[str] = set()
-    for owner in (classifier, *type(classifier).__mro__):
-        if "_classify" in vars(owner):
-            break
-        overridden |= vars(owner).keys() & PREDICTING_METHODS
-    return overridden
+def _last_step(classifier: Any, X: Any) -> tuple[Any, Any]:
+    while isinstance(classifier, Pipeline):
+        known = notes(classifier, X)
+        if "input" not in known:
+            known["input"] = classifier[:-1].transform(X) if len(classifier) > 1 else X
+        classifier, X = classifier[-1], known["input"]
+    return classifier, X
+
+
+def _probabilities(classifier: Any, X: Any, record: Classification) -> np.ndarray:
+    if hasattr(classifier, "predict_proba"):
+        return _columns(classifier, "predict_proba", X, record)
+    if hasattr(classifier, "decision_function"):
+        return softmax(_columns(classifier, "decision_function", X, record), axis=1)
+    return record.one_hot(record.labels) * 1.0
+
+
+def _scores(classifier: Any, X: Any, record: Classification) -> np.ndarray:
+    if len(record.classes) == 2 and getattr(classifier, "has_separate_scores", False):
+        return _columns(classifier, "class_scores", X, record)
+    if hasattr(classifier, "decision_function"):
+        return _columns(classifier, "decision_function", X, record)
+    return _probabilities(classifier, X, record)
 
 
 def _from_predict(classifier: Any, X: Any) -> Classification:
-    name, predictions = type(classifier).__name__, np.asarray(classifier.predict(X))
+    name, predictions = type(classifier).__name__, np.asarray(once(classifier, "predict", X))
     if not hasattr(classifier, "classes_"):
         raise ValueError(f"{name} has no classes_. A classifier's fit must set it to the sorted labels.")
-    classes = np.asarray(classifier.classes_)
-    if predictions.shape != (len(X),) or (codes := label_codes(predictions, classes)).max() >= len(classes):
+    classes, n_sequences = np.asarray(classifier.classes_), X.shape[0] if hasattr(X, "shape") else len(X)
+    if predictions.shape != (n_sequences,) or (codes := label_codes(predictions, classes)).max() >= len(
+        classes
+    ):
         raise ValueError(f"{name}.predict must return one of classes_ for each sequence.")
     return Classification(classes, classes[codes])
 
 
 def _columns(classifier: Any, method: str, X: Any, record: Classification) -> np.ndarray:
     """Call a method that gives a column for each class, and check its result."""
-    values = np.asarray(getattr(classifier, method)(X), dtype=np.float64)
+    values = np.asarray(once(classifier, method, X), dtype=np.float64)
     if values.ndim == 1 and method == "decision_function":
         values = np.column_stack([-values, values])
     source = f"{type(classifier).__name__}.{method}"

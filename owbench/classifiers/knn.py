@@ -1,19 +1,19 @@
 """The k nearest neighbours under any distance."""
 
 from collections.abc import Collection
-from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
-from owbench.classifiers.by_distance import DistanceClassifier
-from owbench.classifiers.classification import Classification
+from owbench.classifiers.base import ClassWeight, ScoringClassifier
+from owbench.classifiers.by_distance import DistanceClassifier, DistanceLike
+from owbench.classifiers.memory import notes
 from owbench.classifiers.ranking import KEPT_NEIGHBORS, MIN_NEIGHBORS, Ranking, shared_ranking
-from owbench.distances import Distance
-from owbench.distances.search import Search, check_shortlist
-from owbench.parameters import check_choice, check_count
+from owbench.distances.search import DelegatedSearch, Search, check_shortlist
+from owbench.parameters import Count, check_count
 from owbench.registry import register
 from owbench.sequences import Sequences, SequencesLike
 
@@ -27,16 +27,18 @@ _searches: WeakKeyDictionary["KNN", Search] = WeakKeyDictionary()
 
 
 @register("classifier", "knn", takes="sequences", uses="distance")
-class KNN(DistanceClassifier):
+class KNN(ScoringClassifier, DistanceClassifier):
     """The majority among the nearest training sequences.
 
     Of equally near sequences the earlier comes first, and a tied vote goes to the lowest class.
     The neighbours are those of `Distance.nearest`, which skips most of the work for distant sequences.
+    The scores and probabilities are the shares of the votes, which are not calibrated; see `Calibrated`.
 
     Parameters
     ----------
-    distance : Distance or None, default=None
-        Called as `distance(new, training)`. None is `OPW()`.
+    distance : Distance, str, callable or None, default=None
+        A distance, its name such as "dtw", or a function of two `(frames, features)` arrays. It is called
+        as `distance(new, training)`. None is `OPW()`.
     n_neighbors : int, default=1
         The number of neighbours that vote.
     weights : {"uniform", "distance"}, default="uniform"
@@ -44,6 +46,8 @@ class KNN(DistanceClassifier):
     shortlist : int or None, default=None
         If given, a new sequence is compared with only this many training sequences: those whose coarse shape
         is most similar. That is much faster, but it can miss a neighbour. None is exact.
+    class_weight : "balanced" or None, default=None
+        "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
 
     Attributes
     ----------
@@ -62,26 +66,29 @@ class KNN(DistanceClassifier):
 
     Examples
     --------
-    >>> from owbench.distances import DTW
-    >>> KNN(DTW()).fit([[0, 1, 2], [2, 1, 0]], ["up", "down"]).predict([[0, 0, 1, 3]]).tolist()
+    >>> KNN("dtw").fit([[0, 1, 2], [2, 1, 0]], ["up", "down"]).predict([[0, 0, 1, 3]]).tolist()
     ['up']
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"n_neighbors": [1, 3, 5]}
+    ranks_training: ClassVar[bool] = True
 
     def __init__(
         self,
-        distance: Distance | None = None,
-        n_neighbors: int = 1,
-        weights: str = "uniform",
-        shortlist: int | None = None,
+        distance: DistanceLike = None,
+        *,
+        n_neighbors: Count = 1,
+        weights: Literal["uniform", "distance"] = "uniform",
+        shortlist: Count | None = None,
+        class_weight: ClassWeight = None,
     ) -> None:
         self.distance = distance
         self.n_neighbors = n_neighbors
         self.weights = weights
         self.shortlist = shortlist
+        self.class_weight = class_weight
 
-    def fit(self, X: SequencesLike, y: ArrayLike) -> Self:
+    def fit(self, X: SequencesLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit the distance, and store the training sequences.
 
         Parameters
@@ -90,59 +97,61 @@ class KNN(DistanceClassifier):
             The training sequences.
         y : array-like of shape (n_sequences,)
             Their labels.
+        groups : array-like of shape (n_sequences,), optional
+            The subject or recording of each sequence. `class_weight` holds out whole groups.
 
         Returns
         -------
         self
         """
+        self.check_parameters()
         sequences, self.codes_ = self._fit_distance(X, y)
         self.frames_, self.offsets_ = sequences.frames, sequences.offsets
         self._check_neighbors(self.n_neighbors)
         if self.shortlist is not None and self.shortlist < len(sequences):
             self._search().build()
-        return self
+        return self._weigh_classes(sequences, y, groups)
 
-    def kneighbors(self, X: SequencesLike, n_neighbors: int | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def kneighbors(
+        self, X: SequencesLike | None = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> Any:
         """Find each sequence's nearest training sequences, nearest first.
 
         Parameters
         ----------
-        X : list of array-like of shape (n_frames, n_features), or a 3-D array
-            The new sequences.
+        X : list of array-like of shape (n_frames, n_features), or a 3-D array, optional
+            The new sequences. The default is the training sequences, and none is then its own neighbour.
         n_neighbors : int, optional
             How many to find. The default is the classifier's own number.
+        return_distance : bool, default=True
+            Whether to return the distances as well as the indices.
 
         Returns
         -------
         distances : ndarray of shape (n_sequences, n_neighbors)
-            The distances to them.
+            The distances to them, if `return_distance` is true.
         indices : ndarray of shape (n_sequences, n_neighbors)
             Their positions in the training set.
         """
-        queries = self._check_new(X)
-        count = self._check_neighbors(self.n_neighbors if n_neighbors is None else n_neighbors)
-        if self._has_own_search():
-            options = {} if self.shortlist is None else {"shortlist": self.shortlist}
-            return self.distance_.nearest(queries, self._references(), count, **options)
-        return self._search().nearest(queries, count, self.shortlist)
-
-    def predict_proba(self, X: SequencesLike) -> np.ndarray:
-        """Give each class's share of the votes. These are not calibrated; see `Calibrated`.
-
-        Parameters
-        ----------
-        X : list of array-like of shape (n_frames, n_features), or a 3-D array
-            The new sequences.
-
-        Returns
-        -------
-        ndarray of shape (n_sequences, n_classes)
-            The shares, in the order of `classes_`.
-        """
-        return self._vote_shares(self._rank_nearest(X, self.n_neighbors), self.n_neighbors)
+        check_is_fitted(self)
+        count = self._check_neighbors(self.n_neighbors if n_neighbors is None else n_neighbors, X is None)
+        if X is None:
+            found = self._search().nearest(
+                self._references(), count + 1, self.shortlist and self.shortlist + 1
+            )
+            # A sequence need not be nearest to itself, as under OPW. Its furthest neighbour is then dropped.
+            others = np.argsort(found[1] == np.arange(len(self.codes_))[:, None], axis=1, kind="stable")
+            found = tuple(np.take_along_axis(values, others, axis=1) for values in found)
+        else:
+            known = notes(self, X)
+            if "neighbors" not in known or known["neighbors"][0].shape[1] < count:
+                known["neighbors"] = self._search().nearest(self._check_new(X), count, self.shortlist)
+            found = known["neighbors"]
+        distances, indices = (values[:, :count].copy() for values in found)
+        return (distances, indices) if return_distance else indices
 
     def predict(self, X: SequencesLike) -> np.ndarray:
-        """Predict the class with the most votes.
+        """Predict the class with the highest probability, which is the one with the most votes.
 
         Parameters
         ----------
@@ -157,41 +166,72 @@ class KNN(DistanceClassifier):
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 
-    def _classify(self, X: SequencesLike, parts: Collection[str]) -> Classification:
-        queries, count = self._check_new(X), self._check_neighbors(self.n_neighbors)
-        if "ranking" in parts:
-            ranking = self._rank_all(queries, max(count, KEPT_NEIGHBORS))
-            if self.shortlist is not None or self._has_own_search():
-                # The whole ranking serves only the precisions. The votes are those that `predict` counts.
-                nearest = self._rank_nearest(queries, count, max(REPORTED_NEIGHBORS))
-                ranking = replace(nearest, precisions=ranking.precisions)
-        else:
-            ranking = self._rank_nearest(queries, count, MIN_NEIGHBORS if "neighbors" in parts else 1)
-        shares = self._vote_shares(ranking, count)
-        labels_by_k = {
-            k: self.classes_[self._vote_shares(ranking, k).argmax(axis=1)]
-            for k in REPORTED_NEIGHBORS
-            if k <= ranking.indices.shape[1]
-        }
-        labels = self.classes_[shares.argmax(axis=1)]
-        return Classification(self.classes_, labels, None, shares, ranking, labels_by_k)
+    def class_scores(self, X: SequencesLike) -> np.ndarray:
+        """Give each class's share of the votes.
 
-    def _has_own_search(self) -> bool:
-        return type(self.distance_).nearest is not Distance.nearest
+        Parameters
+        ----------
+        X : list of array-like of shape (n_frames, n_features), or a 3-D array
+            The new sequences.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences, n_classes)
+            The shares, in the order of `classes_`.
+        """
+        return self._vote_shares(self.rank(X), self.n_neighbors)
+
+    def rank(self, X: SequencesLike, parts: Collection[str] = ()) -> Ranking:
+        """Order the training sequences by their distance from each new sequence.
+
+        Parameters
+        ----------
+        X : list of array-like of shape (n_frames, n_features), or a 3-D array
+            The new sequences.
+        parts : collection of str, default=()
+            Without any, only the neighbours that vote are found. "neighbors" asks for at least ten, and
+            "ranking" also for the average precisions, which need all the distances.
+
+        Returns
+        -------
+        Ranking
+            The neighbours of `kneighbors`.
+        """
+        check_is_fitted(self)
+        wanted, precisions = MIN_NEIGHBORS if "neighbors" in parts else 1, None
+        if "ranking" in parts:
+            whole = self._rank_all(self._check_new(X), max(self.n_neighbors, KEPT_NEIGHBORS))
+            wanted, precisions = max(REPORTED_NEIGHBORS), whole.precisions
+            if self.shortlist is None and not isinstance(self._search(), DelegatedSearch):
+                wanted, notes(self, X)["neighbors"] = KEPT_NEIGHBORS, (whole.distances, whole.indices)
+        count = max(self.n_neighbors, min(wanted, len(self.codes_), self.shortlist or wanted))
+        distances, indices = self.kneighbors(X, count)
+        return Ranking(distances, indices, self.codes_[indices], precisions)
+
+    def predict_by_k(self, ranking: Ranking) -> dict[int, np.ndarray]:
+        """Count the votes of 1, 3, 5 and 15 neighbours, as far as a ranking holds them.
+
+        Parameters
+        ----------
+        ranking : Ranking
+            A result of `rank`.
+
+        Returns
+        -------
+        dict of int to ndarray
+            The predictions for each number of neighbours, without class weights.
+        """
+        counts = [k for k in REPORTED_NEIGHBORS if k <= ranking.indices.shape[1]]
+        return {k: self.classes_[self._vote_shares(ranking, k).argmax(axis=1)] for k in counts}
+
+    def _probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return scores
 
     def _search(self) -> Search:
         search, references = _searches.get(self), self._references()
         if search is None or not search.serves(self.distance_, references):
-            self.distance_.check_parameters()
-            search = _searches[self] = self.distance_._search(references)
+            search = _searches[self] = self.distance_.search(references)
         return search
-
-    def _rank_nearest(self, X: SequencesLike, count: int, wanted: int = 0) -> Ranking:
-        """Rank `count` neighbours, or up to `wanted` if there are as many candidates."""
-        if wanted:
-            count = max(count, min(wanted, len(self.codes_), self.shortlist or wanted))
-        distances, indices = self.kneighbors(X, count)
-        return Ranking(distances, indices, self.codes_[indices])
 
     def _rank_all(self, queries: Sequences, n_kept: int) -> Ranking:
         references = self._references()
@@ -211,11 +251,12 @@ class KNN(DistanceClassifier):
         np.add.at(votes, (np.arange(len(votes))[:, None], ranking.codes[:, :count]), weights)
         return votes / weights.sum(axis=1, keepdims=True)
 
-    def _check_neighbors(self, n_neighbors: int) -> int:
-        check_choice("weights", self.weights, ("uniform", "distance"))
-        if check_count("n_neighbors", n_neighbors) > len(self.codes_):
+    def _check_neighbors(self, n_neighbors: int, without_self: bool = False) -> int:
+        self.check_parameters()
+        if check_count("n_neighbors", n_neighbors) > (available := len(self.codes_) - without_self):
+            others = "other " * without_self
             raise ValueError(
-                f"n_neighbors={n_neighbors} is more than the {len(self.codes_)} training sequences."
+                f"n_neighbors={n_neighbors} is more than the {available} {others}training sequences."
             )
         check_shortlist(self.shortlist, n_neighbors)
         return int(n_neighbors)

@@ -46,6 +46,9 @@ class Ranking:
     def of_matrix(cls, distances: np.ndarray, codes: np.ndarray, n_kept: int) -> "Ranking":
         """Rank all training sequences. Of equally near ones, the earlier comes first.
 
+        For the precisions, equally near ones are retrieved together, as in scikit-learn, so that their
+        order in the training set does not count.
+
         Parameters
         ----------
         distances : ndarray of shape (n_sequences, n_training)
@@ -66,6 +69,13 @@ class Ranking:
         ranks = np.argsort(codes.astype(np.min_scalar_type(len(sizes)))[order], axis=1, kind="stable")
         hits = np.arange(1, len(codes) + 1) - np.repeat(starts, sizes)
         precisions = np.add.reduceat(hits / (ranks + 1), starts, axis=1) / sizes
+        ranked = np.take_along_axis(distances, order, axis=1)
+        classes = np.repeat(np.arange(len(sizes)), sizes)
+        for row in np.flatnonzero((ranked[:, 1:] == ranked[:, :-1]).any(axis=1)):
+            retrieved = np.searchsorted(ranked[row], ranked[row, ranks[row]], side="right")
+            keys = classes * (len(codes) + 1) + retrieved
+            found = np.searchsorted(keys, keys, side="right") - starts[classes]
+            precisions[row] = np.add.reduceat(found / retrieved, starts) / sizes
         nearest = order[:, :n_kept].copy()
         return cls(np.take_along_axis(distances, nearest, axis=1), nearest, codes[nearest], precisions)
 

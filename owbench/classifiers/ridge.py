@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.linalg import eigh, solve
 
+from owbench.model_selection.grouping import numbered
+
 
 def fit_ridge(
     X: np.ndarray, Y: np.ndarray, penalties: np.ndarray, groups: np.ndarray | None = None
@@ -21,15 +23,19 @@ def fit_ridge(
     scores = axes * np.sqrt(variances) if is_wide else X @ axes
     projected = scores.T @ Y
 
-    members = [] if groups is None else [np.flatnonzero(groups == group) for group in np.unique(groups)]
+    units = np.arange(len(X)) if groups is None or len(np.unique(groups)) < 2 else numbered(groups)
+    sizes = np.bincount(units)
+    members, is_alone = (
+        [np.flatnonzero(units == unit) for unit in np.flatnonzero(sizes > 1)],
+        sizes[units] == 1,
+    )
 
     def error(penalty: float) -> float:
         shrink = 1 / (variances + penalty)
         residuals = Y - scores @ (shrink[:, None] * projected)
-        if len(members) > 1:
-            return sum(_left_out_error(scores, shrink, residuals, rows) for rows in members)
-        leverages = np.einsum("ij,ij,j->i", scores, scores, shrink) + 1 / len(X)
-        return float(np.sum((residuals / (1 - leverages[:, None])) ** 2))
+        leverages = np.einsum("ij,ij,j->i", scores, scores, shrink)[is_alone] + 1 / len(X)
+        alone = float(np.sum((residuals[is_alone] / (1 - leverages[:, None])) ** 2))
+        return alone + sum(_left_out_error(scores, shrink, residuals, rows) for rows in members)
 
     penalty = float(min(penalties, key=error))
     shrink = 1 / (variances + penalty)[:, None]

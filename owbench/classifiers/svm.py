@@ -2,7 +2,7 @@
 
 from itertools import product
 from operator import methodcaller
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,10 +11,11 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, column_or_1d, validate_data
 
-from owbench.classifiers.base import ScoringClassifier
+from owbench.classifiers.base import ClassWeight, ScoringClassifier
 from owbench.classifiers.machines import Fold, Setting, narrow, train_machines
 from owbench.model_selection.folds import deal_folds
-from owbench.parameters import check_choice, check_count, check_number
+from owbench.model_selection.grouping import hold_out_units
+from owbench.parameters import Number, Positive, Seed, check_constraints
 from owbench.progress import progress
 from owbench.registry import register
 from owbench.sequences import Sequences, check_labels
@@ -41,7 +42,9 @@ class SVM(ScoringClassifier, BaseEstimator):
     """Linear support vector machine on an encoder's output, with C by cross-validation.
 
     It trains one machine per class, against the rest. The vectors are centred and divided by one number
-    that makes their mean squared length 1, so C and gamma mean the same after any encoder.
+    that makes their mean squared length 1, so C and gamma mean the same after any encoder. The search
+    has five stratified folds; the fewest errors win, and of equals the first listed. With the RBF kernel it
+    uses at most 1,500 training sequences, and more than 16,384 are refused, as their kernel passes 2 GB.
 
     Parameters
     ----------
@@ -55,6 +58,8 @@ class SVM(ScoringClassifier, BaseEstimator):
         Seeds the folds.
     n_jobs : int
         Threads for the cross-validation; -1 is every core.
+    class_weight : "balanced" or None
+        "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
 
     Attributes
     ----------
@@ -87,17 +92,20 @@ class SVM(ScoringClassifier, BaseEstimator):
 
     def __init__(
         self,
-        kernel: str = "linear",
-        C: float | None = None,
-        gamma: float | None = None,
-        random_state: int = 0,
+        *,
+        kernel: Literal["linear", "rbf"] = "linear",
+        C: Annotated[float, Number(0, 1e9, above=True)] | None = None,
+        gamma: Positive | None = None,
+        random_state: Seed = 0,
         n_jobs: int = -1,
+        class_weight: ClassWeight = None,
     ) -> None:
         self.kernel = kernel
         self.C = C
         self.gamma = gamma
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.class_weight = class_weight
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Choose C and gamma if they are not given, and train the machines.
@@ -109,14 +117,15 @@ class SVM(ScoringClassifier, BaseEstimator):
         y : array-like of shape (n_sequences,)
             The labels.
         groups : array-like of shape (n_sequences,), optional
-            The cross-validation keeps each group within one fold.
+            The cross-validation keeps each group within one fold, unless the groups are the classes.
+            Copies of a vector always stay together.
 
         Returns
         -------
         self
         """
-        settings = self._settings()
-        vectors = self._check_vectors(X, reset=True)
+        check_constraints(self)
+        given = vectors = self._check_vectors(X, reset=True)
         if y is not None and np.asarray(y).ndim == 2:
             y = column_or_1d(y, warn=True)
         if np.asarray(y).dtype.kind == "f":
@@ -133,7 +142,7 @@ class SVM(ScoringClassifier, BaseEstimator):
         vectors /= self.scale_
 
         coordinates, expansion = narrow(vectors)
-        self.C_, self.gamma_ = self._choose(settings, coordinates, codes, groups)
+        self.C_, self.gamma_ = self._choose(coordinates, codes, hold_out_units(given, codes, groups))
         machines = train_machines(coordinates, codes, (self.C_, self.gamma_))
         coefficients, self.intercept_ = machines[:, :-1].copy(), machines[:, -1].copy()
         if self.gamma_ is None:
@@ -142,9 +151,21 @@ class SVM(ScoringClassifier, BaseEstimator):
             is_support = coefficients.any(axis=0)
             self.dual_coef_, self.support_vectors_ = coefficients[:, is_support], vectors[is_support]
         self.classes_ = classes
-        return self
+        return self._weigh_classes(X, classes[codes], groups)
 
-    def _scores(self, X: ArrayLike) -> np.ndarray:
+    def class_scores(self, X: ArrayLike) -> np.ndarray:
+        """Give each class's margin.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_sequences, n_features)
+            One vector for each sequence.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences, n_classes)
+            The margins, in the order of `classes_`.
+        """
         margins = self._margins(X)
         # Two classes share one machine, whose margin is the second's lead.
         return margins * [-0.5, 0.5] if len(self.classes_) == 2 else margins
@@ -159,21 +180,15 @@ class SVM(ScoringClassifier, BaseEstimator):
         kernels = (rbf_kernel(vectors[rows], self.support_vectors_, self.gamma_) for rows in blocks)
         return np.concatenate([kernel @ self.dual_coef_.T for kernel in kernels]) + self.intercept_
 
-    def _settings(self) -> list[Setting]:
-        check_choice("kernel", self.kernel, ("linear", "rbf"))
-        check_count("random_state", self.random_state, low=0)
-        Cs = C_CHOICES if self.C is None else [check_number("C", self.C, above=True, high=1e9)]
-        gammas = GAMMA_CHOICES if self.gamma is None else [check_number("gamma", self.gamma, above=True)]
-        return list(product(Cs, gammas if self.kernel == "rbf" else [None]))
-
-    def _choose(
-        self, settings: list[Setting], vectors: np.ndarray, codes: np.ndarray, groups: ArrayLike | None
-    ) -> Setting:
+    def _choose(self, vectors: np.ndarray, codes: np.ndarray, units: np.ndarray) -> Setting:
         """Return the first setting with the fewest errors on held-out sequences."""
+        Cs = C_CHOICES if self.C is None else [float(self.C)]
+        gammas = GAMMA_CHOICES if self.gamma is None else [float(self.gamma)]
+        settings: list[Setting] = list(product(Cs, gammas if self.kernel == "rbf" else [None]))
         if len(settings) == 1:
             return settings[0]
         size = RBF_SEARCH_SIZE if self.kernel == "rbf" else len(codes)
-        folds = [Fold(vectors, codes, *sides) for sides in deal_folds(codes, groups, size, self.random_state)]
+        folds = [Fold(vectors, codes, *sides) for sides in deal_folds(codes, units, size, self.random_state)]
         errors = []
         with progress(len(settings), "Choosing C", "settings") as advance:
             for setting in settings:

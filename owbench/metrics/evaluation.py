@@ -1,15 +1,17 @@
 """Test a fitted classifier."""
 
+import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from owbench.classifiers.base import check_test_labels
-from owbench.classifiers.classification import Classification, classify
+from owbench.classifiers.classification import Classification, classify, is_graded
 from owbench.metrics.measures import (
+    UndefinedMetricError,
     label_metrics,
     mean_average_precision,
     measure,
@@ -24,12 +26,16 @@ class Evaluation:
 
     Parameters
     ----------
-    predictions : ndarray of shape (n_sequences,)
-        The predicted labels.
+    record : Classification
+        What the classifier said.
+    y : ndarray of shape (n_sequences,)
+        The true labels.
     metrics : dict of str to float
         The metrics by name.
-    classes : ndarray of shape (n_classes,)
-        The classes seen in training.
+    functions : dict of str to callable
+        The further metrics that were asked for.
+    undefined : dict of str to str
+        Those that have no value on these sequences, each with the reason.
     average_precisions : ndarray of shape (n_sequences,), optional
         What k-NN's MAP is the mean of.
     class_scores : ndarray of shape (n_sequences, n_classes), optional
@@ -45,12 +51,24 @@ class Evaluation:
     array([1. , 0.5])
     """
 
-    predictions: np.ndarray
+    record: Classification
+    y: np.ndarray
     metrics: dict[str, float]
-    classes: np.ndarray
+    functions: dict[str, Callable[..., float]] = field(default_factory=dict)
+    undefined: dict[str, str] = field(default_factory=dict)
     average_precisions: np.ndarray | None = None
     class_scores: np.ndarray | None = None
     probabilities: np.ndarray | None = None
+
+    @property
+    def predictions(self) -> np.ndarray:
+        """The predicted labels."""
+        return self.record.labels
+
+    @property
+    def classes(self) -> np.ndarray:
+        """The classes seen in training."""
+        return self.record.classes
 
 
 def evaluate(
@@ -58,9 +76,20 @@ def evaluate(
     X: Any,
     y: ArrayLike,
     metrics: Iterable[Callable[..., float]] = (),
+    *,
     with_map: bool = True,
 ) -> Evaluation:
     """Test a fitted classifier. Only what the metrics need is computed.
+
+    The standard metrics are `accuracy`, `balanced_accuracy` (the mean recall of the test classes), and
+    `precision`, `recall` and `f1`: means over the classes in the labels or the predictions, where an
+    undefined value counts as 0. k-NN adds `accuracy_k1`, `_k3`, `_k5` and `_k15`, and a transport distance
+    its `marginal_error`.
+
+    `map` follows the papers, so k-NN's cannot be compared with another classifier's. For k-NN, each test
+    sequence ranks the training sequences. Otherwise each class ranks the test sequences by
+    `decision_function`, or else by `predict_proba`. Equal values are retrieved together. A classifier
+    that gives only labels, only 0 and 1, or constant scores has no `map`.
 
     Parameters
     ----------
@@ -93,7 +122,15 @@ def evaluate(
     """
     named = {metric.__name__: metric for metric in metrics}
     parts = parts_to_evaluate(named.values(), with_map)
-    return evaluate_record(classify(classifier, X, parts), y, named, with_map)
+    evaluation = evaluate_record(classify(classifier, X, parts), y, named, with_map)
+    check_defined(evaluation, named)
+    return evaluation
+
+
+def check_defined(evaluation: Evaluation, names: Iterable[str]) -> None:
+    """Raise ValueError if one of these metrics was asked for, and has no value."""
+    for name in evaluation.undefined.keys() & names:
+        raise ValueError(evaluation.undefined[name])
 
 
 def parts_to_evaluate(metrics: Iterable[Callable[..., float]], with_map: bool) -> set[str]:
@@ -102,22 +139,35 @@ def parts_to_evaluate(metrics: Iterable[Callable[..., float]], with_map: bool) -
 
 
 def evaluate_record(
-    record: Classification, y: ArrayLike, metrics: dict[str, Callable[..., float]], with_map: bool
+    record: Classification,
+    y: ArrayLike,
+    metrics: dict[str, Callable[..., float]],
+    with_map: bool,
+    *,
+    warn: bool = True,
 ) -> Evaluation:
-    """Compute the standard metrics and some further ones from a record that has the parts they need."""
-    check_test_labels(y, record.classes, len(record.labels))
-    values = measure(label_metrics, y, record)
-    precisions = scores = None
-    if with_map:
+    """Compute the standard metrics and some further ones from a record that has the parts they need.
+
+    A metric that is undefined here is left out, as it may have a value over several folds.
+    """
+    if warn:
+        check_test_labels(y, record.classes, len(record.labels))
+    values, undefined = measure(label_metrics, y, record), {}
+    precisions = query_precisions(y, record) if with_map else None
+    scores = record.scores if with_map and precisions is None and is_graded(record.scores) else None
+    if precisions is not None or scores is not None:
         first = {name: values[name] for name in ("accuracy", "balanced_accuracy")}
         values = first | {"map": measure(mean_average_precision, y, record)} | values
-        precisions = query_precisions(y, record)
-        scores = record.scores if precisions is None else None
     if record.marginal_error is not None:
         values["marginal_error"] = record.marginal_error
     for name, metric in metrics.items():
         if name in values or name == "map" or name.endswith("_std"):
             raise ValueError(f"The metric name {name} is taken by a built-in figure. Rename it.")
-        values[name] = float(measure(metric, y, record))
+        try:
+            if not math.isfinite(value := float(measure(metric, y, record))):
+                raise UndefinedMetricError(f"The metric {name} came out as {value}.")
+            values[name] = value
+        except UndefinedMetricError as error:
+            undefined[name] = str(error)
     probabilities = record.probabilities if "probabilities" in needed_parts(metrics.values()) else None
-    return Evaluation(record.labels, values, record.classes, precisions, scores, probabilities)
+    return Evaluation(record, np.asarray(y), values, metrics, undefined, precisions, scores, probabilities)

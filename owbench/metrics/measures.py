@@ -5,7 +5,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import average_precision_score, precision_recall_fscore_support, roc_auc_score
+from sklearn.metrics import (
+    adjusted_rand_score,
+    average_precision_score,
+    normalized_mutual_info_score,
+    precision_recall_fscore_support,
+    roc_auc_score,
+)
 
 from owbench.classifiers.classification import PARTS, Classification
 from owbench.parameters import check_choice
@@ -15,6 +21,10 @@ Metric = TypeVar("Metric", bound=Callable[..., Any])
 
 # A probability of 0 for the true class costs as much as this one does, as in scikit-learn.
 MIN_PROBABILITY = np.finfo(float).eps
+
+
+class UndefinedMetricError(ValueError):
+    """A metric has no value on these test sequences."""
 
 
 def needs(*parts: str, lower_is_better: bool = False) -> Callable[[Metric], Metric]:
@@ -160,11 +170,59 @@ def roc_auc(y_true: np.ndarray, classification: Classification) -> float:
         The mean area.
     """
     if len(np.unique(y_true)) < 2:
-        raise ValueError(
+        raise UndefinedMetricError(
             f"ROC AUC needs two classes among the test sequences, but all {len(y_true)} have the label "
-            f"{y_true[0]}. Use a split whose test parts each hold several classes, such as split=kfold."
+            f"{y_true[0]}. Use a split that tests several classes, such as split=kfold."
         )
     return _mean_over_classes(roc_auc_score, y_true, classification, classification.probabilities, 0.5)
+
+
+@register("metric", "ari")
+@needs("clusters")
+def ari(y_true: np.ndarray, classification: Classification) -> float:
+    """Adjusted Rand index: how well the test sequences' clusters agree with their classes.
+
+    A classifier without clusters is scored by its predictions.
+
+    Parameters
+    ----------
+    y_true : ndarray of shape (n_sequences,)
+        The true labels.
+    classification : Classification
+        A record with clusters.
+
+    Returns
+    -------
+    float
+        1 for full agreement, and about 0 for random clusters.
+    """
+    return float(adjusted_rand_score(classification.codes(y_true), _clusters(classification)))
+
+
+@register("metric", "nmi")
+@needs("clusters")
+def nmi(y_true: np.ndarray, classification: Classification) -> float:
+    """Normalised mutual information between the test sequences' clusters and their classes.
+
+    A classifier without clusters is scored by its predictions.
+
+    Parameters
+    ----------
+    y_true : ndarray of shape (n_sequences,)
+        The true labels.
+    classification : Classification
+        A record with clusters.
+
+    Returns
+    -------
+    float
+        From 0 to 1: the mutual information over the mean of the two entropies.
+    """
+    return float(normalized_mutual_info_score(classification.codes(y_true), _clusters(classification)))
+
+
+def _clusters(record: Classification) -> np.ndarray:
+    return record.codes(record.labels) if record.clusters is None else record.clusters
 
 
 def _mean_over_classes(

@@ -51,3 +51,9 @@ def class_sample(codes: np.ndarray, size: int, rng: np.random.Generator) -> np.n
         members = np.flatnonzero(codes == code)
         turns[members] = rng.permutation(len(members)) / len(members)
     return np.sort(np.argsort(turns, kind="stable")[:size])
+
+
+def even_sample(codes: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw at most `size` indices of each class, and return them sorted."""
+    drawn = [rng.permutation(np.flatnonzero(codes == code))[:size] for code in np.unique(codes)]
+    return np.sort(np.concatenate(drawn))

@@ -23,7 +23,7 @@ def blobs(seed, n):
     ("model", "slack"),
     [
         (KNN(DTW()), 0.2),
-        (KNN(DTW(), 7), 0.12),
+        (KNN(DTW(), n_neighbors=7), 0.12),
         (NearestMean(DTW()), 0.12),
         (SVM(C=1), 0.04),
         (RidgeClassifier(), 0.04),
@@ -78,3 +78,18 @@ def test_stored_weights_keep_their_meaning():
 def test_a_large_training_set_needs_one_fold():
     ((train, held_out),) = enough_folds([(np.arange(4000), np.arange(4000, 5000))] * 5, 0)
     assert (len(train), len(set(held_out))) == (4000, 500)
+
+
+def test_rounded_copies_give_no_confidence_in_noise():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(60, 8, 3)), np.arange(60) % 2
+    model = Calibrated(KNN(DTW())).fit(np.concatenate([X, X.round(4)]), np.tile(y, 2))
+    assert model.predict_proba(rng.normal(size=(100, 8, 3))).max(axis=1).mean() < 0.65
+
+
+def test_groups_that_are_the_classes_are_set_aside():
+    X, y, _ = blobs(0, 90)
+    assert_allclose(*(Calibrated(KNN(DTW())).fit(X, y, groups).weights_ for groups in (y, None)))
+    # The class lies in a direction of little spread, which only a large C finds.
+    vectors = np.column_stack([X[:, 0, 0], 0.01 * (y == 1)])
+    assert SVM().fit(vectors, y == 1, groups=y == 1).C_ == SVM().fit(vectors, y == 1).C_ > 1

@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import average_precision_score
 
-from owbench.classifiers import KNN, SVM, KernelBlend, NearestMean, Ranking, classify
+from owbench.classifiers import KNN, SVM, KernelBlend, NearestMean, Ranking, ScoringClassifier, classify
 from owbench.classifiers.classification import PARTS
 from owbench.distances import DTW, Distance
 from owbench.metrics import evaluate, log_loss
@@ -17,7 +19,7 @@ X = np.random.default_rng(0).normal(size=(30, 4, 2)) + 4 * Y[:, None, None]
 
 
 def on_distance(distance):
-    return [KNN(distance, 3), NearestMean(distance), KernelBlend(distance, ["distance"])]
+    return [KNN(distance, n_neighbors=3), NearestMean(distance), KernelBlend(distance, views=["distance"])]
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -120,7 +122,7 @@ def test_the_nearest_mean_gives_the_same_probabilities_in_any_unit_and_at_no_dis
 @given(st.integers(0, 999), st.sampled_from([2, 5, 300]))
 def test_a_ranking_has_the_average_precision_of_every_class(seed, n_classes):
     rng = np.random.default_rng(seed)
-    codes, distances = rng.permutation(np.arange(310) % n_classes), rng.random((2, 310))
+    codes, distances = rng.permutation(np.arange(310) % n_classes), rng.random((2, 310)).round(1 + seed % 8)
     code = rng.integers(n_classes)
     expected = average_precision_score(codes == code, -distances[1])
     assert Ranking.of_matrix(distances, codes, 3).precisions[1, code] == pytest.approx(expected)
@@ -129,3 +131,25 @@ def test_a_ranking_has_the_average_precision_of_every_class(seed, n_classes):
 def test_an_unknown_part_is_refused():
     with pytest.raises(ValueError, match="'probabilities'"):
         classify(KNN(DTW()).fit(X, Y), X, ["probability"])
+
+
+def test_only_the_search_for_the_voting_neighbours_is_timed(monkeypatch):
+    events, rank_matrix = [], Ranking.of_matrix
+
+    @contextmanager
+    def timed():
+        yield
+        events.append("stopped")
+
+    monkeypatch.setattr(Ranking, "of_matrix", lambda *given: events.append("ranked") or rank_matrix(*given))
+    record = classify(KNN(DTW()).fit(X, Y), X, ["ranking"], timed=timed())
+    assert events == ["stopped", "ranked"]
+    assert record.ranking.precisions.shape == (30, 3)
+
+
+@pytest.mark.parametrize("hook", ["class_scores", "_scores"])
+def test_a_plugin_writes_one_method(hook):
+    methods = {hook: lambda self, X: np.log([[0.2, 0.8]]), "classes_": np.array(["a", "b"])}
+    model = type("Fixed", (ScoringClassifier,), methods)()
+    assert model.predict([0]).tolist() == ["b"]
+    assert_allclose(model.predict_log_proba([0]), np.log([[0.2, 0.8]]))

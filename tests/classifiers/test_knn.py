@@ -29,7 +29,7 @@ def test_equals_scikit_learn_across_blocks(k, monkeypatch):
     monkeypatch.setattr("owbench.distances.search.BLOCK_ENTRIES", 100)
     rng = np.random.default_rng(0)
     train, test, y = rng.normal(size=(30, 1, 3)), rng.normal(size=(11, 1, 3)), rng.choice(["a", "b", "c"], 30)
-    ours = KNN(DTW(), k).fit(train, y)
+    ours = KNN(DTW(), n_neighbors=k).fit(train, y)
     theirs = KNeighborsClassifier(k).fit(train[:, 0], y)
     assert_array_equal(ours.predict(test), theirs.predict(test[:, 0]))
     assert_allclose(ours.predict_proba(test), theirs.predict_proba(test[:, 0]))
@@ -44,7 +44,7 @@ def test_weighted_votes_equal_scikit_learns_even_at_distance_zero():
     train[1] = train[0]
     test = np.concatenate([rng.normal(size=(9, 1, 3)), train[:3]])
     theirs = KNeighborsClassifier(5, weights="distance", algorithm="kd_tree").fit(train[:, 0], y)
-    ours = KNN(Euclidean(), 5, weights="distance").fit(train, y)
+    ours = KNN(Euclidean(), n_neighbors=5, weights="distance").fit(train, y)
     assert_allclose(ours.predict_proba(test), theirs.predict_proba(test[:, 0]))
     assert_allclose(classify(ours, test, ["ranking"]).probabilities, ours.predict_proba(test))
 
@@ -55,7 +55,7 @@ def test_weighted_votes_refuse_negative_distances():
             return -super().between(x, y)
 
     with pytest.raises(ValueError, match="at least 0; got -3"):
-        KNN(Negative(), 2, "distance").fit(points(1, 3), [0, 1]).predict(points(0))
+        KNN(Negative(), n_neighbors=2, weights="distance").fit(points(1, 3), [0, 1]).predict(points(0))
 
 
 def test_a_shortlist_decides_the_labels_with_or_without_the_whole_ranking():
@@ -89,8 +89,8 @@ def test_a_distances_own_search_is_used():
 
 def test_the_earlier_neighbour_and_the_lower_class_win_ties():
     train, y = points(1, -1), ["b", "a"]
-    assert KNN(FirstValueGap(), 1).fit(train, y).predict(points(0)) == ["b"]
-    assert KNN(FirstValueGap(), 2).fit(train, y).predict(points(0.9)) == ["a"]
+    assert KNN(FirstValueGap(), n_neighbors=1).fit(train, y).predict(points(0)) == ["b"]
+    assert KNN(FirstValueGap(), n_neighbors=2).fit(train, y).predict(points(0.9)) == ["a"]
 
 
 def test_the_new_sequence_is_the_query():
@@ -123,11 +123,11 @@ def test_the_distance_is_cloned_and_fitted():
 @pytest.mark.parametrize(
     ("model", "message"),
     [
-        (KNN(DTW(), 3), "more than the 2 training"),
-        (KNN(DTW(), 0), "n_neighbors"),
+        (KNN(DTW(), n_neighbors=3), "more than the 2 training"),
+        (KNN(DTW(), n_neighbors=0), "n_neighbors"),
         (KNN(DTW(), weights="inverse"), "weights must be"),
         (KNN(DTW(), shortlist=0.5), "shortlist"),
-        (KNN(DTW(), 2, shortlist=1), "too short for 2 neighbours"),
+        (KNN(DTW(), n_neighbors=2, shortlist=1), "too short for 2 neighbours"),
         (KNN("dtw"), "such as DTW"),
     ],
 )
@@ -157,3 +157,12 @@ def test_a_distances_own_search_decides_in_every_score(shortlist):
     X, y = [[0, 0], [9, 9]], ["low", "high"]
     model = KNN(AlwaysFirst(), shortlist=shortlist).fit(X, y)
     assert model.score(X, y) == evaluate(model, X, y).metrics["accuracy"] == 0.5
+
+
+@pytest.mark.parametrize("distance", ["dtw", lambda x, y: np.sum((x - y) ** 2)])
+def test_a_name_or_a_function_is_a_distance_and_training_sequences_find_each_other(distance):
+    X, y = np.random.default_rng(0).normal(size=(20, 3)), np.arange(20) % 2
+    distances, indices = KNN(distance, n_neighbors=3).fit(X[:, None], y).kneighbors()
+    expected = KNeighborsClassifier(3).fit(X, y).kneighbors()
+    np.testing.assert_array_equal(indices, expected[1])
+    np.testing.assert_allclose(distances, expected[0] ** 2)

@@ -29,7 +29,7 @@ def problem(n_features=8, n_classes=3, n_samples=90):
     ("ours", "theirs"),
     [
         (SVM(C=10), LinearSVC(C=10, dual=False, tol=1e-8)),
-        (SVM("rbf", C=10, gamma=2), OneVsRestClassifier(SVC(C=10, gamma=2))),
+        (SVM(kernel="rbf", C=10, gamma=2), OneVsRestClassifier(SVC(C=10, gamma=2))),
     ],
 )
 def test_equals_scikit_learn_in_any_units(ours, theirs, n_features, n_classes):
@@ -69,12 +69,12 @@ def test_the_choice_is_that_of_a_grid_search_on_the_same_folds():
 @pytest.mark.parametrize("y", [[0, 1], [0, 1, 2], [0, 0, 1], [0.5, 0.5, 0.5, 1.5, 1.5, 2.5]])
 def test_tiny_classes(kernel, y):
     X = np.column_stack([np.cos(np.multiply(2, y)), np.sin(np.multiply(2, y))])
-    assert SVM(kernel).fit(X, y).score(X, y) == 1
+    assert SVM(kernel=kernel).fit(X, y).score(X, y) == 1
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 def test_equal_vectors_give_the_largest_class(kernel):
-    assert SVM(kernel).fit(np.ones((4, 9)), [0, 1, 1, 1]).predict(np.ones((1, 9))) == [1]
+    assert SVM(kernel=kernel).fit(np.ones((4, 9)), [0, 1, 1, 1]).predict(np.ones((1, 9))) == [1]
 
 
 def test_folds_are_stratified_and_keep_groups_whole():
@@ -92,7 +92,7 @@ def test_folds_are_stratified_and_keep_groups_whole():
         (SVM(), [np.ones((2, 3)), np.ones((4, 3))], "Put an encoder"),
         (SVM(), np.ones((2, 2, 3)), "Put an encoder"),
         (SVM(), [[0.0], [np.nan]], "NaN"),
-        (SVM("poly"), np.eye(2), "kernel must be"),
+        (SVM(kernel="poly"), np.eye(2), "kernel must be"),
         (SVM(C=0), np.eye(2), "C must be"),
     ],
 )

@@ -1,0 +1,63 @@
+"""A run's metrics from those of its folds.
+
+A fold may lack a rare class, and then says nothing about it. So a score that depends on the classes is
+computed once over the predictions of all folds of a repeat. Only means over sequences, such as accuracy,
+and scores of one fold's neighbours or clusters are averaged over the folds.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from owbench.classifiers.classification import Classification, label_codes
+from owbench.metrics.evaluation import Evaluation, check_defined, evaluate_record
+from owbench.metrics.measures import needed_parts
+
+CLASS_METRICS = ("balanced_accuracy", "precision", "recall", "f1")
+# The parts of a record that mean the same in every fold.
+POOLED_PARTS = {"scores", "probabilities"}
+
+
+def summarise(evaluations: Sequence[Evaluation], repeats: Sequence[int] | None = None) -> dict[str, float]:
+    """Combine the folds' evaluations. `repeats` numbers each fold's repeat; by default there is one.
+
+    Where a metric has several values, over the folds or over the repeats, `NAME_std` is their sample
+    standard deviation. It raises ValueError for a requested metric that is undefined.
+    """
+    numbers = np.zeros(len(evaluations)) if repeats is None else np.asarray(repeats)
+    pooled = [
+        _pooled([evaluations[fold] for fold in np.flatnonzero(numbers == number)])
+        for number in np.unique(numbers)
+    ]
+    first, columns = evaluations[0], {}
+    by_repeat = {*CLASS_METRICS, *pooled[0].functions, *["map"] * (first.average_precisions is None)}
+    for name in {**first.metrics, **pooled[0].metrics, **first.functions}:
+        sources = pooled if name in by_repeat else evaluations
+        for source in sources:
+            check_defined(source, [name])
+        if all(name in source.metrics for source in sources):
+            columns[name] = [source.metrics[name] for source in sources]
+    summary = {name: float(np.mean(values)) for name, values in columns.items()}
+    return summary | {f"{name}_std": float(np.std(v, ddof=1)) for name, v in columns.items() if len(v) > 1}
+
+
+def _pooled(folds: list[Evaluation]) -> Evaluation:
+    if len(folds) == 1:
+        return folds[0]
+    records = [fold.record for fold in folds]
+    classes = np.unique(np.concatenate([record.classes for record in records]))
+
+    def stacked(part: str, if_unknown: float) -> np.ndarray | None:
+        if any(getattr(record, part) is None for record in records):
+            return None
+        blocks = [np.full((len(record.labels), len(classes)), if_unknown) for record in records]
+        for block, record in zip(blocks, records, strict=True):
+            block[:, label_codes(record.classes, classes)] = getattr(record, part)
+        return np.concatenate(blocks)
+
+    labels = np.concatenate([record.labels for record in records])
+    record = Classification(classes, labels, stacked("scores", -1e300), stacked("probabilities", 0.0))
+    functions = {name: f for name, f in folds[0].functions.items() if needed_parts([f]) <= POOLED_PARTS}
+    with_map = any(fold.class_scores is not None for fold in folds)
+    y = np.concatenate([fold.y for fold in folds])
+    return evaluate_record(record, y, functions, with_map, warn=False)
