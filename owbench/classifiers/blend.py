@@ -42,9 +42,9 @@ class KernelBlend(ScoringClassifier, DistanceClassifier):
     """Ridge regression on a sum of kernels: the distance's, random convolutions' and motion covariances'.
 
     The views have equal weights. The penalty is chosen by leave-one-out on the training set, which leaves
-    out whole groups. The distance's kernel is ``exp(-distance / mean distance)``, the convolutions' is linear,
-    and the covariances' is an RBF. The first and last go through the landmarks (Nyström's method), so the
-    time is linear in the number of sequences. Of more than 8,000 it draws that many, and warns.
+    out whole groups. The distance's kernel is ``exp(-distance / mean distance)``, the convolutions' is
+    linear, and the covariances' is an RBF. The first and last go through the landmarks (Nyström's method),
+    so the time is linear in the number of sequences. Of more than 8,000 it draws that many, and warns.
 
     Parameters
     ----------

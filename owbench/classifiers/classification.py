@@ -142,7 +142,7 @@ def classify(
             record = replace(record, ranking=ranking, labels_by_k=inner.predict_by_k(ranking))
         if "probabilities" in parts:
             record = replace(record, probabilities=_probabilities(classifier, X, record))
-        if "scores" in parts or ("ranking" in parts and ranking is None):
+        if "scores" in parts or ("ranking" in parts and (ranking is None or ranking.precisions is None)):
             record = replace(record, scores=_scores(inner, inputs, record))
         if "marginal_error" in parts and hasattr(inner, "marginal_error"):
             record = replace(record, marginal_error=inner.marginal_error(inputs, record))

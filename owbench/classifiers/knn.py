@@ -198,15 +198,20 @@ class KNN(ScoringClassifier, DistanceClassifier):
             The neighbours of `kneighbors`.
         """
         check_is_fitted(self)
-        wanted, precisions = MIN_NEIGHBORS if "neighbors" in parts else 1, None
+        wanted, whole, exact = MIN_NEIGHBORS if "neighbors" in parts else 1, None, None
         if "ranking" in parts:
             whole = self._rank_all(self._check_new(X), max(self.n_neighbors, KEPT_NEIGHBORS))
-            wanted, precisions = max(REPORTED_NEIGHBORS), whole.precisions
+            wanted = max(REPORTED_NEIGHBORS)
             if self.shortlist is None and not isinstance(self._search(), DelegatedSearch):
-                wanted, notes(self, X)["neighbors"] = KEPT_NEIGHBORS, (whole.distances, whole.indices)
+                wanted, exact = KEPT_NEIGHBORS, whole.indices
+                notes(self, X)["neighbors"] = whole.distances, whole.indices
         count = max(self.n_neighbors, min(wanted, len(self.codes_), self.shortlist or wanted))
         distances, indices = self.kneighbors(X, count)
-        return Ranking(distances, indices, self.codes_[indices], precisions)
+        # A subclass may choose its neighbours otherwise, and the matrix then does not describe it.
+        is_described = exact is None or np.array_equal(indices, exact)
+        return Ranking(
+            distances, indices, self.codes_[indices], whole.precisions if whole and is_described else None
+        )
 
     def predict_by_k(self, ranking: Ranking) -> dict[int, np.ndarray]:
         """Count the votes of 1, 3, 5 and 15 neighbours, as far as a ranking holds them.

@@ -132,9 +132,8 @@ class NearestMean(ScoringClassifier, DistanceClassifier):
     def _scores(self, X: SequencesLike) -> np.ndarray:
         return -self.class_distances(X)
 
-    def _ranking_scores(self, scores: np.ndarray) -> np.ndarray:
-        # As in the OPW paper, each class ranks by its own distance, even where there are only two.
-        return scores
+    # As in the OPW paper, each class ranks by its own distance, even where there are only two.
+    has_separate_scores = True
 
     def _probabilities(self, scores: np.ndarray) -> np.ndarray:
         # Distances have no fixed unit, so each gap is measured against the nearest distance.

@@ -61,7 +61,7 @@ def test_an_overridden_predict_is_honoured(base):
     inputs = X[:, 0] if base is SVM else X
     model = Stubborn(views=["distance"]) if base is KernelBlend else Stubborn()
     metrics = evaluate(model.fit(inputs, Y), inputs, Y).metrics
-    assert {round(value, 9) for name, value in metrics.items() if "accuracy" in name} == {round(1 / 3, 9)}
+    assert metrics["accuracy"] == pytest.approx(1 / 3)
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,9 @@ def test_weighted_votes_equal_scikit_learns_even_at_distance_zero():
     theirs = KNeighborsClassifier(5, weights="distance", algorithm="kd_tree").fit(train[:, 0], y)
     ours = KNN(Euclidean(), n_neighbors=5, weights="distance").fit(train, y)
     assert_allclose(ours.predict_proba(test), theirs.predict_proba(test[:, 0]))
-    assert_allclose(classify(ours, test, ["ranking"]).probabilities, ours.predict_proba(test))
+    assert_allclose(
+        classify(ours, test, ["ranking", "probabilities"]).probabilities, ours.predict_proba(test)
+    )
 
 
 def test_weighted_votes_refuse_negative_distances():
@@ -128,7 +130,7 @@ def test_the_distance_is_cloned_and_fitted():
         (KNN(DTW(), weights="inverse"), "weights must be"),
         (KNN(DTW(), shortlist=0.5), "shortlist"),
         (KNN(DTW(), n_neighbors=2, shortlist=1), "too short for 2 neighbours"),
-        (KNN("dtw"), "such as DTW"),
+        (KNN(3), "such as DTW"),
     ],
 )
 def test_bad_parameters(model, message):
