@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from owbench import register
 from owbench.base import SequenceEstimator
 from owbench.classifiers import ScoringClassifier
-from owbench.parameters import check_count
+from owbench.parameters import Count
 from owbench.sequences import SequencesLike, check_labels, check_sequences
 
 
@@ -24,14 +24,15 @@ class FrameGaussians(ScoringClassifier, SequenceEstimator):
 
     tuning_grid: ClassVar = {"n_stretches": [1, 3, 6]}
 
-    def __init__(self, n_stretches: int = 3) -> None:
+    def __init__(self, *, n_stretches: Count = 3) -> None:
         self.n_stretches = n_stretches
 
     def fit(self, X: SequencesLike, y: ArrayLike) -> Self:
+        self.check_parameters()
         sequences = check_sequences(X)
         self.classes_, codes = check_labels(y, len(sequences))
         self._record_input(sequences)
-        shape = (len(self.classes_), check_count("n_stretches", self.n_stretches), sequences.n_features)
+        shape = (len(self.classes_), self.n_stretches, sequences.n_features)
         cells = codes.repeat(sequences.lengths), np.concatenate([self._stretches(x) for x in sequences])
         # Each cell starts from one frame with the overall mean and variance, so that none is empty.
         centre, spread = sequences.frames.mean(axis=0), sequences.frames.var(axis=0)
@@ -43,7 +44,7 @@ class FrameGaussians(ScoringClassifier, SequenceEstimator):
         self.variances_ = squares / counts
         return self
 
-    def _scores(self, X: SequencesLike) -> np.ndarray:
+    def class_scores(self, X: SequencesLike) -> np.ndarray:
         """Return each class's mean log-likelihood of a frame, for each sequence."""
         scores = []
         for x in self._check_new(X):

@@ -21,10 +21,13 @@ def parameters(subject: Subject) -> None:
     require(not subject.has("name"), "A parameter is called `name`.")
     for parameter in inspect.signature(subject.component.factory).parameters.values():
         is_by_position = parameter.kind in (parameter.POSITIONAL_ONLY, parameter.VAR_POSITIONAL)
-        require(subject.kind == "metric" or not is_by_position, f"`{parameter.name}` is only positional.")
+        require(
+            subject.kind in ("metric", "reader") or not is_by_position,
+            f"`{parameter.name}` is only positional.",
+        )
 
 
-@check(estimators, essential=True)
+@check(lambda subject: estimators(subject) or subject.kind == "perturbation", essential=True)
 def construction(subject: Subject) -> None:
     """Subclass the base for this kind, give every parameter a default, and let __init__ only store each
     one under its own name."""
@@ -136,15 +139,6 @@ def tuning_grid(subject: Subject) -> None:
             model = subject.build(**setting) if subject.has(name) else subject.build().set_params(**setting)
             model.fit(subject.inputs(training()), LABELS)
             subject.apply(model, [*new(), new()[0][:2], np.repeat(new()[0], 5, axis=0)])
-
-
-@check(kinds("distance"))
-def pairs_and_matrix(subject: Subject) -> None:
-    """Let `pairwise(queries, references)[i, j]` equal `d(queries[i], references[j])`, and mirror nothing."""
-    distance, X = subject.model, new()
-    pairs = np.array([[distance(x, y) for y in X] for x in X], dtype=float)
-    require_same(np.asarray(distance.pairwise(X, X)), pairs, "pairwise differs from single calls.", 1e-6)
-    require_same(np.asarray(distance.pairwise(X)), pairs, "pairwise(X) differs from single calls.", 1e-6)
 
 
 @check(kinds("reducer"))

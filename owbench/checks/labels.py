@@ -54,4 +54,12 @@ def unseen_label(subject: Subject) -> None:
         warnings.simplefilter("always")
         metrics = evaluate(subject.model, subject.inputs(new()), [0, 1, 99]).metrics
     require(any("99" in str(warning.message) for warning in caught), "No warning names the unseen label.")
-    require(metrics["accuracy"] < 1 and np.isfinite(metrics["map"]), f"The metrics are {metrics}.")
+    require(metrics["accuracy"] < 1 and np.isfinite(metrics.get("map", 0)), f"The metrics are {metrics}.")
+
+
+@check(lambda subject: subject.kind == "classifier" and subject.has("class_weight"))
+def class_weights(subject: Subject) -> None:
+    """Act on `class_weight="balanced"`, or leave the parameter out: a run then wraps it in `Balanced`."""
+    y = np.array([0] * 9 + [1] * 3)
+    plain, weighted = (subject.run(training(), new(), y, class_weight=value) for value in (None, "balanced"))
+    require(not np.array_equal(plain, weighted), "The weights change nothing on uneven classes.")

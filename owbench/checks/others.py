@@ -1,17 +1,19 @@
-"""Checks of the components that are not estimators: data sets, splits and metrics."""
+"""Checks of data sets, readers, splits, metrics and perturbations."""
 
 import inspect
 from numbers import Real
+from pathlib import Path
 
 import numpy as np
 
-from owbench.checks.subject import Subject, require, sequences
+from owbench.checks.subject import N_FEATURES, Subject, new, require, sequences, training
 from owbench.checks.suite import check, kinds
 from owbench.classifiers import Classification
 from owbench.datasets import Dataset
 from owbench.metrics import measure
+from owbench.model_selection.splits import make_folds
 from owbench.registry import get
-from owbench.sequences import check_labels
+from owbench.sequences import check_labels, check_sequences
 
 
 def _is_plugin_data_set(subject: Subject) -> bool:
@@ -39,7 +41,7 @@ def folds(subject: Subject) -> None:
     index = np.arange(72)
     bundles, groups = index // 2, index // 12
     data = Dataset(sequences([4] * len(index)), bundles % 3, groups, groups >= 4, bundles=bundles)
-    first, second = list(subject.build().split(data)), list(subject.build().split(data))
+    first, second = make_folds(subject.build(), data), make_folds(subject.build(), data)
     require(first, "The split returns no folds.")
     for (train, test), again in zip(first, second, strict=True):
         for side in map(np.asarray, (train, test)):
@@ -64,3 +66,39 @@ def metric_value(subject: Subject) -> None:
             record = Classification(names, names[predicted], probabilities, probabilities)
             value = measure(subject.component.factory, names[truth], record, **subject.component.variant)
             require(isinstance(value, Real) and np.isfinite(float(value)), f"It returns {value!r}.")
+
+
+@check(kinds("reader"))
+def reader_arguments(subject: Subject) -> None:
+    """A reader takes the file's path, and every other parameter needs a default."""
+    inspect.signature(subject.component.factory).bind(Path("file"), **subject.component.variant)
+
+
+def _perturbed(subject: Subject, X: list[np.ndarray], **parameters: float) -> list[np.ndarray]:
+    perturbation = subject.build(**parameters)
+    perturbation.fit(training())
+    output = list(check_sequences(perturbation.transform(X), n_features=N_FEATURES, name="output sequence"))
+    require(len(output) == len(X), f"It gives {len(output)} sequences for {len(X)}.")
+    return output
+
+
+def _are_equal(X: list[np.ndarray], others: list[np.ndarray]) -> bool:
+    return all(map(np.array_equal, X, others))
+
+
+@check(kinds("perturbation"))
+def levels(subject: Subject) -> None:
+    """Take a parameter `level`. Level 0 changes nothing, and higher levels do."""
+    require(subject.has("level"), "It has no parameter `level`.")
+    require(_are_equal(_perturbed(subject, new(), level=0), new()), "Level 0 changes the sequences.")
+    require(not _are_equal(_perturbed(subject, new(), level=0.5), new()), "Level 0.5 changes nothing.")
+
+
+@check(kinds("perturbation"))
+def perturbed_copies(subject: Subject) -> None:
+    """Return a finite sequence with the same features for each one, however short. Leave the input as it
+    is, and draw random numbers only from a `random_state` parameter."""
+    X, original = ([*new(), *sequences([1, 2])] for _ in range(2))
+    first = _perturbed(subject, X, level=0.5)
+    require(_are_equal(X, original), "The sequences were changed in place.")
+    require(_are_equal(_perturbed(subject, X, level=0.5), first), "Two equal runs differ.")

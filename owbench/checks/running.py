@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from owbench.adapters.components import adapt
-from owbench.checks import arrays, conventions, labels, others  # noqa: F401
+from owbench.checks import arrays, conventions, distances, labels, others  # noqa: F401
 from owbench.checks.subject import ContractError, Subject
 from owbench.checks.suite import CHECKS, Check
 from owbench.registry import Component
@@ -50,16 +50,23 @@ def check_component(component: Component) -> list[Finding]:
     list of Finding
         The outcome of each check that applies. The list ends early if a basic check fails.
     """
-    subject, findings = Subject(adapt(component)), []
-    for check in sorted(CHECKS, key=lambda check: not check.is_essential):
-        if check.applies(subject):
-            findings.append(_run(check, subject))
-            if check.is_essential and not findings[-1].passed:
-                break
+    (subject, checks), findings = applicable(component), []
+    for check in checks:
+        findings.append(run_check(check, subject))
+        if check.is_essential and not findings[-1].passed:
+            break
     return findings
 
 
-def _run(check: Check, subject: Subject) -> Finding:
+def applicable(component: Component) -> tuple[Subject, list[Check]]:
+    """Prepare a component, and list the checks that apply to it, the essential ones first."""
+    subject = Subject(adapt(component))
+    checks = [check for check in CHECKS if check.applies(subject)]
+    return subject, sorted(checks, key=lambda check: not check.is_essential)
+
+
+def run_check(check: Check, subject: Subject) -> Finding:
+    """Run one check, and turn whatever goes wrong into advice."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -81,7 +81,7 @@ class Subject:
         if self.kind == "reducer" and self.has("n_components"):
             supplied["n_components"] = 2
         if self.kind == "classifier" and self.component.uses == "distance":
-            supplied["distance"] = DTW()
+            supplied["distance"] = self.component.variant.get("distance") or DTW()
         return self.component.build(**supplied | parameters)
 
     def inputs(self, X: Any) -> Any:

@@ -10,12 +10,13 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.naive_bayes import GaussianNB
 
 from owbench.base import SequenceTransformer
-from owbench.checks import check_component
+from owbench.checks import check_component, parametrize_with_checks
 from owbench.checks.suite import CHECKS
 from owbench.classifiers import SVM
 from owbench.datasets import Dataset
-from owbench.distances import Distance
+from owbench.distances import DTW, OPW, Alignment, Distance
 from owbench.encoders import Encoder
+from owbench.model_selection.splits import KFold
 from owbench.reducers import PCA, LinearReducer
 from owbench.registry import Component
 
@@ -44,6 +45,35 @@ class Mirrored(MeanGap):
     def pairwise(self, queries, references=None):
         matrix = super().pairwise(queries, references)
         return np.triu(matrix) if references is None else matrix
+
+
+class Shortcut(MeanGap):
+    def nearest(self, queries, references, k=1, shortlist=None):
+        return DTW().nearest(queries, references, k)
+
+
+class TwoMinds(OPW):
+    def between(self, x, y):
+        return 1.0
+
+    def align(self, x, y):
+        return Alignment(2.0, lambda: np.full((len(x), len(y)), np.nan))
+
+
+class Unweighted(SVM):
+    def fit(self, X, y):
+        self.class_weight, asked = None, self.class_weight
+        super().fit(X, y)
+        self.class_weight = asked
+        return self
+
+
+class Restless(SequenceTransformer):
+    def __init__(self, level=0.1):
+        self.level = level
+
+    def transform_one(self, x):
+        return x + next(ticks) + 1
 
 
 class BadGrid(MeanGap):
@@ -144,6 +174,11 @@ FAULTS = [
     ("distance", Converts, {"construction"}),
     ("distance", Distance, {"plain input"}),
     ("distance", Mirrored, {"pairs and matrix"}),
+    ("distance", Shortcut, {"nearest neighbours"}),
+    ("distance", TwoMinds, {"alignment", "averages"}),
+    ("classifier", Unweighted, {"class weights"}),
+    ("perturbation", Restless, {"levels", "perturbed copies"}),
+    ("reader", lambda path, rate: None, {"reader arguments"}),
     ("distance", BadGrid, {"tuning grid"}),
     ("features", Unchecked, {"array types", "padded array", "missing values", "empty input"}),
     ("features", Unchecked, {"joints by three", "feature counts"}),
@@ -173,8 +208,16 @@ def test_every_check_has_a_fault_here():
     assert {check.name for check in CHECKS} == set().union(*(checks for _, _, checks in FAULTS))
 
 
-def test_a_plain_plugin_passes():
-    assert findings("distance", MeanGap) == {}
+@parametrize_with_checks([MeanGap(power=1), KFold])
+def test_the_suite_runs_as_pytest_cases(component, check):
+    check(component)
+
+
+def test_a_pytest_case_fails_with_the_advice():
+    cases = {case.id: case.values for case in parametrize_with_checks([Mirrored()]).args[1]}
+    component, check = cases["distance-Mirrored-pairs_and_matrix"]
+    with pytest.raises(AssertionError, match="mirror nothing"):
+        check(component)
 
 
 def test_a_finding_gives_the_line_and_the_remedy():

@@ -77,7 +77,7 @@ def test_an_overridden_method_that_predict_calls_is_honoured(base, method, chang
     found = evaluate(shifted(DTW()).fit(X, Y), X, Y)
     assert_array_equal(found.predictions, (Y + 1) % 3)
     # Changing the votes does not change the order of the neighbours, which k-NN's MAP measures.
-    assert (found.metrics["map"] < 0.6) == (method != "predict_proba")
+    assert (found.metrics.get("map", 0) < 0.6) == (method != "predict_proba")
 
 
 def test_an_overridden_decision_function_gives_the_scores():
