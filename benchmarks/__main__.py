@@ -14,6 +14,7 @@ MODULES = {
     "search": ["search", "peer_search", "growth", "float32", "periodic", "subsequence"],
     "scaling": ["length", "threads", "generic", "limit"],
     "reducers": ["reducers"],
+    "losses": ["losses"],
     "whole_runs": ["runs", "sharing", "best"],
 }
 SECTIONS = {name: module for module, names in MODULES.items() for name in names}

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from owbench.adapters.network import Network, Schedule, one_thread
 from owbench.base import SequenceEstimator
 from owbench.classifiers.base import Classifier
 from owbench.model_selection.folds import deal_folds
+from owbench.nn.recurrent import Network, Schedule, one_thread
 from owbench.parameters import check_count, check_flag, check_number
 from owbench.reducers.scatter import frame_mean
 from owbench.registry import register, require_extras
