@@ -1,24 +1,17 @@
-"""MLflow's own web application, opening on its pages for machine learning.
+"""The application that `mlflow server --app-name owbench` runs."""
 
-The UI shows its pages for generative models wherever a link does not say otherwise, as in Compare and in the
-breadcrumbs. Its only setting for this is in the browser's storage, so the first page sets it there.
-"""
-
+import json
+import os
 from pathlib import Path
 from typing import Any
 
-# A choice that the user has made in the UI stays. The second line keeps a chat panel from covering the table.
-SET_DEFAULTS = """<script>
-localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
-localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] ??= "true";
-</script>"""
+from owbench.tracking.internals import web_app
+
+# Names a JSON file with the view of each experiment, by its id.
+VIEWS_VARIABLE = "OWBENCH_MLFLOW_VIEWS"
 
 
 def create_app() -> Any:
-    """Return the application that `mlflow server --app-name owbench` runs."""
-    from mlflow.server import app as pages
-    from mlflow.server.fastapi_app import app
-
-    index = Path(str(pages.static_folder), "index.html").read_text("utf-8")
-    pages.view_functions["serve"] = lambda: index.replace("<head>", f"<head>{SET_DEFAULTS}", 1)
-    return app
+    """Return MLflow's own web application, which opens on owbench's views."""
+    file = os.environ.get(VIEWS_VARIABLE)
+    return web_app(json.loads(Path(file).read_bytes()) if file else {})

@@ -78,21 +78,22 @@ def metrics(result: Result) -> list[Metric]:
 
 
 def tags(record: Result | Failure) -> dict[str, str]:
+    """Return who ran it and how, under the names that MLflow's UI knows, and what else describes the run."""
+    found = {tag: record.origin[key] for key, tag in ORIGIN_TAGS.items() if key in record.origin}
     if isinstance(record, Failure):
-        return {"error": record.cause[:MAX_VALUE_LENGTH], "traceback": record.traceback[-MAX_VALUE_LENGTH:]}
+        found |= {"error": record.cause, "traceback": record.traceback[-MAX_VALUE_LENGTH:]}
+    else:
+        found |= _result_tags(record)
+    return {tag: value[:MAX_VALUE_LENGTH] for tag, value in found.items()}
+
+
+def _result_tags(record: Result) -> dict[str, str]:
     versions = {f"version.{package}": version for package, version in record.versions.items()}
-    warnings = {"warnings": "\n".join(record.warnings)[:MAX_VALUE_LENGTH]} if record.warnings else {}
+    warnings = {"warnings": "\n".join(record.warnings)} if record.warnings else {}
     digests = {"data_digest": record.data_digest, "split_digest": record.split_digest}
     reducer = record.method.reducer
     colour = REDUCER_COLOURS.get(reducer, OTHER_COLOURS[zlib.crc32(reducer.encode()) % len(OTHER_COLOURS)])
-    source = _data_source(record)[:MAX_VALUE_LENGTH]
-    return digests | versions | warnings | {"data_source": source, "mlflow.runColor": colour}
-
-
-def origin_tags(record: Result | Failure) -> dict[str, str]:
-    """Return who ran it and how, under the names that MLflow's UI knows."""
-    origin = record.origin
-    return {tag: origin[key][:MAX_VALUE_LENGTH] for key, tag in ORIGIN_TAGS.items() if key in origin}
+    return digests | versions | warnings | {"data_source": _data_source(record), "mlflow.runColor": colour}
 
 
 def dataset(result: Result) -> DatasetInput:

@@ -1,12 +1,12 @@
 """What went wrong with a store, in words, with the remedy."""
 
 import errno
-import re
+import shlex
 import sqlite3
 from collections.abc import Iterator
 
 from owbench.files import REMEDIES
-from owbench.tracking.store import Store
+from owbench.tracking.store import Store, without_secrets
 
 MAX_CAUSE_LENGTH = 300
 SQLITE_REMEDIES = {
@@ -22,8 +22,16 @@ SQLITE_REMEDIES = {
 }
 
 
-def local_fault(error: BaseException) -> str | None:
-    """Return the cause and the remedy if the disk or the database file is at fault."""
+def lasting_fault(error: BaseException, store: Store) -> str | None:
+    """Return the cause and the remedy if waiting will not help: for the disk, the file or its schema."""
+    if isinstance(error, NotImplementedError):
+        return str(error)
+    if "database schema" in str(error) and not store.is_server:
+        address = shlex.quote(store.uri) if store.file else "$MLFLOW_TRACKING_URI"
+        return (
+            "Its schema is that of another version of MLflow. If that version is newer, upgrade MLflow. "
+            f"Otherwise back the database up, and run: mlflow db upgrade {address}"
+        )
     for cause in _chain(error):
         # The lowest byte of an extended code is its primary code.
         if (code := getattr(cause, "sqlite_errorcode", 0) & 0xFF) in SQLITE_REMEDIES:
@@ -45,7 +53,7 @@ def short_cause(error: BaseException, store: Store) -> str:
     """Return the first line of an error, without a password and without very long names."""
     deepest = [cause for cause in _chain(error) if isinstance(cause, OSError) and cause.strerror]
     text = str(deepest[-1].strerror) if deepest and store.is_server else str(error)
-    text = re.sub(r"//[^/\s]*@", "//", text.partition("\n")[0])
+    text = without_secrets(text.partition("\n")[0])
     return shortened(text, MAX_CAUSE_LENGTH).rstrip(".") + "."
 
 

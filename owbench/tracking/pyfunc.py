@@ -1,16 +1,30 @@
-"""What `mlflow.pyfunc.load_model` and `mlflow models serve` call to use a saved model."""
+"""What `mlflow.pyfunc.load_model` and `mlflow models serve` call. Logged models hold this module's name."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from mlflow.exceptions import MlflowException
 
-from owbench.discovery import discover
+from owbench.datasets import Dataset, from_dataframe
+from owbench.discovery import FOLDER_PACKAGE, discover
 from owbench.model.model import Model, load_model
+from owbench.parameters import check_choice
+from owbench.sequences import check_sequences
+
+# The type and the default of each of a request's `params`.
+PARAMS: dict[str, tuple[str, Any]] = {
+    "output": ("string", "labels"),
+    "unknown": ("boolean", False),
+    "rate": ("double", None),
+    "smoothing": ("long", None),
+}
+# A model of windows refuses a sequence that is shorter or longer than its window by more than this factor.
+LENGTH_FACTOR = 2
 
 
 @dataclass(frozen=True)
@@ -19,17 +33,61 @@ class Predictor:
 
     model: Model
 
-    def predict(self, model_input: Any) -> np.ndarray:
-        """Return a label for each sequence of a 3-D array, a list of sequences or a long table."""
+    def predict(self, model_input: Any, params: dict[str, Any] | None = None) -> Any:
+        """Answer for each sequence of a 3-D array, a list of sequences or a long table."""
+        given = {name: default for name, (_, default) in PARAMS.items()} | (params or {})
         try:
-            if _is_table(model_input):
-                model_input = self.model.read_table(pd.DataFrame(model_input))
-            return self.model.predict(model_input)
+            output = given.pop("output")
+            check_choice("output", output, ("labels", "probabilities", "timeline"))
+            if output == "timeline":
+                return self._timelines(model_input, **given)
+            if given.pop("smoothing") is not None:
+                raise ValueError("smoothing applies only to the output timeline.")
+            return self._answers(model_input, output == "labels", **given)
         except ValueError as error:  # the server passes on the message of no other type of error
             raise MlflowException.invalid_parameter_value(str(error)) from None
 
     def get_raw_model(self) -> Model:
         return self.model
+
+    def _answers(self, X: Any, labels_only: bool, unknown: bool, rate: float | None) -> Any:
+        model = self.model
+        if _is_table(X):
+            X, rate = model.read_table(pd.DataFrame(X), **{"rate": rate} if rate else {}), None
+        X = self._checked(X)
+        if model.window:
+            window = model.window * (rate / model.rate if rate and model.rate else 1)
+            for index, x in enumerate(X):
+                if not window / LENGTH_FACTOR <= len(x) <= window * LENGTH_FACTOR:
+                    raise ValueError(
+                        f"This model classifies windows of {window:,.0f} frames, and sequence {index} has "
+                        f'{len(x):,}. For a whole recording, ask for "params": {{"output": "timeline"}}.'
+                    )
+        if labels_only and not unknown:
+            return model.predict(X, rate=rate)
+        labels, probabilities, is_novel = model.assess(X, unknown, rate=rate)
+        if labels_only:
+            return labels
+        columns = {
+            f"probability_{label}": each for label, each in zip(model.classes_, probabilities.T, strict=True)
+        }
+        return _without_nan(pd.DataFrame({"label": labels, **columns, "is_novel": is_novel}))
+
+    def _timelines(self, X: Any, **options: Any) -> pd.DataFrame:
+        model = self.model
+        if _is_table(X):
+            data = from_dataframe(pd.DataFrame(X), name="The table", **model.reading_options(uncut=True))
+        else:
+            data = Dataset(list(self._checked(X)))
+        rows = [
+            (each.name, each.time_at(start), each.time_at(stop - 1), label, probability)
+            for each in data.to_recordings()
+            for start, stop, label, probability in model.timeline(each, **options).segments()
+        ]
+        return _without_nan(pd.DataFrame(rows, columns=["recording", "start", "end", "label", "probability"]))
+
+    def _checked(self, X: Any) -> Any:
+        return check_sequences(X, n_features=self.model.n_features, feature_names=self.model.feature_names)
 
 
 def _is_table(data: Any) -> bool:
@@ -38,6 +96,15 @@ def _is_table(data: Any) -> bool:
     return is_rows or isinstance(data, pd.DataFrame | Mapping)
 
 
+def _without_nan(table: pd.DataFrame) -> pd.DataFrame:
+    """JSON has no NaN."""
+    return table.replace({np.nan: None})
+
+
 def _load_pyfunc(path: str) -> Predictor:
-    discover()
-    return Predictor(load_model(path, os.environ.get("OWBENCH_TRUSTED", "").split(",")))
+    code = Path(path).with_name("code")
+    is_carried = code.is_dir()  # the first releases logged no code
+    discover(code / FOLDER_PACKAGE if is_carried else FOLDER_PACKAGE)
+    # MLflow runs a model's own code in any case, so the classes in it need no further trust.
+    own = [f"{each.stem}.*" for each in code.iterdir() if each.name != "owbench"] if is_carried else []
+    return Predictor(load_model(path, [*own, *os.environ.get("OWBENCH_TRUSTED", "").split(",")]))

@@ -1,13 +1,15 @@
 """Writes one record as one MLflow run. Doing so twice changes nothing."""
 
+import shutil
+from contextlib import suppress
 from pathlib import Path
+from urllib.request import url2pathname
 
-from mlflow.entities import Run, RunTag, ViewType
+from mlflow.entities import Run, ViewType
 
-from owbench.model.model import MODEL_FILE
 from owbench.results.result import Failure, Result
 from owbench.tracking import entries
-from owbench.tracking.models import log_model
+from owbench.tracking.models import log_model, logged_models
 from owbench.tracking.store import Store
 from owbench.tracking.tags import ATTEMPT, IDENTITY, OUTCOME, REPLACED
 
@@ -32,11 +34,16 @@ def log_record(
     status = "FINISHED" if isinstance(record, Result) else "FAILED"
     if current is None:
         marks = {IDENTITY: record.identity, ATTEMPT: repr(record.finished), OUTCOME: status}
-        start, tags = entries.milliseconds(record.started), marks | entries.origin_tags(record)
+        start, tags = entries.milliseconds(record.started), marks | entries.tags(record)
         current = store.client.create_run(experiment.experiment_id, start, tags, record.name[:250])
     if current.info.status != status:
-        _fill(store, current, record, files)
-        store.client.set_terminated(current.info.run_id, status, entries.milliseconds(record.finished))
+        try:
+            _fill(store, current, record, files)
+            store.client.set_terminated(current.info.run_id, status, entries.milliseconds(record.finished))
+        except BaseException:
+            with suppress(Exception):  # a later command completes it
+                store.client.set_terminated(current.info.run_id, "KILLED")
+            raise
     # Last, so that a refusal above leaves the earlier run in place. A failure replaces only failures.
     for run in filter(_is_active, runs):
         if run is not current and run.data.tags.get(OUTCOME) in (status, "FAILED"):
@@ -51,14 +58,18 @@ def _is_active(run: Run) -> bool:
 def _fill(store: Store, run: Run, record: Result | Failure, files: list[Path]) -> None:
     client, run_id = store.client, run.info.run_id
     metrics = entries.metrics(record) if isinstance(record, Result) else []
-    tags = [RunTag(key, value) for key, value in entries.tags(record).items()]
-    client.log_batch(run_id, metrics, entries.params(record), tags)
+    client.log_batch(run_id, metrics, entries.params(record))
     for file in files:
-        client.log_artifact(run_id, str(file))
+        if run.info.artifact_uri.startswith("file:///"):  # a copy takes a fifth less of a run's logging time
+            folder = Path(url2pathname(run.info.artifact_uri.removeprefix("file://")))
+            folder.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, folder / file.name)
+        else:
+            client.log_artifact(run_id, str(file))
     if isinstance(record, Result):
         client.log_inputs(run_id, [entries.dataset(record)])
         for file in files:
-            if file.name == MODEL_FILE:
+            if file.suffix == ".skops":
                 log_model(client, run, record, file)
 
 
@@ -68,7 +79,7 @@ def _retire(store: Store, run: Run) -> None:
     client.set_tag(run_id, REPLACED, "true")
     if run.info.status == "RUNNING":
         client.set_terminated(run_id, "KILLED")
-    for model in client.search_logged_models([run.info.experiment_id], f"source_run_id = '{run_id}'"):
+    for model in logged_models(client, run) or ():
         if IDENTITY in model.tags:
             client.delete_logged_model(model.model_id)
     client.delete_run(run_id)

@@ -7,13 +7,13 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
-from sqlalchemy import make_url
 
-from owbench.tracking import database
+from owbench.tracking import internals
 from owbench.tracking.tags import CREATED, IDENTITY, REPLACED
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from mlflow.entities import Experiment, Run
 
 DATABASE = "mlflow.db"
+DATABRICKS = re.compile(r"databricks(-uc)?(:|$)|https://[^/]*\.(databricks\.com|azuredatabricks\.net)\b")
+SQL = re.compile(r"(sqlite|postgresql|mysql|mssql)[+:]")
 # The second tag keeps MLflow from presenting the experiment as one about generative models.
 EXPERIMENT_TAGS = {CREATED: "true", "mlflow.experimentKind": "custom_model_development"}
 
@@ -28,51 +30,75 @@ EXPERIMENT_TAGS = {CREATED: "true", "mlflow.experimentKind": "custom_model_devel
 class Store:
     """A store's address and its experiments. Nothing is read or written until `connect`."""
 
-    client: "MlflowClient"
     key: str  # tells this store from any other, and from an earlier one at the same address
 
     def __init__(self, output_dir: Path) -> None:
-        self.uri = os.environ.get("MLFLOW_TRACKING_URI") or ""
-        self.file: Path | None = None
-        if not self.uri:
-            self.file = output_dir / DATABASE
-            self.uri = database.sqlite_uri(self.file)
-        elif self.uri.startswith("sqlite:///"):
-            self.file = Path(str(make_url(self.uri).database)).resolve()
+        self._given = os.environ.get("MLFLOW_TRACKING_URI", "")
+        self.file = None if self._given else output_dir / DATABASE
+        if self._given.startswith("sqlite:///"):
+            from sqlalchemy import make_url
+
+            self.file = Path(str(make_url(self._given).database)).resolve()
+        self.artifact_root = ((self.file.parent if self.file else output_dir) / internals.ARTIFACTS).as_uri()
+        self._lock = FileLock(self.file.parent / ".locks" / self.file.name) if self.file else nullcontext()
+        # The experiment, identity and attempt of runs that are known to be there without asking MLflow.
+        self.shown: set[tuple[str, str, str]] = set()
         self._experiments: dict[str, Experiment] = {}
 
     def __str__(self) -> str:
-        return str(self.file or re.sub(r"//.*@", "//", self.uri))  # without a password
+        return str(self.file or without_secrets(self._given))
+
+    @property
+    def uri(self) -> str:
+        from sqlalchemy import URL
+
+        return self._given or URL.create("sqlite", database=str(self.file)).render_as_string()
 
     @property
     def is_server(self) -> bool:
-        return self.uri.startswith(("http://", "https://"))
+        return self._given.startswith(("http://", "https://"))
+
+    @cached_property
+    def client(self) -> "MlflowClient":
+        from mlflow import MlflowClient
+
+        # The results are on disk anyway. A user who sets these gets them unchanged.
+        os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "15")
+        if "MLFLOW_HTTP_REQUEST_MAX_RETRIES" not in os.environ:
+            internals.retry_only_when_rate_limited()
+        logging.getLogger("mlflow.store.db.utils").disabled = True  # it prints a traceback, and then raises
+        with self.lock():
+            client = MlflowClient(self.uri)
+        if self.file:
+            internals.reopen(client)
+        return client
 
     def lock(self) -> AbstractContextManager[Any]:
         """Return the lock for changes. A SQLite store breaks if two processes create it at once."""
-        return FileLock(self.file.parent / ".locks" / self.file.name) if self.file else nullcontext()
+        return self._lock
 
     def connect(self) -> None:
         """Create the store, or follow it to its folder's new place. Raise if it cannot be reached."""
-        from mlflow import MlflowClient
-        from mlflow.exceptions import MlflowException
-
-        from owbench.tracking.retries import limit_retries
-
-        limit_retries()
-        logging.getLogger("mlflow.store.db.utils").disabled = True  # it prints a traceback, and then raises
+        if DATABRICKS.match(self._given):
+            raise NotImplementedError(
+                "Databricks is not supported. Unset MLFLOW_TRACKING_URI, or let it name an MLflow server."
+            )
         self._experiments.clear()
-        with self.lock():
-            if self.file:
-                database.prepare(self.file)
-            self.client = MlflowClient(self.uri)
+        vars(self).pop("client", None)
+        created = None
+        if self.file:
+            with self.lock():
+                if not (self.file.exists() and self.file.stat().st_size):
+                    internals.create_database(self.file)
+                created, self.shown = internals.survey(self.file)
+                internals.relocate(self.file)
+        else:
+            from mlflow.exceptions import MlflowException
+
             self.check()
-            if self.file:
-                database.relocate(self.file)
-            mark = str(self)
             with suppress(MlflowException):  # a server may hide its default experiment
-                mark = str(self.client.get_experiment("0").creation_time or mark)
-        self.key = hashlib.sha256(mark.encode()).hexdigest()[:12]
+                created = self.client.get_experiment("0").creation_time
+        self.key = hashlib.sha256(str(created or self).encode()).hexdigest()[:12]
 
     def check(self) -> None:
         """Raise if the store does not answer."""
@@ -101,7 +127,8 @@ class Store:
 
         free_name, experiment = self._look_up(name)
         if experiment is None:
-            location = database.artifact_root(self.file) if self.file else None
+            # A server has its own place for artifacts. With a database, MLflow would choose ./mlruns.
+            location = self.artifact_root if self.file or SQL.match(self._given) else None
             try:
                 self.client.create_experiment(free_name, location, EXPERIMENT_TAGS)
             except MlflowException as error:
@@ -132,6 +159,11 @@ class Store:
             else:
                 candidate = f"{name} ({number})"
         return candidate, self._experiments.get(name)
+
+
+def without_secrets(text: str) -> str:
+    """Remove the user and the password from each address in a text, and a password among its options."""
+    return re.sub(r"(?i)(password|passwd|pwd)(=|%3D)[^&\s]*", r"\1=", re.sub(r"//\S*@", "//", text))
 
 
 def _all_pages(search: Any, *arguments: Any, **options: Any) -> Iterator[Any]:

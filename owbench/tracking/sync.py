@@ -9,7 +9,7 @@ from filelock import Timeout
 
 from owbench.results.records import Records
 from owbench.results.result import Failure, Result
-from owbench.tracking.failures import is_unanswered, local_fault, short_cause, shortened
+from owbench.tracking.failures import is_unanswered, lasting_fault, short_cause, shortened
 from owbench.tracking.store import Store
 from owbench.words import count
 
@@ -27,8 +27,9 @@ class Tracker:
         The records that the store refused, each with the experiment's name. Later commands try them again.
     """
 
-    def __init__(self, records: Records, tell: Callable[[str], None]) -> None:
-        self.records, self.store, self._tell = records, Store(records.root), tell
+    def __init__(self, records: Records, tell: Callable[[str], None], *, check: bool = False) -> None:
+        """With `check`, MLflow opens the store even if there is nothing to log."""
+        self.records, self.store, self._tell, self._check = records, Store(records.root), tell, check
         self.is_connected = False
         self.refused: set[tuple[Path, str]] = set()
         self._removed: set[tuple[Path, str]] = set()  # by the user, in MLflow
@@ -49,6 +50,8 @@ class Tracker:
         try:
             if not self.is_connected:
                 self.store.connect()
+                if self._check:
+                    self.store.check()
                 for folder in self.records.folders(unlogged_in=self.store.key):
                     with suppress(Timeout):  # whoever holds the lock will log it
                         self._log(folder, timeout=0)
@@ -57,7 +60,7 @@ class Tracker:
                 self._log(self._waiting[0], timeout=-1)
                 del self._waiting[0]
         except Exception as error:  # from HTTP, SQL or the disk; the results are kept in any case
-            self._fault = local_fault(error)
+            self._fault = lasting_fault(error, self.store)
             if self._failed_at is None:
                 self._tell(
                     f"Cannot log to MLflow at {self.store}: {self._fault or short_cause(error, self.store)}"
@@ -80,8 +83,10 @@ class Tracker:
             sum((folder, name) in pairs for folder in self._asked) for pairs in (self.refused, self._removed)
         )
         lines = []
-        if refused + removed < len(self._asked) and (experiment := self.store.find(name)):
-            lines.append(f"Open them in MLflow (experiment {experiment.name}) with: owbench ui{option}")
+        if refused + removed < len(self._asked):
+            is_known = any(name == experiment for experiment, _, _ in self.store.shown)
+            if found := name if is_known else getattr(self.store.find(name), "name", None):
+                lines.append(f"Open them in MLflow (experiment {found}) with: owbench ui{option}")
         if refused:
             lines.append(f"MLflow refused {count(refused, 'run')} (see above).")
         if removed:
@@ -104,17 +109,19 @@ class Tracker:
 
     def _log_in(self, name: str, folder: Path, record: Result | Failure, was_logged: bool) -> bool:
         """Return False if the store refuses this record, and raise if it takes no record at all."""
-        from owbench.tracking.runs import log_record
-
+        if (name, record.identity, repr(record.finished)) in self.store.shown:
+            return True
         if (folder, name) in self.refused:
             return False
+        from owbench.tracking.runs import log_record  # only now, as it imports MLflow
+
         try:
             if log_record(self.store, name, record, self.records.artifacts(folder), was_logged):
                 self._removed.discard((folder, name))
             else:
                 self._removed.add((folder, name))
         except Exception as error:
-            if (local_fault(error) and self.store.file) or is_unanswered(error):
+            if (lasting_fault(error, self.store) and self.store.file) or is_unanswered(error):
                 raise
             self.store.check()
             self.refused.add((folder, name))

@@ -1,22 +1,23 @@
-"""The view that `owbench ui` opens: scores and the settings that vary, best first, by data set.
-
-MLflow keeps a saved view as JSON in a tag of the experiment. It has no Python call that makes one.
-"""
+"""The view that `owbench ui` opens: scores and the settings that vary, best first, by data set."""
 
 import itertools
 import json
+import re
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from owbench.tracking.internals import VIEW_TAG
 from owbench.tracking.store import Store
 
 if TYPE_CHECKING:
-    from mlflow.entities import Experiment, Run
+    from mlflow.entities import Experiment
 
 KEY = "owbench"
 MAX_RUNS_EXAMINED = 5000
 MAX_SETTINGS = 16
+MAX_CHARTS = 4
+NUMBER = re.compile(r"[-+.\de]+")
 SCORES = ("accuracy", "map", "seconds/total")
 COMPONENTS = ("reducer", "dim", "distance", "encoder", "classifier", "features")
 NAME_COLUMN, DATE_COLUMN = "attributes.`Run Name`", "runDateAndNestInfo"
@@ -24,26 +25,14 @@ NAME_COLUMN, DATE_COLUMN = "attributes.`Run Name`", "runDateAndNestInfo"
 CHARACTER_WIDTH, MARGIN, MIN_WIDTH, MAX_WIDTH = 7.2, 50, 96, 560
 
 
-def save_view(store: Store, experiment: "Experiment") -> str:
-    """Write the view for the runs that the experiment now has, and return its key."""
+def view_of(store: Store, experiment: "Experiment") -> dict[str, Any]:
+    """Return the state of MLflow's runs page for the runs that the experiment now has."""
     runs = list(itertools.islice(store.runs(experiment), MAX_RUNS_EXAMINED))
-    saved = {
-        "name": "owbench: best first",
-        "createdAt": round(time.time() * 1000),
-        "state": json.dumps(view(runs)),
-    }
-    store.client.set_experiment_tag(
-        experiment.experiment_id, f"mlflow.sharedViewState.{KEY}", json.dumps(saved)
-    )
-    return KEY
-
-
-def view(runs: Sequence["Run"]) -> dict[str, Any]:
-    """Return the state of MLflow's runs page."""
+    params = [run.data.params for run in runs]
     columns = {
         f"metrics.`{key}`": _width([key]) for key in SCORES if any(key in run.data.metrics for run in runs)
     }
-    for key in varying_settings([run.data.params for run in runs]):
+    for key in varying_settings(params):
         columns[f"params.`{key}`"] = _width([key, *(run.data.params.get(key, "") for run in runs)])
     name_width = min(MAX_WIDTH, _width([run.info.run_name for run in runs]) + MARGIN)
     return {
@@ -58,15 +47,29 @@ def view(runs: Sequence["Run"]) -> dict[str, Any]:
         "compareRunSections": [
             {
                 "uuid": KEY,
-                "name": "Accuracy against dim, coloured by reducer",
+                "name": "Accuracy, coloured by reducer",
                 "display": True,
                 "columns": 1,
-                "cardHeight": 480,
+                "cardHeight": 420,
             }
         ],
-        "compareRunCharts": [_accuracy_against_dim()],
+        "compareRunCharts": list(map(_chart, swept_settings(params) or ["data"])),
         "isAccordionReordered": True,
     }
+
+
+def save_view(store: Store, experiment: "Experiment", view: dict[str, Any]) -> None:
+    """Keep the view among the experiment's saved views, under `KEY`."""
+    saved = {"name": "owbench: best first", "createdAt": round(time.time() * 1000), "state": json.dumps(view)}
+    store.client.set_experiment_tag(experiment.experiment_id, VIEW_TAG + KEY, json.dumps(saved))
+
+
+def swept_settings(params: Sequence[dict[str, str]]) -> list[str]:
+    """Return the keys that are worth a chart, the numbers first."""
+    keys = [key for key in varying_settings(params) if not key.startswith(("chosen.", "data_"))]
+    values = {key: {run[key] for run in params if key in run} for key in keys}
+    swept = [key for key in keys if len(values[key]) > 1]
+    return sorted(swept, key=lambda key: not all(map(NUMBER.fullmatch, values[key])))[:MAX_CHARTS]
 
 
 def varying_settings(params: Sequence[dict[str, str]]) -> list[str]:
@@ -88,13 +91,13 @@ def varying_settings(params: Sequence[dict[str, str]]) -> list[str]:
     return list(filter(varies, [*COMPONENTS, *others]))[:MAX_SETTINGS]
 
 
-def _accuracy_against_dim() -> dict[str, Any]:
+def _chart(key: str) -> dict[str, Any]:
     # Each run is tagged with its reducer's colour.
     return {
-        "uuid": f"{KEY}-dim",
+        "uuid": f"{KEY}-{key}",
         "type": "SCATTER",
         "metricSectionId": KEY,
-        "xaxis": {"type": "PARAM", "key": "dim"},
+        "xaxis": {"type": "PARAM", "key": key},
         "yaxis": {"type": "METRIC", "key": "accuracy"},
         "runsCountToCompare": MAX_RUNS_EXAMINED,
         "deleted": False,

@@ -75,6 +75,6 @@ class Folder:
 
 @pytest.fixture
 def folder(tmp_path, empty_store):  # noqa: F811
-    (tmp_path / "outputs").mkdir()
+    (tmp_path / "outputs").mkdir(exist_ok=True)
     shutil.copy(empty_store, tmp_path / "outputs")
     return Folder(tmp_path / "outputs")

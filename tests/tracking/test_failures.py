@@ -4,11 +4,15 @@ import errno
 import json
 import sqlite3
 import threading
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from mlflow import MlflowClient
 from werkzeug.serving import make_server
 
+from owbench.tracking.store import Store
+from tests.cli.bench import QUICK
 from tests.tracking.conftest import Folder
 
 pytestmark = pytest.mark.slow
@@ -64,12 +68,37 @@ def test_a_fault_of_the_disk_is_told_once_with_its_remedy(folder, monkeypatch, e
         raise RuntimeError("wrapped by the library") from error
 
     with monkeypatch.context() as patch:
-        patch.setattr(MlflowClient, "log_artifact", fail)
+        patch.setattr(MlflowClient, "log_batch", fail)
         assert not folder.log(folder.save("a"), folder.save("b"))
     (message,) = folder.told
     assert words in message
+    assert folder.run("a").info.status == "KILLED"
     assert folder.log()
     assert folder.shown() == {"owbench": ["a", "b"]}
+
+
+def test_the_remedy_for_an_old_schema_is_whole(folder):
+    with closing(sqlite3.connect(file := folder.records.root / "mlflow.db")) as database, database:
+        database.execute("UPDATE alembic_version SET version_num = '0584bdc529eb'")
+    assert not folder.log(folder.save("a"))
+    assert folder.told[0].endswith(f"run: mlflow db upgrade sqlite:///{file}")
+
+
+@pytest.mark.parametrize("address", ["databricks", "databricks://profile", "databricks-uc"])
+def test_databricks_is_refused_by_name_before_any_request(folder, monkeypatch, address):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
+    monkeypatch.setattr(Store, "client", None)
+    assert not folder.log(folder.save("a"))
+    assert "Databricks is not supported" in folder.told[0]
+
+
+def test_another_sql_store_keeps_its_artifacts_in_the_output_folder(folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite+pysqlite:///{folder.records.root}/mlflow.db")
+    assert folder.log(folder.save("a"))
+    assert folder.tracker.store.file is None
+    assert len(list(folder.records.root.glob("mlflow-artifacts/*/artifacts/notes.txt"))) == 1
+    assert not (tmp_path / "mlruns").exists()
 
 
 @pytest.fixture
@@ -86,6 +115,8 @@ def server(folder, tmp_path, monkeypatch):
     def answer(request):
         running.requests += 1
         if status := running.status(request.path, request.get_data()):
+            if status == 404:
+                return Response("<title>404 Not Found</title>", status)
             code = {403: "PERMISSION_DENIED"}.get(status, "TEMPORARILY_UNAVAILABLE")
             return Response(json.dumps({"error_code": code, "message": "No."}), status)
         options = {
@@ -128,3 +159,22 @@ def test_a_server_that_is_down_behind_a_proxy_is_asked_once(folder, server):
     assert not folder.log(folder.save("a"))
     assert server.requests == 1
     assert "When it answers again" in folder.tracker.closing_lines("owbench", "")[0]
+
+
+def test_an_mlflow_2_server_gets_the_model_among_the_artifacts(bench, folder, server):
+    server.status = lambda path, body: 404 if "logged-models" in path or "outputs" in path else None
+    for more in ("", "force=true"):
+        assert "refused" not in bench.run(f"{QUICK} save_model=true output_dir=new {more}").err
+    folder.log()
+    (run,) = folder.client.search_runs(["1"])
+    assert run.info.status == "FINISHED"
+    assert Path(run.info.artifact_uri.removeprefix("file://"), "model", "MLmodel").is_file()
+
+
+def test_a_run_that_the_server_stops_taking_is_not_left_running(folder, server):
+    server.status = lambda path, body: 403 if path.endswith("/log-inputs") else None
+    folder.log(folder.save("a"))
+    assert folder.run("a").info.status == "KILLED"
+    server.status = lambda path, body: None
+    folder.log()
+    assert folder.run("a").info.status == "FINISHED"

@@ -13,6 +13,8 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from owbench.results.result import Method
+from owbench.tracking.server import free_port, serve
+from owbench.tracking.store import Store
 from tests.browser import chromium
 from tests.tracking.conftest import RESULT, SCORES, Folder
 
@@ -35,6 +37,10 @@ TICK_TWO_RUNS = """const boxes = [1, 2].map(
         row => document.querySelector(`.ag-row[row-index="${row}"] .ag-selection-checkbox input`));
     boxes.find(box => !box.checked)?.click();
     return boxes.every(box => box.checked)"""
+CLICK = """const link = [...document.querySelectorAll(arguments[0])]
+    .find(link => !arguments[1] || link.innerText.trim() == arguments[1]);
+    link?.click();
+    return Boolean(link)"""
 PRESS_COMPARE = """const button = [...document.querySelectorAll('button')]
     .find(button => button.innerText.trim() == 'Compare' && !button.disabled);
     button?.click();
@@ -115,6 +121,23 @@ def test_the_link_opens_on_the_scores_and_stays_on_the_pages_for_machine_learnin
         assert "walks" in column("attributes.`Run Name`")[0]
         assert browser.execute_script(CLIPPED) == []
 
+        def view_is_there():
+            soon(lambda: column("metrics.`accuracy`")[:3] == ["0.9", "0.9", "0.7"])
+            assert column("params.`dim`")[1:5] == ["2", "2", "1", "1"]
+
+        def open_a_run():
+            soon(lambda: browser.execute_script(CLICK, ".ag-cell a[href*='/runs/']"))
+            soon(lambda: re.search(r"/runs/\w{32}", browser.current_url) and not column("params.`dim`"))
+
+        open_a_run()
+        browser.back()
+        view_is_there()
+        browser.refresh()
+        view_is_there()
+        open_a_run()
+        soon(lambda: browser.execute_script(CLICK, "a[href*='/experiments/1/runs']", "Runs"))
+        view_is_there()
+
         soon(lambda: browser.execute_script(TICK_TWO_RUNS))
         soon(lambda: browser.execute_script(PRESS_COMPARE))
         soon(lambda: "Comparing" in browser.find_element("tag name", "body").text)
@@ -122,9 +145,32 @@ def test_the_link_opens_on_the_scores_and_stays_on_the_pages_for_machine_learnin
         soon(lambda: "/experiments/1/runs" in browser.current_url)
         assert "Model registry" in sidebar()
         assert "Prompts" not in sidebar()
+        view_is_there()
 
         browser.get(f"{served[2]}&compareRunsMode=CHART")
+        browser.refresh()
         points = soon(lambda: browser.execute_script(POINTS))
         colours = {(dim, accuracy): colour for dim, accuracy, colour in points}
         assert len(colours) == 8
         assert colours[1, 0.6] == colours[2, 0.9] != colours[1, 0.5] == colours[2, 0.7]
+
+
+def test_a_password_is_on_no_command_line_and_in_no_message(tmp_path, monkeypatch):
+    address, started, start = "postgresql://me:secret@127.0.0.1/runs", [], subprocess.Popen
+
+    def failing(command, **options):
+        started.append((command, options["env"]))
+        return start(
+            [sys.executable, "-c", "import os; exit(os.environ['MLFLOW_BACKEND_STORE_URI'])"], **options
+        )
+
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
+    monkeypatch.setattr(subprocess, "Popen", failing)
+    with (
+        pytest.raises(OSError, match=r"start: postgresql://127\.0\.0\.1/runs"),
+        serve(Store(tmp_path), free_port(0), {}),
+    ):
+        pass
+    ((command, environment),) = started
+    assert "secret" not in " ".join(command)
+    assert environment["MLFLOW_BACKEND_STORE_URI"] == address

@@ -1,4 +1,4 @@
-from owbench.tracking.view import varying_settings
+from owbench.tracking.view import swept_settings, varying_settings
 
 
 def test_only_settings_that_tell_runs_apart_become_columns():
@@ -12,3 +12,4 @@ def test_only_settings_that_tell_runs_apart_become_columns():
     ]
     assert varying_settings(runs) == ["reducer", "dim", "distance", "distance.sigma"]
     assert varying_settings(runs[:1]) == []
+    assert swept_settings(runs) == ["distance.sigma", "reducer", "distance"]

@@ -33,4 +33,4 @@ def open_tracker(output_dir: Path) -> Tracker:
     records = Records(output_dir)
     if not any(records.folders()):
         raise ValueError(f"There are no runs in {output_dir}. Run `owbench` first, or give output_dir=...")
-    return Tracker(records, warn)
+    return Tracker(records, warn, check=True)
