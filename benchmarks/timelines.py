@@ -23,13 +23,13 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 from owbench import registry
-from owbench.classifiers.novelty import NoveltyDetector
 from owbench.cli import main
 from owbench.datasets import load, load_recordings
 from owbench.experiment import Model, load_model, read_results
 from owbench.features import NoFeatures
+from owbench.model.novelty import NoveltyDetector
+from owbench.model.timeline import run_borders
 from owbench.streaming import TimelineScores, score_timeline
-from owbench.streaming.timeline import run_borders
 
 DATA = Path(os.environ.get("OWBENCH_DATA", "."))
 EMG = DATA / "emg_gestures"

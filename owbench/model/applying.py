@@ -3,7 +3,7 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -11,10 +11,10 @@ import numpy as np
 
 from owbench.classifiers.classification import label_codes
 from owbench.datasets import Dataset, Recording
-from owbench.model.model import Model
+from owbench.model.model import RATE_TOLERANCE, Model
+from owbench.model.scores import EventScores, TimelineScores, score_timeline
+from owbench.model.timeline import Timeline, run_borders
 from owbench.model.training import sequence_spans
-from owbench.streaming import Timeline, TimelineScores, score_timeline
-from owbench.streaming.timeline import run_borders
 from owbench.words import count, listed
 
 SIDES = {None: "against the data's labels", True: "on the test side", False: "on the training side"}
@@ -72,7 +72,8 @@ def predictions(model: Model, data: Dataset, unknown: bool) -> Output:
 def timelines(model: Model, data: Dataset, **options: Any) -> Output:
     """Make a row for each segment of each recording, and score the frames and the segments."""
     model.columns_in(data)
-    stream, recordings = model.stream(**options), data.to_recordings()
+    stream = model.stream(**options, rate=data.rate)
+    recordings = [replace(each, rate=each.rate or model.rate) for each in data.to_recordings()]
     found = [model.timeline(recording, **options) for recording in recordings]
     rows: list[list[Any]] = [["recording", "start", "end", "label", "probability"]]
     for recording, timeline in zip(recordings, found, strict=True):
@@ -85,13 +86,18 @@ def timelines(model: Model, data: Dataset, **options: Any) -> Output:
         f"Windows of {count(stream.window, 'frame')}, one every {stream.step:,}, with smoothing="
         f"{stream.smoothing}. A stream gives the same labels at most {count(stream.delay, 'frame')} late.",
         *_about_novel(n_novel, count(sum(map(len, found)), "frame"), stream.unknown),
-        *_timeline_scores(model, data, found, margin=-(-stream.window // 2)),
+        *_timeline_scores(model, data, recordings, found, margin=-(-stream.window // 2)),
     ]
+    if model.rate and data.rate and abs(model.rate / data.rate - 1) > RATE_TOLERANCE:
+        lines.insert(
+            0, f"Each window is resampled from {data.rate:.5g} Hz to the model's {model.rate:.5g} Hz."
+        )
     return Output(rows, lines, found)
 
 
-def _timeline_scores(model: Model, data: Dataset, found: list[Timeline], margin: int) -> Iterator[str]:
-    recordings = data.to_recordings()
+def _timeline_scores(
+    model: Model, data: Dataset, recordings: list[Recording], found: list[Timeline], margin: int
+) -> Iterator[str]:
     if not any(recording.marked is not None and recording.marked.any() for recording in recordings):
         return
     totals: dict[bool | None, TimelineScores] = defaultdict(TimelineScores)
@@ -106,6 +112,9 @@ def _timeline_scores(model: Model, data: Dataset, found: list[Timeline], margin:
     for side, where in SIDES.items():
         if (scores := totals[side]).n_frames:
             yield from _describe_scores(scores, where, margin)
+            for label in model.classes_.astype(str):
+                if label in scores.events:
+                    yield f"  class {label}: {_describe_events(scores.events[label])}"
     if n_trained:
         yield f"Training data: {count(n_trained, 'frame')}, left out of every score."
 
@@ -118,6 +127,19 @@ def _describe_scores(scores: TimelineScores, where: str, margin: int) -> Iterato
         f"  segment F1: {scores.segment_f1:.2%}, with {scores.n_true_segments:,} true, "
         f"{scores.n_predicted_segments:,} predicted and {scores.n_matches:,} matching on the marked frames"
     )
+
+
+def _describe_events(scores: EventScores) -> str:
+    parts, has_rate = [f"{scores.n_found:,} of {count(scores.n_events, 'event')} found"], scores.seconds > 0
+    if scores.n_found:
+        delay = f"{scores.delay:.2f} s" if has_rate else f"{scores.delay_frames / scores.n_found:,.1f} frames"
+        parts.append(f"mean delay {delay}")
+    parts.append(count(scores.n_false_alarms, "false alarm"))
+    if has_rate:
+        parts[-1] += f" ({scores.false_alarms_per_hour:,.1f} an hour)"
+    if scores.n_other_frames:
+        parts.append(f"{scores.flagged_share:.1%} of the other frames flagged")
+    return ", ".join(parts)
 
 
 def _whole_segments(mask: np.ndarray, recording: Recording) -> np.ndarray:

@@ -1,8 +1,9 @@
 """A run's fitted pipeline, as it is saved and used on new data."""
 
 import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, asdict, dataclass, replace
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,17 +11,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 
-from owbench.classifiers.calibration import calibrated_classification
-from owbench.classifiers.novelty import NoveltyDetector
+from owbench.classifiers.calibration import calibrated_classification, calibrates_itself
 from owbench.datasets import Dataset, Recording, from_dataframe
-from owbench.model.archive.file import intact_header, read_archive, write_archive
-from owbench.model.steps import Steps, apply_step, calibrates_itself, input_for
-from owbench.model.training import TrainingRecord
-from owbench.model_selection.splits import units_to_hold_out
-from owbench.parameters import check_count, check_flag
+from owbench.features.filters import MAX_RATIO_DENOMINATOR, MAX_UPSAMPLING, resample
+from owbench.model.archive.file import FORMAT_VERSION, intact_header, read_archive, write_archive
+from owbench.model.novelty import NoveltyDetector
+from owbench.model.steps import Steps, apply_step, input_for
+from owbench.model.stream import MAX_LOOKAHEAD, Stream
+from owbench.model.threshold import HeldOut, Refit, Threshold
+from owbench.model.timeline import UNKNOWN, Timeline, check_unknown_is_free
+from owbench.model.training import TrainingRecord, describe_training
+from owbench.model_selection.grouping import training_units
+from owbench.parameters import check_count, check_flag, check_number
 from owbench.sequences import SequencesLike, check_sequences
-from owbench.streaming import UNKNOWN, Stream, Timeline
-from owbench.streaming.timeline import check_unknown_is_free
 from owbench.words import count, listed
 
 if TYPE_CHECKING:
@@ -28,12 +31,15 @@ if TYPE_CHECKING:
 
 Config = dict[str, Any]
 MODEL_FILE = "model.skops"
-OF_THE_RUN_ONLY = ("name", "path", "test_path", "split")
-# The reading options that also mean something for a table that is already in memory.
+OF_THE_RUN_ONLY = ("name", "path", "test_path", "split", "labels", "groups")
 FOR_DATAFRAMES = (
     *("sequence", "label", "time", "group", "features", "ignore", "window", "step", "gap", "missing"),
-    *("decimal", "time_format", "transpose", "drop_labels", "row", "n_features"),
+    *("decimal", "time_format", "transpose", "drop_labels", "row", "n_features", "labelled"),
 )
+# Rates that differ by less than this share count as the same.
+RATE_TOLERANCE = 0.05
+IN_HEADER = ("config", "n_features", "feature_names", "calibration", "rate", "trained_on")
+RETRAIN = "Train it again with save_model=true."
 
 
 class Assessment(NamedTuple):
@@ -74,6 +80,14 @@ class Model:
         Judges the output of the feature steps. Models of format 1 have none.
     training : TrainingRecord, optional
         Recognises the training data. Models of format 1 have none.
+    rate : float, optional
+        The frames per second of the training data. Input at another rate is resampled to it.
+    trained_on : str, optional
+        The training data, in words.
+    held_out : HeldOut, optional
+        Probabilities of held-out training sequences, on which `with_threshold` chooses.
+    threshold : Threshold, optional
+        What `with_threshold` chose: its `probability`, and the held-out `recall` and `false_alarms`.
 
     Examples
     --------
@@ -89,8 +103,13 @@ class Model:
     n_features: int
     feature_names: list[str] | None
     calibration: list[float] | None = None
+    _: KW_ONLY
     novelty: NoveltyDetector | None = None
     training: TrainingRecord | None = None
+    rate: float | None = None
+    trained_on: str | None = None
+    held_out: HeldOut | None = None
+    threshold: Threshold | None = None
 
     @classmethod
     def of_run(
@@ -101,7 +120,7 @@ class Model:
         calibration: list[float] | None = None,
         train: ArrayLike | None = None,
         *,
-        refit: Callable[[np.ndarray, np.ndarray], Any] | None = None,
+        refit: Refit | None = None,
     ) -> "Model":
         """Make the model that a run saves.
 
@@ -119,7 +138,8 @@ class Model:
             The sequences that the steps were fitted on. Without them, the model recognises neither its
             training data nor novel input.
         refit : callable, optional
-            Fits the same steps on some of the data's sequences, and classifies others.
+            Takes two arrays of indices. It fits the steps afresh on the first, and returns the
+            `Classification` of the second. Without it, the model cannot be set to a threshold.
 
         Returns
         -------
@@ -127,13 +147,19 @@ class Model:
             The model.
         """
         names = None if data.feature_names is None else list(data.feature_names)
-        model = cls(Pipeline(list(steps)), config, data.n_features, names, calibration)
+        model = cls(Pipeline(list(steps)), config, data.n_features, names, calibration, rate=data.rate)
         if train is None:
             return model
-        own = data.take(train)
-        units = units_to_hold_out(data, np.asarray(train))
-        novelty = NoveltyDetector().fit(model._featured(own.X), np.asarray(own.y), units)
-        return replace(model, novelty=novelty, training=TrainingRecord.of(own))
+        own, rows = data.take(train), np.asarray(train)
+        return replace(
+            model,
+            novelty=NoveltyDetector().fit(
+                model._featured(own.X), np.asarray(own.y), training_units(data, rows)
+            ),
+            training=TrainingRecord.of(own),
+            trained_on=describe_training(data, own),
+            held_out=HeldOut.of(data, rows, refit, calibration, config.get("seed", 0)) if refit else None,
+        )
 
     @property
     def classes_(self) -> np.ndarray:
@@ -145,28 +171,114 @@ class Model:
         """Whether the probabilities match how often the model was right on held-out training data."""
         return self.calibration is not None or calibrates_itself(step for _, step in self.pipeline.steps)
 
-    def predict(self, X: SequencesLike) -> np.ndarray:
+    @property
+    def window(self) -> int | None:
+        """The number of frames in the windows that the run cut, or None if it took whole sequences."""
+        return self.config.get("dataset", {}).get("window")
+
+    def reading_options(self, *, uncut: bool = False) -> dict[str, Any]:
+        """Give the options with which `load` reads new files as the run read its own.
+
+        Parameters
+        ----------
+        uncut : bool, default=False
+            Whether to leave out the windows and the resampling, as for `timeline`.
+
+        Returns
+        -------
+        dict
+            The run's options. They also select the model's features and rate, and need no labels.
+        """
+        options = reading_options(self.config) | {"labelled": False}
+        return options | {"window": None, "step": None} if uncut else options
+
+    def describe(self) -> str:
+        """Say what the model was trained on, and which threshold it is set to.
+
+        Returns
+        -------
+        str
+            A phrase that starts with "trained on".
+        """
+        text = f"trained on {self.trained_on or 'data that it does not describe'}"
+        if (chosen := self.threshold) is None:
+            return text
+        return (
+            f"{text}, and set to answer {self.classes_[chosen.column]} from a probability of "
+            f"{chosen.probability:.3g} (on held-out training data: a recall of {chosen.recall:.1%}, with "
+            f"{chosen.false_alarms:.1%} false alarms)"
+        )
+
+    def with_threshold(
+        self, label: Any, *, recall: float | None = None, false_alarms: float | None = None
+    ) -> "Model":
+        """Set the model to a recall, or to a rate of false alarms, for one class.
+
+        The class becomes the answer exactly where its probability reaches a threshold. Elsewhere the most
+        probable other class is. The threshold is chosen on a cross-validation inside the training data, which
+        held out whole groups. It acts on predictions, timelines and streams, and changes no probability.
+
+        Parameters
+        ----------
+        label : object
+            The class.
+        recall : float, optional
+            The least share of its sequences or windows to find, above 0 and at most 1.
+        false_alarms : float, optional
+            In place of `recall`: the largest share of the other sequences or windows that may get the class.
+
+        Returns
+        -------
+        Model
+            A new model. Its `threshold` has the figures that were reached.
+        """
+        if (recall is None) == (false_alarms is None):
+            raise ValueError("A threshold needs either recall or false_alarms, as a share from 0 to 1.")
+        check_number("recall", 1 if recall is None else recall, high=1, above=True)
+        check_number("false_alarms", false_alarms or 0, high=1)
+        names = self.classes_.astype(str).tolist()
+        if not (
+            columns := [
+                n for n, own in enumerate(self.classes_.tolist()) if str(label) == names[n] or label == own
+            ]
+        ):
+            raise ValueError(f"A threshold needs the label of a class: {listed(names)}; got {label!r}.")
+        if self.held_out is None:
+            raise ValueError(
+                "This model has no held-out probabilities to choose a threshold on. It comes from an earlier "
+                f"release, or had too little data. {RETRAIN}"
+            )
+        return replace(self, threshold=self.held_out.threshold(columns[0], recall, false_alarms))
+
+    def predict(self, X: SequencesLike, *, rate: float | None = None) -> np.ndarray:
         """Predict a class for each sequence.
 
         Parameters
         ----------
         X : list of array-like of shape (n_frames, n_features), or a 3-D array
             Raw frames. DataFrames must have exactly the columns in `feature_names`, in any order.
+        rate : float, optional
+            The frames per second of `X`, if that is not the model's `rate`.
 
         Returns
         -------
         ndarray of shape (n_sequences,)
             A label from `classes_` for each sequence.
         """
+        X = self._resampled(X, self._ratio(rate))
+        if self.threshold:
+            return self._assess(X).labels
         return np.asarray(self.pipeline[-1].predict(self._classifier_input(self._featured(X))))
 
-    def predict_proba(self, X: SequencesLike) -> np.ndarray:
+    def predict_proba(self, X: SequencesLike, *, rate: float | None = None) -> np.ndarray:
         """Give the probability of each class. This warns unless `is_calibrated` is true.
 
         Parameters
         ----------
         X : list of array-like of shape (n_frames, n_features), or a 3-D array
             Raw frames, as for `predict`.
+        rate : float, optional
+            The frames per second of `X`, if that is not the model's `rate`.
 
         Returns
         -------
@@ -174,7 +286,7 @@ class Model:
             The probabilities, in the order of `classes_`.
         """
         self._warn_if_uncalibrated()
-        return self._assess(X).probabilities
+        return self._assess(self._resampled(X, self._ratio(rate))).probabilities
 
     def is_novel(self, X: SequencesLike) -> np.ndarray:
         """Tell which sequences are unlike anything in training, such as those of a dead sensor.
@@ -191,7 +303,7 @@ class Model:
         """
         return self._detector().is_novel(self._featured(X))
 
-    def assess(self, X: SequencesLike, unknown: bool = False) -> Assessment:
+    def assess(self, X: SequencesLike, unknown: bool = False, *, rate: float | None = None) -> Assessment:
         """Do the work of `predict`, `predict_proba` and `is_novel` in one pass.
 
         Parameters
@@ -200,6 +312,8 @@ class Model:
             Raw frames, as for `predict`.
         unknown : bool, default=False
             Whether novel sequences get the label "unknown", and NaN for their probabilities.
+        rate : float, optional
+            The frames per second of `X`, if that is not the model's `rate`.
 
         Returns
         -------
@@ -207,7 +321,7 @@ class Model:
             The labels, the probabilities, and which sequences are novel.
         """
         self._check_answers(unknown)
-        labels, probabilities, is_novel = self._assess(X)
+        labels, probabilities, is_novel = self._assess(self._resampled(X, self._ratio(rate)))
         if unknown:
             labels = np.where(is_novel, UNKNOWN, labels.astype(object))
             probabilities = np.where(is_novel[:, None], np.nan, probabilities)
@@ -234,6 +348,8 @@ class Model:
         step: int | None = None,
         smoothing: int | None = None,
         unknown: bool = False,
+        *,
+        rate: float | None = None,
     ) -> Stream:
         """Start to label frames as they arrive. They get the labels that `timeline` gives.
 
@@ -246,34 +362,52 @@ class Model:
             The number of frames from one window to the next. The default is a quarter of the window.
         smoothing : int, optional
             How many frames to look ahead before a label is chosen; 0 for none. The default is half of the
-            time that the shortest class usually lasted in training, and at most eight windows.
+            time that the shortest class usually lasted in training, and at most eight windows. Only the
+            default spares rare events: it never replaces a window's class by one that was three times as
+            common in training, and never replaces the class of a threshold.
         unknown : bool, default=False
             Whether to answer "unknown" where the windows are unlike anything in training.
+        rate : float, optional
+            The frames per second of the input, if that is not the model's `rate`. Each window is then
+            resampled. All sizes, and the labels, are in frames of the input.
 
         Returns
         -------
         Stream
             Call its `feed` with new frames, and its `flush` at the end. Its `delay` is in frames.
         """
-        if window is None:
-            window = self.training.length if self.training else self.config.get("dataset", {}).get("window")
-        if window is None:
+        ratio, length = self._ratio(rate), self.training.length if self.training else self.window
+        if window is not None:
+            length = max(1, round(check_count("window", window) * ratio))
+        elif length is not None:
+            window = max(1, round(length / ratio))
+        if length is None or window is None:
             raise ValueError(
                 "This model does not record the length of its training sequences. Give the number of frames "
                 "to classify together: dataset.window=N on the command line, or window=N in Python."
             )
+        may_replace = np.ones((len(self.classes_),) * 2, bool)
         if smoothing is None:
-            smoothing = self.training.smoothing(check_count("window", window)) if self.training else window
+            smoothing = round(self.training.smoothing(length) / ratio) if self.training else window
+            may_replace = self.training.may_replace(len(self.classes_)) if self.training else may_replace
+            if self.threshold:
+                may_replace[self.threshold.column] = np.arange(len(self.classes_)) == self.threshold.column
+
+        def vote(probabilities: np.ndarray) -> np.ndarray:
+            votes = self.threshold.votes(probabilities) if self.threshold else probabilities
+            return np.where(may_replace[votes.argmax(axis=1)], votes, -MAX_LOOKAHEAD)
+
         self._check_answers(unknown)
         return Stream(
-            lambda windows: self._assess(windows)[1:],
+            lambda windows: self._assess(self._resampled(windows, Fraction(length, window)))[1:],
             self.classes_,
             self.n_features,
             window,
             step,
             smoothing,
-            unknown,
-            self.feature_names,
+            unknown=unknown,
+            feature_names=self.feature_names,
+            vote=vote,
         )
 
     def timeline(self, recording: Recording | ArrayLike, **options: Any) -> Timeline:
@@ -282,16 +416,16 @@ class Model:
         Parameters
         ----------
         recording : Recording, or array-like of shape (n_frames, n_features)
-            No window bridges a gap in a `Recording`.
+            No window bridges a gap in a `Recording`. One with another rate is resampled.
         **options
-            The `window`, `step`, `smoothing` and `unknown` of `stream`.
+            The `window`, `step`, `smoothing`, `unknown` and `rate` of `stream`.
 
         Returns
         -------
         Timeline
             A label and a probability for each frame. Its `segments` merges them.
         """
-        stream = self.stream(**options)
+        stream = self.stream(**options | {"rate": options.get("rate") or getattr(recording, "rate", None)})
         if not isinstance(recording, Recording):
             return Timeline.join([stream.feed(recording), stream.flush()])
         frames, parts = recording.frames[:, self.columns_in(recording)], []
@@ -299,21 +433,23 @@ class Model:
             parts += [stream.feed(frames[stretch]), stream.flush()]
         return Timeline.join(parts, recording.gaps)
 
-    def read_table(self, frame: "pd.DataFrame") -> list[np.ndarray]:
+    def read_table(self, frame: "pd.DataFrame", **options: Any) -> list[np.ndarray]:
         """Cut a table into sequences as the run cut its own, by the same columns and windows.
 
         Parameters
         ----------
         frame : pandas.DataFrame
             A row for each frame, unless the run read a row for each sequence. It needs no labels.
+        **options
+            Reading options that replace the run's, such as `rate`.
 
         Returns
         -------
         list of ndarray of shape (n_frames, n_features)
-            The sequences, with the features in the model's order, as `predict` takes them.
+            The sequences, with the model's features and rate, as `predict` takes them.
         """
-        options = {key: value for key, value in reading_options(self.config).items() if key in FOR_DATAFRAMES}
-        data = from_dataframe(frame, name="The table", labelled=False, **options)
+        options = {k: v for k, v in self.reading_options().items() if k in FOR_DATAFRAMES} | options
+        data = from_dataframe(frame, name="The table", **options)
         columns = self.columns_in(data)
         return [x[:, columns] for x in data.X]
 
@@ -358,11 +494,31 @@ class Model:
         ValueError
             If a step cannot be saved.
         """
-        header = {key: getattr(self, key) for key in ("config", "n_features", "feature_names", "calibration")}
-        training = self.training and asdict(self.training)
-        return write_archive(
-            header, {"pipeline": self.pipeline, "novelty": self.novelty, "training": training}
+        header = {key: getattr(self, key) for key in IN_HEADER} | {"description": self.describe()}
+        header["threshold"] = self.threshold and asdict(self.threshold)
+        records = {"training": self.training, "held_out": self.held_out}
+        contents = {name: record and asdict(record) for name, record in records.items()}
+        return write_archive(header, {"pipeline": self.pipeline, "novelty": self.novelty, **contents})
+
+    def _ratio(self, rate: float | None) -> Fraction:
+        """Return the model's frames for each frame of input at this rate."""
+        if rate is None or self.rate is None:
+            return Fraction(1)
+        ratio = self.rate / check_number("rate", rate, above=True)
+        if not 1 / MAX_RATIO_DENOMINATOR <= ratio <= MAX_UPSAMPLING:
+            raise ValueError(
+                f"The input has {rate:g} frames per second, which is too far from the model's {self.rate:g}. "
+                "Check the unit of its times, or give its rate."
+            )
+        return Fraction(1 if abs(ratio - 1) <= RATE_TOLERANCE else ratio).limit_denominator(
+            MAX_RATIO_DENOMINATOR
         )
+
+    def _resampled(self, X: SequencesLike, ratio: Fraction) -> SequencesLike:
+        if ratio == 1:
+            return X
+        checked = check_sequences(X, n_features=self.n_features, feature_names=self.feature_names)
+        return [resample(x, ratio) for x in checked]
 
     def _featured(self, X: SequencesLike) -> Any:
         checked = check_sequences(X, n_features=self.n_features, feature_names=self.feature_names)
@@ -383,13 +539,16 @@ class Model:
         record = calibrated_classification(
             self.pipeline[-1], self._classifier_input(featured), self.calibration
         )
-        return Assessment(record.labels, np.asarray(record.probabilities), is_novel)
+        labels, probabilities = record.labels, np.asarray(record.probabilities)
+        if self.threshold:
+            labels = self.classes_[self.threshold.votes(probabilities).argmax(axis=1)]
+        return Assessment(labels, probabilities, is_novel)
 
     def _detector(self) -> NoveltyDetector:
         if self.novelty is None:
             raise ValueError(
                 "This model comes from an earlier release, and cannot tell what is unlike its training data. "
-                "Train it again with save_model=true."
+                + RETRAIN
             )
         return self.novelty
 
@@ -419,8 +578,8 @@ def load_model(path: str | Path, trusted: Iterable[str] = ()) -> Model:
     Parameters
     ----------
     path : str or path
-        A model.skops file. It may hold owbench's and scikit-learn's classes, and registered plugins (see
-        `owbench.discovery.discover`).
+        A model.skops file. It may hold the estimators of owbench, scikit-learn and aeon, the types that skops
+        trusts, a few parts of fitted estimators, and registered plugins (see `owbench.discovery.discover`).
     trusted : iterable of str, default=()
         The full names of further types that may be loaded.
 
@@ -430,21 +589,30 @@ def load_model(path: str | Path, trusted: Iterable[str] = ()) -> Model:
         The model.
     """
     header, contents = read_archive(path, trusted)
-    training = contents.get("training")
+    training, held_out, threshold = (
+        contents.get("training"),
+        contents.get("held_out"),
+        header.get("threshold"),
+    )
+    fields: dict[str, Any] = {key: header.get(key) for key in IN_HEADER}
     return Model(
         contents["pipeline"],
-        header["config"],
-        header["n_features"],
-        header["feature_names"],
-        header.get("calibration"),
-        contents.get("novelty"),
-        training and TrainingRecord(**training),
+        **fields,
+        novelty=contents.get("novelty"),
+        training=training and TrainingRecord(**training),
+        held_out=held_out and HeldOut(**held_out),
+        threshold=threshold and Threshold(**threshold),
     )
 
 
 def is_intact(path: Path) -> bool:
     """Tell from its checksums whether a saved model is there and undamaged, without loading it."""
     return intact_header(path) is not None
+
+
+def describe_saved(path: Path) -> str | None:
+    """Return `Model.describe` of a saved model without loading it, or None if the file does not say."""
+    return (intact_header(path) or {}).get("description")
 
 
 def reading_options(config: Config) -> dict[str, Any]:
@@ -454,8 +622,8 @@ def reading_options(config: Config) -> dict[str, Any]:
 
 
 def reads_as(path: Path, config: Config, data: Dataset) -> bool:
-    """Tell whether a saved model reads new data as this run would. A run's identity ignores that."""
-    if (header := intact_header(path)) is None:
+    """Tell whether a saved model reads and answers as this run's would. A run's identity ignores that."""
+    if (header := intact_header(path)) is None or header["format_version"] < FORMAT_VERSION:
         return False
-    same_names = (header["feature_names"] or []) == list(data.feature_names or ())
-    return same_names and reading_options(header["config"]) == reading_options(config)
+    saved, wanted = ((reading_options(each), each.get("threshold")) for each in (header["config"], config))
+    return saved == wanted and (header["feature_names"] or []) == list(data.feature_names or ())

@@ -1,13 +1,10 @@
 """How fitted steps are called, in a run and in its saved model alike."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from owbench.discovery import is_built_in
-from owbench.features.base import FeatureStep
-from owbench.reducers.pca import PCA
 from owbench.sequences import Sequences, check_sequences
 
 Steps = tuple[tuple[str, Any], ...]
@@ -18,17 +15,6 @@ def input_for(estimator: Any, X: Any) -> Any:
     if is_built_in(type(estimator)):
         return X
     return [x.copy() for x in X] if isinstance(X, Sequences) else X.copy()
-
-
-def calibrates_itself(steps: Iterable[Any]) -> bool:
-    """Tell whether the probabilities of fitted steps, the last being the classifier, need no calibration.
-
-    A classifier cannot hold a sequence out from the steps before it, so those must not have used its label.
-    """
-    *earlier, classifier = steps
-    return bool(getattr(classifier, "is_calibrated", False)) and all(
-        is_built_in(type(step)) and isinstance(step, FeatureStep | PCA) for step in earlier
-    )
 
 
 def apply_step(name: str, estimator: Any, X: Sequences) -> Any:

@@ -73,7 +73,7 @@ def test_projected_sequences_can_be_read_again(bench):
 def test_bad_models_and_data_get_clear_errors(bench):
     path = saved(bench, QUICK)
     Path("cut.skops").write_bytes(path.read_bytes()[:-200])
-    rewritten(path, "newer.skops", header={"format_version": 3})
+    rewritten(path, "newer.skops", header={"format_version": 99})
     rewritten(
         path, "code.skops", header={"format_version": 1}, body=make_pipeline(FunctionTransformer(print))
     )
@@ -125,3 +125,28 @@ def test_apply_scores_what_the_run_did_and_writes_a_timeline(bench):
     labels, ends = (column("new_timeline.csv", name) for name in ("label", "end"))
     assert (labels[0], labels[-1], ends[-1]) == ("run", "unknown", "69")
     assert Path("new_timeline.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_only_unchanged_files_that_apply_wrote_are_replaced(bench, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(bench.folder / "state"))
+    path = saved(bench, QUICK)
+    Path("new").mkdir()
+    bench.write_table("new/a.csv", tiny_table())
+    Path("link.csv").symlink_to("new/a.csv")
+    Path("mine.csv").write_text("sequence,prediction,probability\n")
+    Path("plot.png").write_text("mine")
+    for _ in range(2):
+        bench.run(f"apply {path} tiny.csv output=edited.csv")
+    Path("edited.csv").write_text(Path("edited.csv").read_text() + "my note")
+    before = {file: file.read_bytes() for file in Path().glob("**/*.*") if file.is_file()}
+    for line in (
+        "'new/*.csv' output=new/a.csv",
+        "new/a.csv output=link.csv",
+        f"tiny.csv output={path}",
+        "tiny.csv output=new",
+        "tiny.csv output=mine.csv",
+        "tiny.csv output=edited.csv",
+        "tiny.csv write=timeline output=plot.csv",
+    ):
+        assert "would overwrite" in bench.run(f"apply {path} {line}", status=2).err
+    assert {file: file.read_bytes() for file in Path().glob("**/*.*") if file.is_file()} == before

@@ -11,7 +11,9 @@ import pytest
 from sklearn.base import BaseEstimator, clone
 from sklearn.decomposition import PCA
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.model_selection import GridSearchCV
+from sklearn.gaussian_process import GaussianProcessClassifier
+from sklearn.model_selection import GridSearchCV, ParameterGrid
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -20,6 +22,7 @@ from owbench.base import SequenceTransformer
 from owbench.classifiers import KNN
 from owbench.distances import DTW
 from owbench.experiment import load_model
+from owbench.model.archive.classes import Classes
 from owbench.model.archive.file import read_archive, write_archive
 from owbench.model.model import is_intact
 from owbench.sequences import Sequences
@@ -141,7 +144,7 @@ def test_functions_and_import_paths_need_trust(path, monkeypatch):
     assert read(path, ["builtins.print"]).func is read(path, ["builtins.*"]).func is print
 
     monkeypatch.setattr(features.Centre, "import_path_attributes", ("scale",), raising=False)
-    save(path, features.Centre("math.sqrt"))
+    save(path, features.Centre(scale="math.sqrt"))
     with pytest.raises(ValueError, match=r"trusted=math\.sqrt"):
         read(path)
 
@@ -200,3 +203,33 @@ def test_damage_is_found_without_loading(path, format_version):
         assert not is_intact(path)
         with pytest.raises(ValueError, match="damaged"):
             load_model(path)
+
+
+@pytest.mark.parametrize(
+    "classifier", [KNeighborsClassifier(1), GaussianProcessClassifier(), ExtraTreesClassifier(2)]
+)
+def test_the_parts_of_fitted_estimators_are_trusted(path, classifier):
+    save(path, classifier.fit(X[:, 0], Y))
+    assert read(path).predict(X[:, 0]).tolist() == classifier.predict(X[:, 0]).tolist()
+
+
+def test_other_classes_of_scikit_learn_are_refused_before_they_are_restored(path, monkeypatch):
+    save(path, ParameterGrid({"a": [1]}))
+    restored = []
+    monkeypatch.setattr(ParameterGrid, "__setstate__", lambda *_: restored.append(1), raising=False)
+    with pytest.raises(ValueError, match=r"not known here: sklearn\.model_selection\._search\.ParameterGrid"):
+        read(path)
+    assert not restored
+    with pytest.raises(ValueError, match="not known here"):
+        Classes().check_trusted(["sklearn.callback._scoring_monitor.ScoringMonitor"])
+
+
+def test_a_class_is_found_in_a_module_that_is_not_yet_imported(monkeypatch):
+    for name, module in list(sys.modules.items()):
+        if name.startswith("owbench.") and "NoveltyDetector" in vars(module):
+            monkeypatch.delattr(module, "NoveltyDetector")
+    monkeypatch.delitem(sys.modules, "owbench.model.novelty")
+    monkeypatch.delattr("owbench.model.novelty")
+    assert (
+        Classes().find("owbench.classifiers.novelty", "NoveltyDetector").__module__ == "owbench.model.novelty"
+    )

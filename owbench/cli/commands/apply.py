@@ -1,10 +1,15 @@
 """Write a saved model's predictions, timeline or projected sequences for new data, with or without labels."""
 
 import argparse
+import hashlib
 import io
+import os
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from platformdirs import user_state_path
 
 from owbench import registry
 from owbench.cli.arguments import Parser
@@ -15,7 +20,7 @@ from owbench.datasets import Dataset, load
 from owbench.files import write_whole
 from owbench.io.csv_text import csv_bytes
 from owbench.model import applying
-from owbench.model.model import Model, load_model, reading_options
+from owbench.model.model import Model, load_model
 from owbench.words import count, listed
 
 # What each choice of `write` has a row for.
@@ -47,6 +52,11 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         "unknown", choices=["true", "false"], type=str.lower, help='answer "unknown" for novel input'
     )
     parser.add_key("smoothing", type=int, metavar="FRAMES", help="how far a timeline looks ahead; 0 for none")
+    parser.add_key("threshold.label", dest="label", help="the class to set a threshold for")
+    parser.add_key("threshold.recall", dest="recall", type=float, help="the share of that class to find")
+    parser.add_key(
+        "threshold.false_alarms", dest="false_alarms", type=float, help="or the share of the others to flag"
+    )
     parser.add_key("trusted", default="", metavar="TYPES", help="full names of further types that may load")
     arguments = parser.parse(argv)
 
@@ -58,24 +68,32 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         )
     if arguments.smoothing is not None and arguments.write != "timeline":
         raise ValueError("smoothing applies only to write=timeline.")
-    if arguments.unknown == "true" and arguments.write == "projected":
-        raise ValueError("unknown applies only to write=predictions and write=timeline.")
+    arguments.has_threshold = {arguments.label, arguments.recall, arguments.false_alarms} != {None}
+    if (arguments.unknown == "true" or arguments.has_threshold) and arguments.write == "projected":
+        raise ValueError("unknown and threshold apply only to write=predictions and write=timeline.")
     return arguments
 
 
 def _apply(arguments: argparse.Namespace) -> None:
     model = load_model(arguments.model, arguments.trusted.split(","))
-    given = read_dataset_options(arguments.reading, "apply", "write, output, unknown, smoothing, trusted")
+    if arguments.has_threshold:
+        model = model.with_threshold(
+            arguments.label, recall=arguments.recall, false_alarms=arguments.false_alarms
+        )
+    keys = "write, output, unknown, smoothing, threshold.KEY, trusted"
+    given = read_dataset_options(arguments.reading, "apply", keys)
     is_timeline = arguments.write == "timeline"
-    options = _run_options(model, arguments.data) | given
+    options = _run_options(model, arguments.data, is_timeline) | given
     if is_timeline:
         options = {key: value for key, value in options.items() if key not in ("window", "step")}
     data = load(arguments.data, **options)
 
     table = arguments.output or Path(f"{data.name}_{arguments.write}.csv")
     picture = table.with_name(f"{table.name.removesuffix('.csv')}.png")
-    if table.resolve() in (Path(arguments.data).resolve(), arguments.model.resolve()):
-        raise ValueError(f"output={table} would overwrite an input. Choose another name.")
+    for target in [table, picture] if is_timeline else [table]:
+        _check_replaceable(target, [arguments.model, *data.files])
+    if model.trained_on:
+        say(f"The model was {model.describe()}.")
     say(_describe_recordings(data) if is_timeline else data.describe())
 
     unknown = arguments.unknown == "true"
@@ -90,21 +108,47 @@ def _apply(arguments: argparse.Namespace) -> None:
         say(line)
 
     table.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(table, csv_bytes(output.rows))
+    _write(table, csv_bytes(output.rows))
     say(f"Wrote {count(len(output.rows) - 1, ROWS[arguments.write])} to {shown(table)}")
     if is_timeline:
         from owbench.plots import plot_timelines
 
         content = io.BytesIO()
         plot_timelines(data.to_recordings(), output.timelines).savefig(content, format="png")
-        write_whole(picture, content.getvalue())
+        _write(picture, content.getvalue())
         say(f"Drew the timeline in {shown(picture)}")
 
 
-def _run_options(model: Model, source: str) -> dict[str, Any]:
+def _check_replaceable(target: Path, inputs: list[Path]) -> None:
+    """Refuse a file that exists, unless this command wrote it, and it is unchanged and not an input."""
+    if not target.exists():
+        return
+    if any(path.exists() and target.samefile(path) for path in inputs):
+        raise ValueError(f"Writing {shown(target)} would overwrite an input. Give another output=...")
+    if not (target.is_file() and _receipt(target, target.read_bytes()).exists()):
+        raise ValueError(
+            f"Writing {shown(target)} would overwrite a file that owbench did not write, or that has been "
+            "changed since. Move it away, or give another output=..."
+        )
+
+
+def _write(target: Path, content: bytes) -> None:
+    with suppress(OSError):  # without its receipt, the file is merely never replaced
+        _receipt(target, content).parent.mkdir(parents=True, exist_ok=True)
+        _receipt(target, content).touch()
+    write_whole(target, content)
+
+
+def _receipt(target: Path, content: bytes) -> Path:
+    """A CSV file has no place for a mark, so an empty file elsewhere records what was written."""
+    digest = hashlib.sha256(os.fsencode(target.name) + content).hexdigest()
+    return user_state_path("owbench") / "written" / digest
+
+
+def _run_options(model: Model, source: str, is_timeline: bool) -> dict[str, Any]:
     """Return those of the run's options that apply to this source."""
     if not any(component.name == source for component in registry.components("dataset")):
-        return reading_options(model.config) | {"labelled": False}
+        return model.reading_options(uncut=is_timeline)
     own = model.config["dataset"]
     # The run may have read the set from a folder on another machine.
     return {key: own[key] for key in own.keys() - {"name", "path"}} if own["name"] == source else {}

@@ -1,1 +1,1 @@
-"""Stores fitted estimators in a zip file, without pickle. docs/formats.md describes the layout."""
+"""Stores fitted estimators in a zip file, without pickle. docs/formats/models.md describes the layout."""

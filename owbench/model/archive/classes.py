@@ -4,33 +4,36 @@ import dataclasses
 import importlib
 import inspect
 import pkgutil
+import re
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from sklearn.base import BaseEstimator
 
+import owbench
 from owbench import registry
 from owbench.discovery import import_built_ins, is_built_in
 from owbench.words import listed
 
-# Only these parts of owbench hold classes that a file can name.
-LIBRARY_MODULES = tuple(
-    f"owbench.{name}."
-    for name in (
-        "adapters",
-        "barycenters",
-        "base",
-        "classifiers",
-        "distances",
-        "encoders",
-        "features",
-        "reducers",
-        "sequences",
-        "streaming",
-    )
+# These parts of owbench read and write files, and a model holds none of their classes.
+NOT_IN_MODELS = re.compile(
+    r"owbench\.(__main__|checks|cli|datasets|discovery|experiment|inspection|io|plots|registry|report|results"
+    r"|tracking)\b"
+)
+# What fitted estimators hold beside other estimators, and skops does not trust. These only store values.
+PLAIN_TYPES = re.compile(
+    r"""numpy\.dtype | sklearn\.(
+        tree\._tree\.Tree | ensemble\._hist_gradient_boosting\.predictor\.TreePredictor
+        | neighbors\._(kd_tree\.KD|ball_tree\.Ball)Tree | metrics\._dist_metrics\.\w+Distance(32|64)?
+        | calibration\._CalibratedClassifier | neural_network\._stochastic_optimizers\.(Adam|SGD)Optimizer
+        | gaussian_process\.kernels\.(ConstantKernel|DotProduct|Matern|Product|RBF|Sum|WhiteKernel)
+        | model_selection\._split\.\w*(KFold|ShuffleSplit) | metrics\._scorer\._(Passthrough)?Scorer
+        | utils\._bunch\.Bunch
+    )""",
+    re.VERBOSE,
 )
 # The parts of aeon that its built-in short names and distances need.
 AEON_MODULES = ("aeon.classification.", "aeon.transformations.", "aeon.distances.")
@@ -82,15 +85,23 @@ class Classes:
     ----------
     trusted : iterable of str
         Full names of further types and functions. ``package.*`` trusts a whole package.
+
+    Attributes
+    ----------
+    modules : set of str
+        The modules outside owbench that have been needed so far.
     """
 
     def __init__(self, trusted: Iterable[str] = ()) -> None:
         import_built_ins()
         self.trusted = {trusted} if isinstance(trusted, str) else set(trusted)
+        self.modules: set[str] = set()
 
     def check_trusted(self, names: Iterable[str]) -> None:
         """Raise an error that lists those of the full names which may not be loaded."""
-        if unknown := sorted({name for name in names if not self._is_trusted(name)}):
+        names = set(names)
+        self.modules |= {name.rpartition(".")[0] for name in names}
+        if unknown := sorted(name for name in names if not self._is_trusted(name)):
             raise UnusableModelError(
                 f"holds types that are not known here: {', '.join(unknown)}. If they come from a plugin, "
                 "work in the folder that holds its plugins/, or install it. If you trust the file, name "
@@ -100,7 +111,7 @@ class Classes:
     def find(self, module: str, identifier: str) -> type:
         """Return the class with this id: in the module that it was saved from, or where it has moved to."""
         if module.startswith("owbench."):
-            candidates = _library_classes(module)
+            candidates = _library_classes(identifier)
         elif f"{module}.{identifier}" in self._plugins or not self._moved_plugins(identifier):
             self.check_trusted([f"{module}.{identifier}"])
             candidates = [self._plugins.get(f"{module}.{identifier}") or _imported(module, identifier)]
@@ -108,10 +119,18 @@ class Classes:
             candidates = self._moved_plugins(identifier)
         found = {cls for cls in candidates if inspect.isclass(cls) and is_own(cls)}
         found = {cls for cls in found if identifier in (state_id(cls), cls.__name__)}
-        found = {cls for cls in found if cls.__module__ == module} or found
+        for depth in (None, 2):  # of namesakes, the one in the same module, or else in the same package
+            found = {
+                cls for cls in found if cls.__module__.split(".")[:depth] == module.split(".")[:depth]
+            } or found
         if len(found) != 1:
             raise UnusableModelError(f"holds a {module}.{identifier}, which this owbench does not have.")
-        return found.pop()
+        cls = found.pop()
+        extras = [entry.extra for entry in registry.components() if entry.factory is cls and entry.extra]
+        self.modules.update(
+            *(extra.split(",") for extra in extras), () if is_built_in(cls) else [cls.__module__]
+        )
+        return cls
 
     def rebuild(self, cls: Any, version: int, parameters: dict[str, Any], state: dict[str, Any]) -> Any:
         """Call the constructor, so that new parameters get their defaults, and restore the fitted state."""
@@ -162,9 +181,9 @@ class Classes:
         return (
             name in self.trusted
             or name in self._plugins
-            or name == "numpy.dtype"
+            or PLAIN_TYPES.fullmatch(name) is not None
             or name.startswith(packages)
-            or _is_known_library_type(name)
+            or _is_library_estimator(name)
         )
 
 
@@ -179,16 +198,28 @@ def _is_required(parameter: inspect.Parameter) -> bool:
 
 
 def _is_library(module: str) -> bool:
-    return f"{module}.".startswith(LIBRARY_MODULES)
+    return module.startswith("owbench.") and not NOT_IN_MODELS.match(module)
 
 
-def _library_classes(saved_from: str) -> list[Any]:
-    # Some modules are imported only on demand. If this one is gone, the class has moved.
-    if _is_library(saved_from):
-        with suppress(ModuleNotFoundError):
-            importlib.import_module(saved_from)
-    modules = [module for name, module in list(sys.modules.items()) if _is_library(name)]
-    return [value for module in modules for value in vars(module).values() if is_built_in(value)]
+def _library_classes(identifier: str) -> list[Any]:
+    """Return owbench's classes with this name or id, from whichever module now defines them."""
+
+    def loaded() -> list[Any]:
+        modules = [module for name, module in list(sys.modules.items()) if _is_library(name)]
+        classes = [value for module in modules for value in vars(module).values() if inspect.isclass(value)]
+        return [cls for cls in classes if is_built_in(cls) and identifier in (state_id(cls), cls.__name__)]
+
+    if found := loaded():
+        return found
+    # Some modules are imported only on demand, as they need an extra.
+    root, name = Path(owbench.__file__).parent, re.escape(identifier)
+    for file in root.rglob("*.py"):
+        module = ".".join(file.relative_to(root.parent).with_suffix("").parts).removesuffix(".__init__")
+        if _is_library(module) and re.search(
+            rf'class {name}\b|state_id\b.*"{name}"', file.read_text("utf-8")
+        ):
+            _imported(module, "__name__")
+    return loaded()
 
 
 def _imported(module: str, name: str) -> Any:
@@ -198,8 +229,8 @@ def _imported(module: str, name: str) -> Any:
         raise UnusableModelError(f"holds a {module}.{name}, which cannot be imported: {error}.") from None
 
 
-def _is_known_library_type(name: str) -> bool:
-    """Accept scikit-learn's classes and aeon's estimators and distances, and nothing they import."""
+def _is_library_estimator(name: str) -> bool:
+    """Accept the estimators of scikit-learn and aeon, and aeon's distances, but nothing that they import."""
     if not name.startswith(("sklearn.", *AEON_MODULES)) or NEVER_IMPORTED & set(name.split(".")):
         return False
     try:
@@ -208,5 +239,4 @@ def _is_known_library_type(name: str) -> bool:
         return False
     if name.startswith("aeon.distances."):
         return name.endswith("_distance") and getattr(found, "__module__", "").startswith("aeon.distances.")
-    is_class = inspect.isclass(found) and full_name(found) == name
-    return is_class and (name.startswith("sklearn.") or issubclass(found, BaseEstimator))
+    return inspect.isclass(found) and full_name(found) == name and issubclass(found, BaseEstimator)

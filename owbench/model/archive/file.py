@@ -19,7 +19,7 @@ from owbench.model.archive import foreign
 from owbench.model.archive.classes import Classes, UnusableModelError
 from owbench.model.archive.values import Reader, Writer
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 HEADER = "owbench.json"
 ALWAYS_RECORDED = ("numpy", "scipy", "sklearn", "skops")
 DISTRIBUTIONS = {"sklearn": "scikit-learn"}
@@ -43,11 +43,14 @@ def write_archive(header: dict[str, Any], contents: dict[str, Any]) -> bytes:
             "checksums": {name: zlib.crc32(content) for name, content in writer.files.items()},
         }
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            archive.writestr(HEADER, json.dumps(header, default=str))
             for name, content in writer.files.items():
                 archive.writestr(name, content)
         # skops writes some things that it cannot read, such as a lambda. Now is the time to find out.
-        _read_contents(buffer.getvalue(), read_header(buffer), Classes(["*"]))
+        _read_contents(
+            buffer.getvalue(), json.loads(json.dumps(header, default=str)), classes := Classes(["*"])
+        )
+        with zipfile.ZipFile(buffer, "a", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr(HEADER, json.dumps(header | {"modules": sorted(classes.modules)}, default=str))
     except Exception as error:  # Plugins and other libraries raise errors of their own.
         raise ValueError(f"The model cannot be saved: {type(error).__name__}: {error}") from error
     return buffer.getvalue()

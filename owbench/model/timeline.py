@@ -50,6 +50,9 @@ class Timeline:
         Whether that window is unlike anything in training.
     gaps : tuple of int, default=()
         The index of each frame that follows a gap in time. A segment ends at a gap.
+    class_probabilities : ndarray of shape (n_frames, n_classes), optional
+        The probability of every class in the window around the frame, in the order of the model's
+        `classes_`. Streams and timelines of a model always give them.
 
     Examples
     --------
@@ -61,6 +64,7 @@ class Timeline:
     probabilities: np.ndarray
     is_novel: np.ndarray
     gaps: tuple[int, ...] = ()
+    class_probabilities: np.ndarray | None = None
 
     @classmethod
     def join(cls, parts: Sequence["Timeline"], gaps: Iterable[int] = ()) -> "Timeline":
@@ -80,7 +84,9 @@ class Timeline:
         """
         columns = zip(*((part.labels, part.probabilities, part.is_novel) for part in parts), strict=True)
         labels, probabilities, is_novel = map(np.concatenate, columns)
-        return cls(labels, probabilities, is_novel, tuple(gaps))
+        tables = [part.class_probabilities for part in parts if part.class_probabilities is not None]
+        table = np.concatenate(tables) if len(tables) == len(parts) else None
+        return cls(labels, probabilities, is_novel, tuple(gaps), table)
 
     def segments(self) -> list[Segment]:
         """Merge consecutive frames that have the same label.

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from owbench.model.timeline import UNKNOWN, Timeline, check_unknown_is_free
 from owbench.parameters import check_count, check_flag
 from owbench.progress import progress
 from owbench.sequences import Sequences, check_sequences
-from owbench.streaming.smoothing import choose_classes
-from owbench.streaming.timeline import UNKNOWN, Timeline, check_unknown_is_free
 
 # The windows that are classified together are limited in number, and to 16 MB of frames.
 MAX_BATCH_WINDOWS = 256
@@ -25,6 +24,10 @@ class Stream:
     A window slides over the frames, and each frame takes its label from the window that is centred on it.
     The labels do not depend on how the frames are divided between calls to `feed`. The stream keeps less
     than one window of frames between calls.
+
+    Smoothing is Viterbi decoding with a fixed lag. Each window gets the label that starts the best path over
+    the next `smoothing` frames. A path gains its labels' votes, and each change of label costs a quarter of
+    the number of windows in that lag.
 
     Parameters
     ----------
@@ -46,6 +49,8 @@ class Stream:
         Whether to answer "unknown" where the windows are unlike anything in training.
     feature_names : list of str, optional
         The columns that DataFrames must have. They are matched by name.
+    vote : callable, optional
+        Turns the probabilities into the votes by which labels are chosen. By default they are the same.
 
     Attributes
     ----------
@@ -72,12 +77,14 @@ class Stream:
         window: int,
         step: int | None = None,
         smoothing: int = 0,
+        *,
         unknown: bool = False,
         feature_names: Sequence[str] | None = None,
+        vote: Callable[[np.ndarray], np.ndarray] = np.asarray,
     ) -> None:
         check_flag("unknown", unknown)
         self.classify, self.classes, self.unknown = classify, np.asarray(classes), unknown
-        self.n_features, self.feature_names = n_features, feature_names
+        self.n_features, self.feature_names, self.vote = n_features, feature_names, vote
         self.window = check_count("window", window)
         self.step = max(1, window // STEPS_PER_WINDOW) if step is None else check_count("step", step)
         self.smoothing = check_count("smoothing", smoothing, low=0)
@@ -160,7 +167,7 @@ class Stream:
 
     def _decided(self, is_end: bool) -> Timeline:
         """Choose a class for each window that has enough windows after it, and label its frames."""
-        votes = self._rows[:, :-1]
+        votes = self.vote(self._rows[:, :-1])
         if self.unknown:
             votes = np.column_stack([votes * (1 - self._rows[:, -1:]), self._rows[:, -1]])
         if is_end:
@@ -183,6 +190,28 @@ class Stream:
         self._n_unlabelled -= int(lengths.sum())
 
         probabilities = np.where(codes < len(self.classes), rows[np.arange(len(rows)), codes], np.nan)
-        columns = self._answers[codes], probabilities, rows[:, -1] > 0
-        labels, probabilities, is_novel = (np.repeat(column, lengths) for column in columns)
-        return Timeline(labels, probabilities, is_novel)
+        columns = self._answers[codes], probabilities, rows[:, -1] > 0, rows[:, :-1]
+        labels, probabilities, is_novel, table = (np.repeat(column, lengths, axis=0) for column in columns)
+        return Timeline(labels, probabilities, is_novel, class_probabilities=table)
+
+
+def choose_classes(votes: np.ndarray, previous: int | None, lookahead: int, penalty: float) -> np.ndarray:
+    """Return a class for each row of `votes` except the last `lookahead`.
+
+    A path through the classes gains the votes of the classes that it visits, and loses `penalty` for each
+    change. Each row gets the first class of the best path that continues from the previous choice over that
+    row and the next `lookahead`. This is Viterbi decoding with a fixed lag, so no choice depends on how the
+    rows are divided between calls.
+    """
+    n_rows = len(votes) - lookahead
+    if n_rows <= 0:
+        return np.empty(0, int)
+    gains = votes[lookahead:]
+    for offset in reversed(range(lookahead)):
+        gains = votes[offset : offset + n_rows] + np.maximum(gains, gains.max(1, keepdims=True) - penalty)
+    chosen = gains.argmax(axis=1)
+    for row, best in enumerate(chosen):
+        if previous is not None and gains[row, previous] > gains[row, best] - penalty:
+            chosen[row] = previous
+        previous = chosen[row]
+    return chosen

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from owbench.base import SequenceEstimator
 from owbench.model_selection.folds import deal_folds
+from owbench.model_selection.grouping import hold_out_units
 from owbench.sequences import Sequences, SequencesLike, check_labels, check_sequences
 
 # The limit is this margin times this quantile of the held-out training sequences' distances.
@@ -80,7 +81,7 @@ class NoveltyDetector(SequenceEstimator):
             self.centres_ = np.array([own[own_codes == code].mean(axis=0) for code in np.unique(own_codes)])
 
         distances = []
-        for train, held_out in deal_folds(codes, groups, len(codes), seed=0):
+        for train, held_out in deal_folds(codes, hold_out_units(X, y, groups), len(codes), seed=0):
             learn(train)
             distances.append(self._distances(summaries[held_out]))
         learn(np.arange(len(codes)))

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from owbench.classifiers.novelty import NoveltyDetector
 from owbench.datasets import load
+from owbench.model.novelty import NoveltyDetector
 
 
 @pytest.mark.parametrize("unit", [1e-6, 1e6])

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from owbench.model.stream import MAX_BATCH_WINDOWS, choose_classes
 from owbench.streaming import Stream, Timeline
-from owbench.streaming.smoothing import choose_classes
-from owbench.streaming.stream import MAX_BATCH_WINDOWS
 
 
 def shares(windows):
@@ -45,6 +44,7 @@ def test_any_chunks_give_the_whole_recordings_labels_within_the_delay(seed, n, w
         assert fed.labels.tolist() == whole.labels.tolist()
         np.testing.assert_array_equal(fed.probabilities, whole.probabilities)
         np.testing.assert_array_equal(fed.is_novel, whole.is_novel)
+        np.testing.assert_array_equal(fed.class_probabilities, whole.class_probabilities)
 
 
 def test_without_smoothing_a_frame_takes_the_window_centred_on_it():
@@ -53,6 +53,7 @@ def test_without_smoothing_a_frame_takes_the_window_centred_on_it():
     timeline = labelled(x, window=5, step=1)
     assert timeline.labels.tolist() == expected.argmax(axis=1).tolist()
     np.testing.assert_allclose(timeline.probabilities, expected.max(axis=1))
+    np.testing.assert_allclose(timeline.class_probabilities, expected)
 
 
 def test_smoothing_drops_short_interruptions_and_moves_no_border():
