@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from sklearn.utils.validation import check_is_fitted
 
-from owbench.plots.style import PAGE_WIDTH, colours, new_figure, styled
-from owbench.plots.trajectories import as_path, check_dimensions, class_members, draw_bold_path, label_axes
+from owbench.plots.style import colours, styled
+from owbench.plots.trajectories import as_path, check_dimensions, class_members, draw_bold_path, path_frame
 
 
 @styled
@@ -38,14 +38,11 @@ def plot_barycenters(
     classes, members = class_members(reducer.barycenter_labels_, len(barycenters))
     shown = check_dimensions(dimensions, np.shape(barycenters[0])[1])
 
-    figure, (ax,) = new_figure(PAGE_WIDTH, 4.4)
-    handles = []
+    title = "Class barycenters. Each dot is a support; the large dot is the first."
+    (ax,) = (figure := path_frame(title, shown, classes)).axes
     for indices, colour in zip(members, colours(len(classes)), strict=True):
         for index in indices:
             path = as_path(barycenters[index], shown)
-            line = draw_bold_path(ax, path, colour)
+            draw_bold_path(ax, path, colour)
             ax.plot(*path.T, "o", color=colour, markersize=3, zorder=4)
-        handles.append(line)
-    ax.set_title("Class barycenters. Each dot is a support; the large dot is the first.", size=8, y=1)
-    label_axes(figure, ax, shown, handles, classes)
     return figure

@@ -98,6 +98,18 @@ def colours(count: int) -> list[Any]:
     return list(mpl.colormaps["turbo"](np.linspace(0.03, 0.97, count)))
 
 
+def looks(count: int) -> list[dict[str, Any]]:
+    """Return this many distinct pairs of a colour and a marker, as keywords for `plot`."""
+    palette = colours(min(count, len(MARKERS)))
+    return [
+        {
+            "color": palette[index % len(palette)],
+            "marker": MARKERS[(index + index // len(MARKERS)) % len(MARKERS)],
+        }
+        for index in range(count)
+    ]
+
+
 def shorten(label: Any, longest: int = MAX_LABEL_LENGTH) -> str:
     """Make a label fit on one line. It is cut in the middle, since long names tend to differ at the ends."""
     text = drawable(" ".join(str(label).split()))
@@ -115,6 +127,14 @@ def add_legend(
     legend = figure.legend(handles, texts, loc="outside right center", ncols=columns, labelspacing=0.35)
     _use_fallback_fonts(legend)  # The caller may measure it before the figure is finished.
     return legend
+
+
+def add_legend_below(figure: Figure, handles: Sequence[Artist], labels: Sequence[Any]) -> None:
+    """Add a legend for long labels under the axes, and make the figure that much taller."""
+    texts = [shorten(label, 100) for label in labels]
+    columns = int(np.clip(figure.get_figwidth() // (text_width(texts) + 0.6), 1, len(texts)))
+    figure.set_figheight(figure.get_figheight() + 0.16 * -(-len(texts) // columns))
+    figure.legend(handles, texts, loc="outside lower center", ncols=columns, labelspacing=0.35)
 
 
 def _use_fallback_fonts(artist: Artist) -> None:

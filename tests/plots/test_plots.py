@@ -3,10 +3,12 @@ import io
 import matplotlib as mpl
 import numpy as np
 import pytest
+from PIL import Image
 from sklearn.exceptions import NotFittedError
 
 from owbench.distances import DTW, OPW, Distance
 from owbench.plots import plot_alignments, plot_barycenters, plot_confusion, plot_trajectories
+from owbench.plots.png import confusion_png, png_bytes, trajectories_png
 from owbench.reducers import OWDA, PCA
 from tests.plots.drawing import AWKWARD, drawn_text, legend_text
 
@@ -44,13 +46,33 @@ def test_thousands_of_sequences_are_thinned_and_every_class_keeps_a_colour():
 
 def test_confusion_is_shaded_by_row_and_shows_the_counts():
     (ax,) = plot_confusion([[3, 1, 0], [0, 0, 0], [0, 1, 1]], ["a", "b", "c"]).axes
-    np.testing.assert_array_equal(ax.images[0].get_array(), [[75, 25, 0], [0, 0, 0], [0, 50, 50]])
+    np.testing.assert_array_equal(ax.collections[0].get_array(), [[75, 25, 0], [0, 0, 0], [0, 50, 50]])
     assert {text.get_position(): text.get_text() for text in ax.texts} == {
         (0, 0): "3",
         (1, 0): "1",
         (1, 2): "1",
         (2, 2): "1",
     }
+
+
+def test_classes_that_were_sorted_as_text_are_drawn_in_natural_order():
+    (ax,) = plot_confusion(np.diag([5, 6, 7]), ["1", "10", "2"]).axes
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["1", "2", "10"]
+    assert [text.get_text() for text in ax.texts] == ["5", "7", "6"]
+    assert legend_text(plot_trajectories(walks(3), ["s10", "s2", "s1"])) == ["s1", "s2", "s10"]
+    assert plot_confusion(np.eye(2), ["b", "a"]).axes[0].get_yticklabels()[0].get_text() == "b"
+
+
+def test_a_picture_in_a_reused_frame_equals_the_figure():
+    def pixels(png):
+        return np.asarray(Image.open(io.BytesIO(png)))
+
+    for scale in (100, 1):
+        for fast, plain, arguments in [
+            (confusion_png, plot_confusion, ([[scale, 1], [100 // scale, 0]], ["a", "b"])),
+            (trajectories_png, plot_trajectories, ([scale * x for x in walks(6)], ["a", "b"] * 3)),
+        ]:
+            np.testing.assert_array_equal(pixels(fast(*arguments)), pixels(png_bytes(plain(*arguments))))
 
 
 def test_alignments_show_each_distances_own_plan_and_value():

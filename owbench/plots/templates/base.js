@@ -19,6 +19,22 @@ function sortRows(rows, column, isText, direction) {
   });
 }
 
+// Only names are searched, since scores hold every digit. A number must be whole, so "8" finds neither 18
+// nor 0.8. Rows that have the whole phrase at the start of a word are preferred to those with its words.
+function matchingRows(rows, query) {
+  const words = query.toLowerCase().split(/[\s/]+/).filter(Boolean).map((word) => {
+    const literal = word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+    return (/^\d/.test(word) ? "(?<!\\d|\\d\\.)" : "") + literal + (/\d$/.test(word) ? "(?!\\.?\\d)" : "");
+  });
+  const names = (row) => {
+    const cells = row.querySelectorAll(".text");
+    return [...(cells.length ? cells : row.cells)].map((cell) => cell.textContent.toLowerCase()).join(" | ");
+  };
+  const phrase = new RegExp(`(?<![a-z_])${words.join("[\\s/]+")}`);
+  const exact = rows.filter((row) => phrase.test(names(row)));
+  return exact.length ? exact : rows.filter((row) => words.every((word) => new RegExp(word).test(names(row))));
+}
+
 function enhance(figure) {
   const table = figure.querySelector("table");
   const rows = [...table.tBodies[0].rows];
@@ -28,8 +44,7 @@ function enhance(figure) {
   let isOpen = false;
 
   function update() {
-    const words = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const matching = rows.filter((row) => words.every((word) => row.textContent.toLowerCase().includes(word)));
+    const matching = matchingRows(rows, filter.value);
     const isLong = matching.length > OPEN_ROWS + 3;
     const shown = new Set(isLong && !isOpen ? matching.slice(0, OPEN_ROWS) : matching);
     for (const row of rows) row.hidden = !shown.has(row);
