@@ -8,10 +8,10 @@ from scipy.spatial import KDTree
 
 # Errors are root mean squares, as a share of a sequence's own variation. A fine error is rounding if
 # other sequences are ISOLATION times further away. A coarse one is rounding if it ends on a grid.
-FINE_ERROR, COARSE_ERROR, ISOLATION = 3e-3, 0.3, 20
+FINE_ERROR, COARSE_ERROR, ISOLATION = 1e-3, 0.3, 20
 # A crowd of more near sequences than this, which all differ, is a tight class.
 MAX_VERSIONS = 4
-N_PROJECTIONS = 6
+N_PROJECTIONS, MIN_ERRORS = 6, 5
 # Fewer frames or distinct values than these can be equal by chance.
 MIN_SHARED_FRAMES, MIN_SHARED_VALUES = 3, 8
 SKETCH_TOLERANCE = 1e-3
@@ -59,7 +59,7 @@ def _rounded_pairs(X: list[np.ndarray], scale: np.ndarray) -> Iterator[Pair]:
 
 def _is_rounded(x: np.ndarray, y: np.ndarray) -> bool:
     """Tell whether each channel of `y` holds the points of an even grid that are nearest to `x`."""
-    has_evidence = False
+    errors: set[float] = set()
     for exact, rounded in zip(x.T, y.T, strict=True):
         levels, error = np.unique(rounded), np.abs(exact - rounded).max()
         if error == 0 or len(levels) == 1:
@@ -71,8 +71,10 @@ def _is_rounded(x: np.ndarray, y: np.ndarray) -> bool:
         places = (levels[:50] - levels[0]) / steps[:, None]
         if not (np.abs(places - places.round()).max(axis=1) < 1e-4).any():
             return False
-        has_evidence |= len(levels) > 3
-    return has_evidence
+        if len(levels) > 3:
+            errors.update(((exact - rounded) / error).round(4).tolist())
+    # Quantised sequences that differ by a step here and there can lie on a coarser grid by chance.
+    return len(errors) >= MIN_ERRORS
 
 
 def overlap_pairs(X: Sequence[np.ndarray]) -> Iterator[Pair]:
@@ -96,7 +98,7 @@ def overlap_pairs(X: Sequence[np.ndarray]) -> Iterator[Pair]:
             other = long[owners[places[offset]]]
             common = x[offset : offset + len(X[other])]
             is_equal = other != index and np.array_equal(common, X[other][: len(common)])
-            if is_equal and len(np.unique(common)) >= MIN_SHARED_VALUES:
+            if is_equal and np.ptp(common, axis=0).any() and len(np.unique(common)) >= MIN_SHARED_VALUES:
                 yield index, other
                 break
 
