@@ -1,7 +1,7 @@
 """The base class of classifiers that compare sequences with references of their own."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from owbench.base import SequenceEstimator
 from owbench.classifiers.base import Classifier
 from owbench.classifiers.classification import Classification
-from owbench.distances import OPW, Alignment, Distance, TransportDistance
+from owbench.distances import Alignment, Distance, TransportDistance
 from owbench.distances.function import as_distance
 from owbench.distances.search import BLOCK_ENTRIES, checked_matrix
 from owbench.progress import progress
@@ -28,7 +28,23 @@ class DistanceClassifier(Classifier, SequenceEstimator):
     distance: DistanceLike
     frames_: np.ndarray
     offsets_: np.ndarray
-    _default_parts: ClassVar[dict[str, Callable[[], Any]]] = {"distance": OPW}
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, including those of the distance.
+
+        Parameters
+        ----------
+        **params
+            The new values. A name such as ``distance__sigma`` also works while `distance` is None or a name.
+
+        Returns
+        -------
+        self
+        """
+        if any(key.startswith("distance__") for key in params):
+            distance = params.get("distance", self.distance)
+            params["distance"] = as_distance(distance) if isinstance(distance, str | None) else distance
+        return super().set_params(**params)
 
     def _references(self) -> Sequences:
         return Sequences(self.frames_, self.offsets_)

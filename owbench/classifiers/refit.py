@@ -46,7 +46,7 @@ class Refit:
         if balance := Balance.learn(self.classify, self.y, units, seed):
             return balance, None
         # One tiny class among many must not cost all the others most of their sequences.
-        size = int(np.quantile(sizes, 0.25, method="lower"))
+        size = int(max(sizes.min(), np.sqrt(np.median(sizes))))
         return None, self.fit(even_sample(codes, size, np.random.default_rng(seed)))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.metrics import balanced_accuracy_score
 
 from owbench.adapters import AdaptedClassifier, AdaptedDistance, AdaptedEncoder, AdaptedTransformer
 from owbench.datasets import load
@@ -90,7 +91,7 @@ def test_a_distance_gets_each_pair_in_its_own_axis_order(path, parameters):
     function, (X, _) = imported(path), waves(5, lengths=(7, 9))
     own = [in_own_order(path, [x])[0] for x in X]
     expected = [[function(x, y, **parameters) for y in own[2:]] for x in own[:2]]
-    assert_allclose(AdaptedDistance(path, parameters).pairwise(X[:2], X[2:]), expected)
+    assert_allclose(AdaptedDistance(path, parameters=parameters).pairwise(X[:2], X[2:]), expected)
 
 
 @pytest.mark.parametrize(
@@ -141,3 +142,23 @@ def test_a_missing_extra_is_named(bench, name, extra):
     if importlib.util.find_spec(extra):
         pytest.skip(f"needs an environment without {extra}")
     assert f"[{extra}]" in bench.run(f"classifier={name}", status=2).err
+
+
+def test_aeons_knn_with_the_euclidean_distance_sees_whole_sequences():
+    knn = imported("aeon.classification.distance_based.KNeighborsTimeSeriesClassifier")(distance="euclidean")
+    # Cut to the three frames of the query, the second training sequence would be the nearer.
+    X = [np.array([0.0, 0, 0, 5, 9, 9]), np.array([0.0, 5, 9, 5, 0])]
+    with pytest.warns(UserWarning, match="needs equal lengths"):
+        assert AdaptedClassifier(knn).fit(X, ["rise", "peak"]).predict([np.array([0.0, 5, 9])]) == ["rise"]
+
+
+@pytest.mark.parametrize("n_neighbors", [1, 7])
+def test_class_weights_act_on_an_adapted_classifier(n_neighbors):
+    knn = imported("tslearn.neighbors.KNeighborsTimeSeriesClassifier")(n_neighbors, metric="euclidean")
+    y = np.arange(1600) % 16 == 0
+    X = np.random.default_rng(0).normal(size=(1600, 2, 1)) + 1.5 * y[:, None, None]
+    plain, weighted = (
+        balanced_accuracy_score(y[800:], model.fit(X[:800], y[:800]).predict(X[800:]))
+        for model in (AdaptedClassifier(knn), AdaptedClassifier(knn, class_weight="balanced"))
+    )
+    assert weighted > plain + 0.05

@@ -168,3 +168,7 @@ def test_a_name_or_a_function_is_a_distance_and_training_sequences_find_each_oth
     expected = KNeighborsClassifier(3).fit(X, y).kneighbors()
     np.testing.assert_array_equal(indices, expected[1])
     np.testing.assert_allclose(distances, expected[0] ** 2)
+
+
+def test_a_named_distance_takes_nested_parameters():
+    assert KNN("dtw").set_params(distance__window=0.2).distance.get_params() == DTW(window=0.2).get_params()
