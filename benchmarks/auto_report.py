@@ -22,7 +22,7 @@ NOISY = ["AtrialFibrillation", "FingerMovements"]
 
 def published_accuracies(measured: pd.DataFrame) -> pd.DataFrame:
     """Return problems by published methods, in percent, on the measured resamples."""
-    table = pd.read_csv(str(files("owbench.report") / "reference/uea_resamples.csv"))
+    table = pd.read_csv(str(files("owbench.report") / "reference/uea_resamples.csv.gz"))
     table = table[table["dataset"].isin(measured["problem"]) & table["resample"].isin(measured["resample"])]
     return 100 * table.pivot_table("accuracy", "dataset", "classifier").dropna(axis=1)
 

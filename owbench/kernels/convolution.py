@@ -1,4 +1,4 @@
-"""Banks of dilated filters, pooled over time.
+"""Banks of dilated filters, whose responses are pooled over time or counted as words.
 
 A bank reads a few signals, each a weighted sum of channels. Its filters share those signals and one
 dilation, so the vector lanes run across the filters and are full at any sequence length. A row of `layout`
@@ -14,13 +14,18 @@ from owbench.kernels.simd import (
     Pointer,
     Vector,
     absolute,
+    add_to_exponent,
     address,
     ahead,
     fma,
+    if_less,
+    lane_numbers,
+    lane_sum,
     load,
     maximum,
     minimum,
     splat,
+    square_root,
     store,
 )
 
@@ -58,6 +63,43 @@ def _add_energy(signal: Pointer, dilation: int, is_centred: bool, length: int, e
             value = load(signal, t + tap * dilation)
             total, squares = total + value, fma(value, value, squares)
         store(energy, t, fma(total * total, -1 / N_TAPS if is_centred else 0.0, squares))
+
+
+@routine
+def _read_signals(
+    sums: np.ndarray,
+    margin: int,
+    length: int,
+    is_correlation: bool,
+    bank: int,
+    layout: np.ndarray,
+    channels: np.ndarray,
+    gains: np.ndarray,
+    work: np.ndarray,
+) -> None:
+    """Write a bank's signals to `work[3:]`, and its windows' squared norms to `work[2]`.
+
+    For correlations, `work[1]` gets the inverse norms of the centred windows instead.
+    """
+    n_signals, dilation, width = layout[bank, 0], layout[bank, 1], layout[bank, 2]
+    size, start = length + (N_TAPS - 1) * dilation, margin - N_TAPS // 2 * dilation - width // 2
+    pitch = work.shape[1]
+    energy = ahead(address(work), 2 * pitch)
+    for t in range(0, length, LANES):
+        store(energy, t, splat(0.0))
+    for s in range(n_signals):
+        signal = ahead(address(work), (3 + s) * pitch)
+        for t in range(0, size, LANES):
+            store(signal, t, splat(0.0))
+        for k in range(channels.shape[2]):
+            if gains[bank, s, k] != 0:
+                source = ahead(address(sums), channels[bank, s, k] * pitch + start)
+                _add_channel(source, gains[bank, s, k], width, size, signal)
+        _add_energy(signal, dilation, is_correlation, length, energy)
+    if is_correlation:
+        for t in range(0, length, LANES):
+            store(address(work), pitch + t, 1.0 / square_root(absolute(load(energy, t)) + FLAT_ENERGY))
+            store(energy, t, splat(0.0))
 
 
 @inlined
@@ -161,24 +203,8 @@ def pool_responses(
         for t in range(length):
             work[0, t], work[1, t], work[2, t] = np.cos(np.pi * (t + 0.5) / length), 1.0, 0.0
         for bank in range(len(layout)):
-            n_signals, dilation = layout[bank, 0], layout[bank, 1]
-            width, stride = layout[bank, 2], layout[bank, 3]
-            size, start = length + (N_TAPS - 1) * dilation, margin - N_TAPS // 2 * dilation - width // 2
-            energy = ahead(address(work), 2 * pitch)
-            for t in range(0, length, LANES):
-                store(energy, t, splat(0.0))
-            for s in range(n_signals):
-                signal = ahead(address(work), (3 + s) * pitch)
-                for t in range(0, size, LANES):
-                    store(signal, t, splat(0.0))
-                for k in range(channels.shape[2]):
-                    if gains[bank, s, k] != 0:
-                        source = ahead(address(sums), channels[bank, s, k] * pitch + start)
-                        _add_channel(source, gains[bank, s, k], width, size, signal)
-                _add_energy(signal, dilation, is_correlation, length, energy)
-            if is_correlation:
-                for t in range((length - 1) % stride // 2, length, stride):
-                    work[1, t], work[2, t] = 1 / np.sqrt(abs(work[2, t]) + FLAT_ENERGY), 0.0
+            n_signals, dilation, stride = layout[bank, 0], layout[bank, 1], layout[bank, 3]
+            _read_signals(sums, margin, length, is_correlation, bank, layout, channels, gains, work)
             for first in range(0, n_filters, LANES):
                 at = bank * n_filters + first
                 _pool(
@@ -194,6 +220,49 @@ def pool_responses(
                 for statistic in range(N_STATISTICS):
                     for lane in range(LANES):
                         pooled[i, statistic, bank, first + lane] = statistics[statistic, lane]
+
+
+@kernel
+def count_words(
+    frames: np.ndarray,
+    offsets: np.ndarray,
+    is_correlation: bool,
+    layout: np.ndarray,
+    channels: np.ndarray,
+    gains: np.ndarray,
+    weights: np.ndarray,
+    thresholds: np.ndarray,
+    margin: int,
+    sums: np.ndarray,
+    work: np.ndarray,
+    shares: np.ndarray,
+) -> None:
+    """Add to `shares[sequence, bank, word]` the share of the windows that spell each word.
+
+    A bank's filters, `weights[bank, signal, tap, k]`, turn a window x into a word. Bit k is set if filter k
+    responds by more than `thresholds[bank, k]`: by w·x, divided by |x - its mean| if `is_correlation`.
+    """
+    pitch, filter_size = work.shape[1], weights.shape[1] * N_TAPS
+    signals, factors = ahead(address(work), 3 * pitch), ahead(address(work), pitch)
+    bits = add_to_exponent(1.0, lane_numbers(2.0**52))  # 1, 2, 4, ...
+    for i in range(len(offsets) - 1):
+        length = offsets[i + 1] - offsets[i]
+        _running_sums(frames[offsets[i] : offsets[i + 1]], margin, sums)
+        for t in range(length):
+            factors[t] = 1.0
+        for bank in range(len(layout)):
+            n_signals, dilation, stride = layout[bank, 0], layout[bank, 1], layout[bank, 3]
+            _read_signals(sums, margin, length, is_correlation, bank, layout, channels, gains, work)
+            first = (length - 1) % stride // 2
+            share = np.float32(1 / len(range(first, length, stride)))
+            filters = ahead(address(weights), bank * LANES * filter_size)
+            threshold = load(address(thresholds), bank * LANES)
+            for start in range(first, length, UNROLL * stride):
+                a, b, c, d = _respond(ahead(signals, start), pitch, n_signals, dilation, stride, filters)
+                for t in range(start, min(start + UNROLL * stride, length), stride):
+                    word = lane_sum(if_less(threshold, a * factors[t], bits, 0.0))
+                    shares[i, bank, np.uint8(word)] += share
+                    a, b, c = b, c, d
 
 
 @kernel

@@ -12,18 +12,21 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
 from owbench.base import SequenceEstimator
+from owbench.classifiers.auto.dictionary import DictionaryView
 from owbench.classifiers.auto.filters import FilterView
-from owbench.classifiers.auto.held_out import Task
+from owbench.classifiers.auto.held_out import Targets
 from owbench.classifiers.auto.intervals import IntervalView
 from owbench.classifiers.auto.models import ForestPart, RidgePart
 from owbench.classifiers.auto.moments import MomentView
 from owbench.classifiers.auto.preparation import ChannelScaling, blocks
+from owbench.classifiers.auto.spikes import SpikeFilter
 from owbench.classifiers.auto.trend import TrendView
 from owbench.classifiers.auto.vote import Vote, accuracy_and_log_loss
 from owbench.classifiers.auto.warping import WarpingView
-from owbench.classifiers.base import ScoringClassifier
-from owbench.model_selection.folds import check_groups, class_sample
-from owbench.parameters import check_choice, check_count
+from owbench.classifiers.base import ClassWeight, ScoringClassifier
+from owbench.model_selection.folds import class_sample
+from owbench.model_selection.grouping import hold_out_units, is_testable, numbered
+from owbench.parameters import Seed, check_choice
 from owbench.progress import progress
 from owbench.registry import register
 from owbench.sequences import Sequences, SequencesLike, check_labels, check_sequences
@@ -36,20 +39,25 @@ if TYPE_CHECKING:
 Fitted = tuple[RidgePart | ForestPart, np.ndarray]
 
 # A part's position seeds it, so new parts go last.
-RECIPES: dict[str, Callable[[Sequences, Task, np.random.Generator], Fitted]] = {
-    "shapes": lambda X, task, rng: RidgePart.fit(FilterView.learn(X, True, rng), X, task, rng),
-    "shapelets": lambda X, task, rng: RidgePart.fit(FilterView.learn(X, False, rng), X, task, rng),
-    "intervals": lambda X, task, rng: ForestPart.fit(IntervalView.learn(X, rng), X, task, rng),
-    "warping": lambda X, task, rng: RidgePart.fit(WarpingView.learn(X, task.codes, rng), X, task, rng),
-    "moments": lambda X, task, rng: RidgePart.fit(
-        MomentView.learn(X, False, rng), X, task, rng, is_gaussian=True
+RECIPES: dict[str, Callable[[Sequences, Targets, np.random.Generator], Fitted]] = {
+    "shapes": lambda X, targets, rng: RidgePart.fit(FilterView.learn(X, True, rng), X, targets, rng),
+    "shapelets": lambda X, targets, rng: RidgePart.fit(FilterView.learn(X, False, rng), X, targets, rng),
+    "intervals": lambda X, targets, rng: ForestPart.fit(IntervalView.learn(X, rng), X, targets, rng),
+    "warping": lambda X, targets, rng: RidgePart.fit(
+        WarpingView.learn(X, targets.codes, rng), X, targets, rng
     ),
-    "covariance": lambda X, task, rng: RidgePart.fit(
-        MomentView.learn(X, True, rng), X, task, rng, is_gaussian=True
+    "moments": lambda X, targets, rng: RidgePart.fit(
+        MomentView.learn(X, False, rng), X, targets, rng, is_gaussian=True
     ),
-    "trend": lambda X, task, rng: RidgePart.fit(TrendView.learn(X, rng), X, task, rng),
+    "covariance": lambda X, targets, rng: RidgePart.fit(
+        MomentView.learn(X, True, rng), X, targets, rng, is_gaussian=True
+    ),
+    "trend": lambda X, targets, rng: RidgePart.fit(TrendView.learn(X, rng), X, targets, rng),
+    "words": lambda X, targets, rng: RidgePart.fit(DictionaryView.learn(X, True, rng), X, targets, rng),
+    "levels": lambda X, targets, rng: RidgePart.fit(DictionaryView.learn(X, False, rng), X, targets, rng),
 }
 PARTS = tuple(RECIPES)
+DEFAULT_PARTS = tuple(name for name in PARTS if name != "shapelets")
 # At this many training sequences, each part that is being fitted needs about 1 GB.
 MAX_SEQUENCES = 100_000
 # The weights are fitted to at most this many held-out scores of each part, but to at least these many rows.
@@ -61,10 +69,16 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
     """An accurate and fast classifier for whole sequences, with nothing to tune.
 
     Each of its parts describes a sequence in another way, and scores the classes with a model of its own.
-    Every training sequence is also scored by models that did not see it or its group. A weight for each part
-    and a small correction between the classes are fitted to those held-out scores, which calibrates the
-    probabilities. After a step that uses the labels, such as OWDA, those scores are too good: wrap the whole
-    Pipeline in `Calibrated`.
+    Every training sequence is also scored by models that did not see it, its copies or its group. A weight
+    for each part and a small correction between the classes are fitted to those held-out scores, which
+    calibrates the probabilities. After a step that uses the labels, such as OWDA, those scores are too good:
+    wrap the whole Pipeline in `Calibrated`.
+
+    A spike of one or two frames is replaced by the median of its neighbours. Spikes are kept if at least a
+    quarter of some class's training sequences have one that is half as high, because they are then signal.
+
+    Beyond 2,500 training sequences, the regressions use 1,200 landmarks, so that the time grows linearly. Of
+    more than 100,000 sequences it draws that many, and warns.
 
     Parameters
     ----------
@@ -73,15 +87,19 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
     random_state : int
         Seeds the filters, the trees and the landmarks.
     parts : list of str
-        The parts to use. Fewer are faster. The default is all of these:
+        The parts to use. Fewer are faster.
 
         - "shapes": correlations with pieces of the training sequences, at any level and scale;
-        - "shapelets": distances to such pieces;
+        - "words": how often each short pattern occurs, at any level and scale;
+        - "levels": the same for patterns with their level and scale;
         - "intervals": randomised trees on quantiles of the signal, its differences and its spectrum;
         - "warping": DTW distances to some training sequences;
         - "moments": second moments of the channels, their slopes, their oscillations and the time;
-        - "covariance": a smaller set of those, without each sequence's own mean and scale;
-        - "trend": a linear model of each channel's slow course.
+        - "covariance": those without the time, and without each sequence's own mean and scale;
+        - "trend": a linear model of each channel's slow course;
+        - "shapelets", which is not used by default: distances to pieces of the training sequences.
+    class_weight : "balanced" or None
+        With "balanced", every class counts equally, however rare it is. See `Balanced`.
 
     Attributes
     ----------
@@ -91,6 +109,8 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
         The weights of the parts, in the order of `parts_`, and the correction between the classes.
     parts_ : dict
         The fitted parts, by name.
+    spikes_ : object
+        The limit beyond which an isolated value is replaced.
     scaling_ : object
         The mean and scale of each channel.
     held_out_scores_ : ndarray of shape (n_parts, n_held_out, n_classes)
@@ -103,6 +123,7 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
     References
     ----------
     Guillaume, Vrain and Elloumi, "Random Dilated Shapelet Transform", ICPRAI 2022.
+    Schäfer and Leser, "WEASEL 2.0", Machine Learning, 2023.
     Dempster, Schmidt and Webb, "QUANT", Data Mining and Knowledge Discovery, 2024.
     Wolpert, "Stacked Generalization", Neural Networks, 1992.
 
@@ -118,12 +139,25 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
     ['share', 'accuracy', 'log_loss', 'accuracy_without', 'log_loss_without']
     """
 
+    state_version = 2
+
     def __init__(
-        self, n_jobs: int | None = -1, random_state: int = 0, parts: tuple[str, ...] = PARTS
+        self,
+        *,
+        n_jobs: int | None = -1,
+        random_state: Seed = 0,
+        parts: tuple[str, ...] = DEFAULT_PARTS,
+        class_weight: ClassWeight = None,
     ) -> None:
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.parts = parts
+        self.class_weight = class_weight
+
+    @classmethod
+    def upgrade_state(cls, parameters: dict[str, Any], state: dict[str, Any], version: int) -> None:
+        """Give a model that was saved without a spike filter one that removes nothing."""
+        state["spikes_"] = SpikeFilter(np.ones(1), np.inf)
 
     @property
     def is_calibrated(self) -> bool:  # type: ignore[override]
@@ -132,8 +166,8 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
 
     def check_parameters(self) -> None:
         """Raise a ValueError for an invalid parameter."""
+        super().check_parameters()
         thread_count(self.n_jobs)
-        check_count("random_state", self.random_state, low=0)
         if not isinstance(self.parts, list | tuple) or not self.parts:
             raise ValueError(
                 f"parts must be a list of one or more of {', '.join(PARTS)}; got {self.parts!r}."
@@ -152,7 +186,7 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
             Their labels.
         groups : array-like of shape (n_sequences,), optional
             The subject or recording of each sequence. Groups are held out whole, so that the weights and
-            the probabilities suit new groups.
+            the probabilities suit new groups. Copies and overlapping windows are always held out together.
 
         Returns
         -------
@@ -161,7 +195,7 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
         self.check_parameters()
         given = check_sequences(X)
         classes, codes = check_labels(y, len(given))
-        check_groups(groups, len(given))
+        units = hold_out_units(given, codes, groups)
         rng, sequences = np.random.default_rng(self.random_state), given
         used = class_sample(codes, MAX_SEQUENCES, rng)
         if len(used) < len(given):
@@ -169,21 +203,25 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
                 f"AutoClassifier learns from {len(used):,} of {len(given):,} sequences.", stacklevel=2
             )
             sequences = given.take(used)
-        task = Task.of(codes[used], None if groups is None else np.asarray(groups)[used])
+        targets = Targets(codes[used], numbered(units[used]), len(classes))
         n_held_out = max(MAX_HELD_OUT_SCORES // len(classes), MIN_HELD_OUT_ROWS)
-        tested = np.sort(rng.permutation(np.flatnonzero(task.is_testable()))[:n_held_out])
+        tested = np.sort(
+            rng.permutation(np.flatnonzero(is_testable(targets.codes, targets.units)))[:n_held_out]
+        )
         if not len(tested):
             warnings.warn(
-                "No class has a second sequence to hold out, so AutoClassifier gives its parts equal "
-                "weights, and its probabilities are not calibrated.",
+                "No class has two different sequences, so AutoClassifier can hold none out. Its parts get "
+                "equal weights, and its probabilities are not calibrated.",
                 stacklevel=2,
             )
+        spikes = SpikeFilter.learn(sequences, targets.codes)
+        sequences = spikes.apply(sequences)
         scaling = ChannelScaling.learn(sequences)
         sequences = scaling.apply(sequences)
 
         def fit_part(name: str) -> Fitted:
             own_rng = np.random.default_rng([self.random_state, PARTS.index(name)])
-            part, held_out = RECIPES[name](sequences, task, own_rng)
+            part, held_out = RECIPES[name](sequences, targets, own_rng)
             return part, held_out[tested].astype(np.float32)
 
         names = [name for name in PARTS if name in self.parts]
@@ -191,12 +229,12 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
             parts, held_out = zip(
                 *map_threads(fit_part, names, self.n_jobs, lambda _: advance(1)), strict=True
             )
-            self.held_out_scores_, self.held_out_codes_ = np.array(held_out), task.codes[tested]
+            self.held_out_scores_, self.held_out_codes_ = np.array(held_out), targets.codes[tested]
             self.vote_ = Vote.fit(self.held_out_scores_, self.held_out_codes_)
-        self.classes_, self.scaling_ = classes, scaling
+        self.classes_, self.spikes_, self.scaling_ = classes, spikes, scaling
         self.parts_ = dict(zip(names, parts, strict=True))
         self._record_input(given)
-        return self
+        return self._weigh_classes(given, y, groups)
 
     def contributions(self) -> "pd.DataFrame":
         """Report what each part contributes, as measured on held-out training sequences.
@@ -244,20 +282,20 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
         votes = [Vote.fit(held_out[None], self.held_out_codes_) for held_out in self.held_out_scores_]
         return {name: softmax(votes[i].logits(scores[[i]]), axis=1) for i, name in enumerate(self.parts_)}
 
-    def _scores(self, X: SequencesLike) -> np.ndarray:
+    def class_scores(self, X: SequencesLike) -> np.ndarray:
         scores = self._part_scores(X)
         return self.vote_.logits(scores)
 
     def _part_scores(self, X: SequencesLike) -> np.ndarray:
         """The `(parts, sequences, classes)` scores."""
-        sequences = self._check_new(X)
-        tasks = [(part, block) for part in self.parts_.values() for block in blocks(sequences)]
+        sequences = self.scaling_.apply(self.spikes_.apply(self._check_new(X)))
+        jobs = [(part, block) for part in self.parts_.values() for block in blocks(sequences)]
 
-        def score(task: tuple[RidgePart | ForestPart, Sequences]) -> np.ndarray:
-            return task[0].scores(self.scaling_.apply(task[1]))
+        def score(job: tuple[RidgePart | ForestPart, Sequences]) -> np.ndarray:
+            return job[0].scores(job[1])
 
-        with _one_blas_thread(), progress(len(tasks), "Classifying", "blocks") as advance:
-            scores = map_threads(score, tasks, self.n_jobs, lambda _: advance(1))
+        with _one_blas_thread(), progress(len(jobs), "Classifying", "blocks") as advance:
+            scores = map_threads(score, jobs, self.n_jobs, lambda _: advance(1))
         return np.concatenate(scores).reshape(len(self.parts_), len(sequences), -1)
 
 

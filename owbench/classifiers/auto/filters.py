@@ -48,16 +48,9 @@ class FilterView:
     @classmethod
     def learn(cls, X: Sequences, is_correlation: bool, rng: np.random.Generator) -> Self:
         """Draw the filters, and set their thresholds at random quantiles of their training responses."""
-        n_banks = int(np.clip(BANKS_TIMES_SEQUENCES // len(X), MIN_BANKS, MAX_BANKS))
-        layout, channels, gains = _draw_banks(X, is_correlation, n_banks, rng)
-        sample = X.take(rng.permutation(len(X))[:MAX_SAMPLED_SEQUENCES])
-        owners = rng.integers(len(sample), size=(n_banks, N_WINDOWS))
-        times = rng.integers(sample.lengths[owners])
-        windows = np.zeros((n_banks, N_WINDOWS, channels.shape[1], N_TAPS))
-        sample_windows(_both_forms(sample), sample.offsets, layout, channels, gains, owners, times, windows)
-        if is_correlation:
-            windows -= windows.mean(axis=3, keepdims=True)
-            windows /= np.sqrt(np.sum(windows**2, axis=(2, 3), keepdims=True) + FLAT_ENERGY)
+        n_banks = count_banks(len(X))
+        layout, channels, gains = draw_banks(X, is_correlation, n_banks, 1.0, rng)
+        windows = draw_windows(X, is_correlation, layout, channels, gains, N_WINDOWS, rng)
         weights = windows[:, :BANK_SIZE]
 
         responses = np.einsum("bfst,bwst->bfw", weights, windows, optimize=True)
@@ -78,7 +71,7 @@ class FilterView:
 
     def describe(self, X: Sequences) -> np.ndarray:
         """Return a `(sequences, statistics · filters)` array."""
-        frames = _both_forms(X)
+        frames = both_forms(X)
         pooled = np.empty((len(X), N_STATISTICS, *self.slopes.shape), np.float32)
         filters = (self.layout, self.channels, self.gains, self.weights, self.slopes, self.thresholds)
         scratch = workspace(int(X.lengths.max()), frames.shape[1], self.layout)
@@ -102,20 +95,25 @@ class FilterView:
         return np.ravel(STATISTIC_WEIGHTS[:, None] / softened)
 
 
-def _both_forms(X: Sequences) -> np.ndarray:
-    """The channels with their outliers compressed, followed by those of the normalised sequences."""
+def both_forms(X: Sequences) -> np.ndarray:
+    """Return the channels with their outliers compressed, followed by those of the normalised sequences."""
     return np.hstack([2 * np.arcsinh(X.frames / 2), normalised(X).frames])
 
 
-def _draw_banks(
-    X: Sequences, is_correlation: bool, n_banks: int, rng: np.random.Generator
+def count_banks(n_sequences: int) -> int:
+    """Return the number of banks for a training set of this size."""
+    return int(np.clip(BANKS_TIMES_SEQUENCES // n_sequences, MIN_BANKS, MAX_BANKS))
+
+
+def draw_banks(
+    X: Sequences, is_correlation: bool, n_banks: int, max_span: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each bank's layout, and the channels and gains of its signals."""
+    """Return each bank's layout, channels and gains. A window spans at most `max_span` mean lengths."""
     max_signals, max_mixed = (
         min(limit, X.n_features) for limit in (CORRELATION_MIXING if is_correlation else DISTANCE_MIXING)
     )
     turns = np.arange(n_banks)
-    widest = max(X.lengths.mean() / (N_TAPS - 1), 1.5) + 0.5
+    widest = max(max_span * X.lengths.mean() / (N_TAPS - 1), 1.5) + 0.5
     dilations = (widest ** ((turns + 0.5) / n_banks)).astype(int)
     is_smoothed = turns // 2 % 2 == 1
     widths = np.where(is_smoothed, dilations, 1)
@@ -132,3 +130,24 @@ def _draw_banks(
     n_mixed = np.floor((max_mixed + 1) ** rng.random((n_banks, max_signals, 1)))
     gains = rng.normal(size=channels.shape) * (np.arange(max_mixed) < n_mixed)
     return layout, channels, gains / np.linalg.norm(gains, axis=2, keepdims=True)
+
+
+def draw_windows(
+    X: Sequences,
+    is_correlation: bool,
+    layout: np.ndarray,
+    channels: np.ndarray,
+    gains: np.ndarray,
+    n_windows: int,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Return random `(banks, windows, signals, taps)` pieces, centred and scaled if `is_correlation`."""
+    sample = X.take(rng.permutation(len(X))[:MAX_SAMPLED_SEQUENCES])
+    owners = rng.integers(len(sample), size=(len(layout), n_windows))
+    times = rng.integers(sample.lengths[owners])
+    windows = np.zeros((*owners.shape, channels.shape[1], N_TAPS))
+    sample_windows(both_forms(sample), sample.offsets, layout, channels, gains, owners, times, windows)
+    if is_correlation:
+        windows -= windows.mean(axis=3, keepdims=True)
+        windows /= np.sqrt(np.sum(windows**2, axis=(2, 3), keepdims=True) + FLAT_ENERGY)
+    return windows

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg.blas import dtrmm
 
 from owbench.classifiers.auto.filters import FilterView
-from owbench.classifiers.auto.held_out import Task, inverse_root, solve_dual, solve_primal
+from owbench.classifiers.auto.held_out import Targets, inverse_root, solve_dual, solve_primal
 from owbench.classifiers.auto.preparation import View, blocks, describe_all
 from owbench.kernels.trees import BLOCK, add_votes, grow_tree
 from owbench.model_selection.folds import class_sample
@@ -18,6 +18,8 @@ from owbench.sequences import Sequences
 MAX_EXACT, N_LANDMARKS = 2500, 1200
 # For vectors with a mean squared length of 1. The best is found on a sample of the sequences and classes.
 PENALTIES, PILOT_SEQUENCES, PILOT_CLASSES = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0), 300, 30
+# The squared error favours small scores, which the vote can rescale. With many features, less is better.
+KERNEL_PENALTY_SHARE = 0.2
 # A constant feature of this size takes the place of an intercept.
 INTERCEPT = 1.0
 # Added to the landmarks' kernel matrix, which is singular where two of them are equal.
@@ -48,11 +50,11 @@ class RidgePart:
 
     @classmethod
     def fit(
-        cls, view: View, X: Sequences, task: Task, rng: np.random.Generator, is_gaussian: bool = False
+        cls, view: View, X: Sequences, targets: Targets, rng: np.random.Generator, is_gaussian: bool = False
     ) -> tuple[Self, np.ndarray]:
         """Return the fitted part, and the held-out scores of the training sequences."""
         is_exact = len(X) <= MAX_EXACT
-        chosen = np.arange(len(X)) if is_exact else class_sample(task.codes, N_LANDMARKS, rng)
+        chosen = np.arange(len(X)) if is_exact else class_sample(targets.codes, N_LANDMARKS, rng)
         vectors = describe_all(view, X if is_exact else X.take(chosen))
         mean, scales = _standardise(vectors, view)
         part = cls(view, mean, scales, vectors if is_gaussian else None, np.empty(0), np.empty(0))
@@ -60,23 +62,24 @@ class RidgePart:
         def kernel(some: np.ndarray, others: np.ndarray) -> np.ndarray:
             return (_gaussian(some, others) if is_gaussian else some @ others.T) + INTERCEPT**2
 
-        pilot = _pilot(task.codes[chosen], rng)
+        pilot = _pilot(targets.codes[chosen], rng)
         if not is_gaussian and vectors.shape[1] < len(vectors):
-            penalty = _best_penalty(kernel(vectors[pilot], vectors[pilot]), task.take(chosen[pilot]))
+            penalty = _best_penalty(kernel(vectors[pilot], vectors[pilot]), targets.take(chosen[pilot]))
             rows = vectors if is_exact else np.vstack([part._vectors(block) for block in blocks(X)])
-            solution, held_out = solve_primal(np.insert(rows, 0, INTERCEPT, axis=1), penalty, task)
+            solution, held_out = solve_primal(np.insert(rows, 0, INTERCEPT, axis=1), penalty, targets)
             part = replace(part, coefficients=solution[1:], intercepts=INTERCEPT * solution[0])
             return part, np.tanh(held_out)
 
         gram = kernel(vectors, vectors)
-        penalty = _best_penalty(gram[np.ix_(pilot, pilot)], task.take(chosen[pilot]))
+        penalty = _best_penalty(gram[np.ix_(pilot, pilot)], targets.take(chosen[pilot]))
+        penalty = max(KERNEL_PENALTY_SHARE * penalty, PENALTIES[0])
         if is_exact:
-            duals, held_out = solve_dual(gram, penalty, task)
+            duals, held_out = solve_dual(gram, penalty, targets)
         else:
             root = inverse_root(gram, JITTER)
             kernels = (kernel(part._vectors(block), vectors) for block in blocks(X))
             features = np.vstack([dtrmm(1.0, root.T, k.T, lower=1).T.astype(np.float32) for k in kernels])
-            solution, held_out = solve_primal(features, penalty, task)
+            solution, held_out = solve_primal(features, penalty, targets)
             duals = root @ solution
         coefficients = duals if is_gaussian else vectors.T @ duals.astype(vectors.dtype)
         part = replace(part, coefficients=coefficients, intercepts=INTERCEPT**2 * duals.sum(axis=0))
@@ -121,12 +124,14 @@ def _pilot(codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return rows[class_sample(codes[rows], PILOT_SEQUENCES, rng)]
 
 
-def _best_penalty(kernel: np.ndarray, task: Task) -> float:
+def _best_penalty(kernel: np.ndarray, targets: Targets) -> float:
     """The penalty with the least held-out squared error."""
-    classes, codes = np.unique(task.codes, return_inverse=True)
-    task = Task(codes, task.units, len(classes))
-    targets = task.targets()
-    return min(PENALTIES, key=lambda penalty: np.sum((solve_dual(kernel, penalty, task)[1] - targets) ** 2))
+    classes, codes = np.unique(targets.codes, return_inverse=True)
+    targets = Targets(codes, targets.units, len(classes))
+    one_hot = targets.one_hot()
+    return min(
+        PENALTIES, key=lambda penalty: np.sum((solve_dual(kernel, penalty, targets)[1] - one_hot) ** 2)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,25 +146,29 @@ class ForestPart:
     children: np.ndarray
 
     @classmethod
-    def fit(cls, view: View, X: Sequences, task: Task, rng: np.random.Generator) -> tuple[Self, np.ndarray]:
+    def fit(
+        cls, view: View, X: Sequences, targets: Targets, rng: np.random.Generator
+    ) -> tuple[Self, np.ndarray]:
         """Return the fitted part, and each training sequence's scores from the trees that did not see it."""
-        vectors, by_class = describe_all(view, X), np.argsort(task.codes, kind="stable")
+        vectors, by_class = describe_all(view, X), np.argsort(targets.codes, kind="stable")
         n_blocks = int(np.clip(COLUMN_SHARE * vectors.shape[1] / BLOCK, MIN_BLOCKS, MAX_BLOCKS))
-        votes, trees = np.zeros((len(X), task.n_classes)), []
+        votes, trees = np.zeros((len(X), targets.n_classes)), []
+        # A single unit cannot be held out. Its scores are not used, but the trees need rows.
+        units = targets.units if targets.units.any() else np.arange(len(X))
         for _ in range(int(np.clip(ROUNDS_TIMES_SEQUENCES // len(X), MIN_ROUNDS, MAX_ROUNDS))):
-            folds = rng.permutation(task.units.max() + 1)[task.units] % N_FOLDS
-            for fold in range(min(N_FOLDS, task.units.max() + 1)):
+            folds = rng.permutation(units.max() + 1)[units] % N_FOLDS
+            for fold in range(min(N_FOLDS, units.max() + 1)):
                 rows = by_class[folds[by_class] != fold]
                 if len(rows) > MAX_TREE_SEQUENCES:
                     rows = rows[np.sort(rng.choice(len(rows), MAX_TREE_SEQUENCES, replace=False))]
                 columns, cuts, children = (np.empty(2 * len(rows), kind) for kind in ("i4", "f4", "i4"))
                 seed = int(rng.integers(2**62))
-                size = grow_tree(vectors, task.codes, rows, n_blocks, seed, columns, cuts, children)
+                size = grow_tree(vectors, targets.codes, rows, n_blocks, seed, columns, cuts, children)
                 trees.append((columns[:size], cuts[:size], children[:size]))
                 add_votes(vectors, np.flatnonzero(folds == fold), np.zeros(1, int), *trees[-1], votes)
         roots = np.cumsum([0, *(len(tree[0]) for tree in trees[:-1])])
         columns, cuts, children = map(np.concatenate, zip(*trees, strict=True))
-        return cls(view, task.n_classes, roots, columns, cuts, children), _vote_scores(votes)
+        return cls(view, targets.n_classes, roots, columns, cuts, children), _vote_scores(votes)
 
     def scores(self, X: Sequences) -> np.ndarray:
         """Return a score for each sequence and class."""

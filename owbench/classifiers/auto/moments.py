@@ -1,6 +1,6 @@
 """The view by second moments, which shows how the channels vary together, and when."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -15,12 +15,13 @@ from owbench.classifiers.auto.preparation import (
     ratio_of_spreads,
 )
 from owbench.features.motion import slope_width
+from owbench.kernels.moments import expand_frames
 from owbench.sequences import Sequences
 
 MAX_AXES = 32
 # The numbers of cosines and of filters, and the greatest gap between a filter's taps as a share of the mean
 # length. The two forms differ, so that they make different mistakes.
-PLAIN_SIZES, NORMALISED_SIZES = (7, 16, 1 / 4), (4, 10, 1 / 16)
+PLAIN_SIZES, NORMALISED_SIZES = (7, 16, 1 / 4), (1, 24, 1 / 16)
 # Added to the eigenvalues before the logarithm.
 RIDGE = 0.015
 # The scales and the mean matrix are estimated from at most this many sequences.
@@ -61,8 +62,9 @@ class MomentView:
         view = cls(is_normalised, axes, n_waves, slope_lags, 1.0, filter_lags, filters)
 
         sample = view._prepared(next(blocks(X.take(rng.permutation(len(X))[:N_SAMPLED]))))
-        slopes, responses = view._slopes_and_responses(sample)
-        spreads = responses.std(axis=0)
+        rows = np.hstack(list(view._expanded(sample)))
+        slopes, sizes = rows[n_channels : 2 * n_channels], rows[-n_filters:] ** 2 / 4
+        spreads = np.sqrt(np.mean(sizes**2, axis=1))
         view = replace(
             view,
             slope_factor=ratio_of_spreads(sample.frames, slopes),
@@ -85,28 +87,13 @@ class MomentView:
     def _prepared(self, X: Sequences) -> Sequences:
         return projected(normalised(X) if self.is_normalised else X, self.axes)
 
+    def _expanded(self, X: Sequences) -> Iterator[np.ndarray]:
+        settings = (self.slope_lags, self.slope_factor, self.n_waves, self.filter_lags, self.filters)
+        return (expand_frames(x, *settings) for x in X)
+
     def _moments(self, X: Sequences) -> np.ndarray:
-        slopes, responses = self._slopes_and_responses(X)
-        lengths = X.lengths
-        times = np.arange(len(X.frames)) - np.repeat(X.offsets[:-1], lengths)
-        first_wave = np.cos(np.pi * (times + 0.5) / np.repeat(lengths, lengths))
-        waves = np.polynomial.chebyshev.chebvander(first_wave, self.n_waves - 1)  # cos kx from cos x
-        joined = X.with_frames(np.hstack([X.frames, slopes, waves, 2 * np.sqrt(np.abs(responses))]))
-        return np.array([x.T @ x / len(x) for x in joined]) + RIDGE * np.eye(joined.n_features)
-
-    def _slopes_and_responses(self, X: Sequences) -> tuple[np.ndarray, np.ndarray]:
-        rows = np.arange(len(X.frames))
-        firsts, lasts = np.repeat(X.offsets[:-1], X.lengths), np.repeat(X.offsets[1:] - 1, X.lengths)
-
-        def shifted(lag: int) -> np.ndarray:
-            return X.frames.take((rows + lag).clip(firsts, lasts), axis=0)
-
-        slopes = sum(self.slope_factor * lag * (shifted(lag) - shifted(-lag)) for lag in self.slope_lags)
-        responses = self.filters[1].T @ X.frames.T
-        for lag in np.unique(self.filter_lags):
-            before, _, after = self.filters[:, :, self.filter_lags == lag]
-            responses[self.filter_lags == lag] += (shifted(-lag) @ before + shifted(lag) @ after).T
-        return np.asarray(slopes), responses.T
+        moments = np.array([rows @ rows.T / rows.shape[1] for rows in self._expanded(X)])
+        return moments + RIDGE * np.eye(moments.shape[1])
 
 
 def _map_eigenvalues(matrices: np.ndarray, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

@@ -8,9 +8,9 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 # The prior on the logarithms of the weights. Without evidence, the weights are equal and sum to TOTAL.
-TOTAL, TOTAL_SPREAD, PART_SPREAD = 8.0, 1.0, 1.5
+TOTAL, TOTAL_SPREAD, PART_SPREAD = 8.0, 0.5, 0.8
 # The standard deviations of the prior on the correction, which is centred on no change.
-OFFSET_SPREAD, MIXING_SPREAD = 0.5, 0.3
+OFFSET_SPREAD, MIXING_SPREAD = 0.5, 0.5
 # The correction has a value for each pair of classes, so it is left out beyond this many.
 MAX_CORRECTED_CLASSES = 100
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from sklearn.metrics import log_loss
 from owbench.classifiers import AutoClassifier
 from owbench.classifiers.auto import classifier, models
 from owbench.datasets import load
+from owbench.experiment import load_model
 from owbench.model.archive.file import read_archive, write_archive
 
 
@@ -58,7 +61,7 @@ def test_it_is_saved_without_pickle_or_skops(model, tmp_path):
 
 def test_contributions_show_the_part_that_cannot_see_the_class(model):
     table = model.contributions()
-    assert table.index.tolist() == [*classifier.PARTS, "all"]
+    assert table.index.tolist() == [*classifier.DEFAULT_PARTS, "all"]
     assert table["share"].iloc[:-1].sum() == pytest.approx(1)
     assert table["share"].idxmin() == table["accuracy"].idxmin() == "trend"
     assert table.loc["all", "log_loss"] < table.loc["trend", "log_loss"]
@@ -86,10 +89,56 @@ def test_groups_keep_it_from_trusting_what_it_has_memorised():
     assert grouped.vote_.weights.sum() < naive.vote_.weights.sum() / 2
 
 
-def test_groups_that_are_the_classes_give_a_warning():
+def test_groups_that_are_the_classes_are_set_aside():
     X, y = waves(12)
-    with pytest.warns(UserWarning, match="only one group"):
-        assert AutoClassifier(parts=["moments"]).fit(X, y, groups=y).score(X, y) == 1
+    fitted = AutoClassifier(parts=["moments"]).fit(X, y, groups=y)
+    assert fitted.is_calibrated
+    assert fitted.score(X, y) == 1
+
+
+def test_rounded_copies_do_not_make_it_sure_about_noise():
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    X = rng.normal(size=(40, 20, 3))
+    fitted = AutoClassifier().fit([*X, *X.round(3)], [*y, *y])
+    assert fitted.predict_proba(rng.normal(size=(100, 20, 3))).max(axis=1).mean() < 0.65
+
+
+def test_class_weights_find_a_rare_class():
+    def draw(y):
+        return rng.normal(size=(len(y), 10, 1)) + 0.5 * y[:, None, None]
+
+    rng, y, truth = np.random.default_rng(0), np.arange(300) % 15 == 0, np.arange(400) % 2 == 0
+    X, new = draw(y), draw(truth)
+    plain, balanced = (AutoClassifier(class_weight=weight).fit(X, y) for weight in (None, "balanced"))
+    assert balanced.score(new, truth) > max(plain.score(new, truth) + 0.08, 0.65)
+
+
+def test_the_words_count_a_pattern_wherever_it_occurs():
+    def draw(y):
+        X = 0.2 * rng.normal(size=(len(y), 40, 12))
+        for x, label in zip(X, y, strict=True):
+            rises = np.where(np.arange(12) < 4 + 4 * label, 1, -1)[:, None]
+            x[rng.permutation(40)[:12]] += np.where(rises > 0, np.linspace(0, 3, 12), np.linspace(3, 0, 12))
+        return X.reshape(len(y), -1, 1)
+
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    assert AutoClassifier(parts=["words"]).fit(draw(y[:10]), y[:10]).score(draw(y), y) > 0.95
+
+
+@pytest.mark.parametrize("factor", [1e-4, 1e4])
+def test_the_units_of_whole_numbered_data_change_nothing(factor):
+    X, y = waves(30)
+    X, new = [np.round(2 * x) for x in X], [np.round(2 * x) for x in NEW]
+    expected = AutoClassifier().fit(X, y).predict_proba(new)
+    found = AutoClassifier().fit([factor * x for x in X], y).predict_proba([factor * x for x in new])
+    np.testing.assert_allclose(found, expected, atol=0.01)
+
+
+def test_a_model_saved_by_the_first_release_predicts_as_it_did():
+    stored = Path(__file__).parent / "stored"
+    with np.load(stored / "state_1.npz") as expected:
+        found = load_model(stored / "state_1.skops").predict_proba(expected["X"])
+        np.testing.assert_allclose(found, expected["probabilities"], atol=1e-5)
 
 
 def test_on_noise_it_is_unsure():
@@ -112,9 +161,10 @@ def test_any_shape_works(lengths, n_channels):
     assert np.isfinite(fitted.predict_proba(unusual)).all()
 
 
-def test_constant_sequences_give_the_classes_shares():
-    fitted = AutoClassifier().fit(np.full((40, 6, 2), 0.1), np.arange(40) % 4 == 0)
-    np.testing.assert_allclose(fitted.predict_proba(np.full((1, 6, 2), 0.1)), [[0.75, 0.25]], atol=0.06)
+def test_equal_sequences_give_the_commonest_class():
+    with pytest.warns(UserWarning, match="not calibrated"):
+        fitted = AutoClassifier().fit(np.full((40, 6, 2), 0.1), np.arange(40) % 4 > 0)
+    assert fitted.predict(np.full((1, 6, 2), 0.1)).tolist() == [True]
 
 
 def test_a_class_with_one_sequence_can_be_predicted():

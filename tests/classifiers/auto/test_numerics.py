@@ -10,12 +10,14 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import Ridge
 
 from owbench.classifiers.auto import moments
-from owbench.classifiers.auto.filters import FilterView, _both_forms
-from owbench.classifiers.auto.held_out import Task, solve_dual, solve_primal
+from owbench.classifiers.auto.dictionary import DictionaryView
+from owbench.classifiers.auto.filters import FilterView, both_forms
+from owbench.classifiers.auto.held_out import Targets, solve_dual, solve_primal
 from owbench.classifiers.auto.models import ForestPart
 from owbench.classifiers.auto.preparation import resampled
 from owbench.classifiers.auto.vote import Vote
 from owbench.kernels.convolution import FLAT_ENERGY, N_TAPS
+from owbench.kernels.spikes import running_medians
 from owbench.sequences import Sequences
 
 
@@ -30,14 +32,45 @@ def at(x, times):
 
 @pytest.mark.parametrize("units", [np.arange(20), np.repeat(range(5), [1, 2, 2, 3, 12])])
 def test_held_out_scores_equal_fitting_again(units):
-    X, task = np.random.default_rng(0).normal(size=(20, 5)), Task(np.arange(20) % 3, units, 3)
+    X, targets = np.random.default_rng(0).normal(size=(20, 5)), Targets(np.arange(20) % 3, units, 3)
     expected, ridge = np.empty((20, 3)), Ridge(0.7, fit_intercept=False)
     for unit in set(units):
         out = units == unit
-        expected[out] = ridge.fit(X[~out], task.targets()[~out]).predict(X[out])
-    (duals, by_dual), (primals, by_primal) = solve_dual(X @ X.T, 0.7, task), solve_primal(X, 0.7, task)
+        expected[out] = ridge.fit(X[~out], targets.one_hot()[~out]).predict(X[out])
+    (duals, by_dual), (primals, by_primal) = solve_dual(X @ X.T, 0.7, targets), solve_primal(X, 0.7, targets)
     np.testing.assert_allclose([by_dual, by_primal], [expected] * 2, atol=1e-10)
-    np.testing.assert_allclose([X.T @ duals, primals], [ridge.fit(X, task.targets()).coef_.T] * 2)
+    np.testing.assert_allclose([X.T @ duals, primals], [ridge.fit(X, targets.one_hot()).coef_.T] * 2)
+
+
+def windows_of(view, bank, x):
+    n_signals, dilation, width, stride = view.layout[bank]
+    times = np.arange((len(x) - 1) % stride // 2, len(x), stride)
+    signals = np.sum(x[:, view.channels[bank]] * view.gains[bank], axis=2)[:, :n_signals]
+    taps = times[:, None] + (np.arange(N_TAPS) - N_TAPS // 2) * dilation
+    return times, at(signals, taps[..., None] + np.arange(width) - width // 2).mean(axis=2)
+
+
+@pytest.mark.parametrize("is_correlation", [True, False])
+@pytest.mark.parametrize("length", [1, 13, 150])
+def test_word_counts_equal_the_formula(is_correlation, length):
+    view = DictionaryView.learn(random_sequences([290, 310, 300]), is_correlation, np.random.default_rng(0))
+    X = random_sequences([length])
+    for bank, found in enumerate(view.describe(X).reshape(-1, 256)):
+        windows = windows_of(view, bank, both_forms(X))[1]
+        values = np.einsum("tks,skf->tf", windows, view.weights[bank, : windows.shape[2]])
+        if is_correlation:
+            values /= np.sqrt(N_TAPS * windows.var(axis=1).sum(axis=1) + FLAT_ENERGY)[:, None]
+        words = (values > view.thresholds[bank]) @ 2 ** np.arange(8)
+        np.testing.assert_allclose(found**2, np.bincount(words, minlength=256) / len(words), atol=1e-6)
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(st.lists(st.integers(1, 12), min_size=1, max_size=3))
+def test_running_medians_equal_numpys(lengths):
+    X = random_sequences(lengths)
+    running_medians(X.frames, X.offsets, found := np.empty_like(X.frames))
+    rows = [(x, max(min(t - 2, len(x) - 5), 0) + np.arange(5)) for x in X for t in range(len(x))]
+    np.testing.assert_array_equal(found, [np.median(x[five % len(x)], axis=0) for x, five in rows])
 
 
 @pytest.mark.parametrize("is_correlation", [True, False])
@@ -45,13 +78,10 @@ def test_held_out_scores_equal_fitting_again(units):
 def test_pooled_responses_equal_the_formula(is_correlation, length):
     view = FilterView.learn(random_sequences([90, 110, 100]), is_correlation, np.random.default_rng(0))
     X = random_sequences([length])
-    found, x = view.describe(X).reshape(6, *view.slopes.shape), _both_forms(X)
+    found, x = view.describe(X).reshape(6, *view.slopes.shape), both_forms(X)
     for bank in range(0, len(view.layout), 7):
-        n_signals, dilation, width, stride = view.layout[bank]
-        times = np.arange((length - 1) % stride // 2, length, stride)
-        signals = np.sum(x[:, view.channels[bank]] * view.gains[bank], axis=2)[:, :n_signals]
-        taps = times[:, None] + (np.arange(N_TAPS) - N_TAPS // 2) * dilation
-        windows = at(signals, taps[..., None] + np.arange(width) - width // 2).mean(axis=2)
+        times, windows = windows_of(view, bank, x)
+        n_signals = windows.shape[2]
         weights = np.moveaxis(view.weights[bank], -1, 1).reshape(view.slopes.shape[1], -1, N_TAPS)
         values = np.einsum("tks,fsk->tf", windows, weights[:, :n_signals])
         if is_correlation:
@@ -108,7 +138,7 @@ def test_the_forest_is_as_good_as_extra_trees_and_its_held_out_scores_are_honest
     X = rng.normal(size=(900, 70))
     y = (X[:, 3] + 0.5 * rng.normal(size=900) > 0) + 2 * (X[:, 40] > 0)
     train, test = Sequences.pack(X[:300, None]), Sequences.pack(X[300:, None])
-    part, held_out = ForestPart.fit(FirstFrame(), train, Task.of(y[:300], None), rng)
+    part, held_out = ForestPart.fit(FirstFrame(), train, Targets(y[:300], np.arange(300), 4), rng)
     accuracy = np.mean(part.scores(test).argmax(axis=1) == y[300:])
     peer = ExtraTreesClassifier(50, max_features=None, random_state=0).fit(X[:300], y[:300])
     assert accuracy > peer.score(X[300:], y[300:]) - 0.04
