@@ -16,7 +16,7 @@ import numpy as np
 
 from owbench.cli import main as owbench
 from owbench.experiment import read_results
-from owbench.experiment.storage.identity import digest
+from owbench.experiment.identity import digest
 from owbench.results.records import Records
 from owbench.tracking.sync import Tracker
 

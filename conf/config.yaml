@@ -1,16 +1,16 @@
 # The options of each group, and their parameters, come from the registry: see `owbench list`.
-# The other keys are declared in owbench/experiment/config/schema.py.
+# The other keys are declared in owbench/config/settings.py.
 defaults:
-  - owbench_settings
   - _self_
   - dataset: japanese_vowels
   - features: auto
-  - reducer: owda
+  - reducer: default # owda, or none for a classifier that takes whole sequences and no distance
   - distance: opw
   - encoder: rank_pooling
   - classifier: knn
   - split: auto
   - metric: none
+  - perturbation: none
   - experiment: null
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none

@@ -2,10 +2,15 @@
 
 import errno
 import os
+import re
 import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 PARTIAL = ".partial"
+PARTIAL_NAME = re.compile(r"\.[0-9a-f]{32}\.partial")
+PROBE_BYTES = 4096
 _MAKE_ROOM = "Free some space (`owbench cache clear` may help), or give another output_dir."
 _ALLOW_WRITING = "Make the folder writable, or give another output_dir."
 REMEDIES = {
@@ -20,16 +25,38 @@ REMEDIES = {
 
 def write_whole(path: Path, *chunks: bytes, durable: bool = True) -> None:
     """Write under another name, then rename. `durable` also guards against a power cut."""
-    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+    with drafted(path.parent, chunks, durable) as draft:
+        draft.replace(path)
+
+
+@contextmanager
+def drafted(folder: Path, chunks: Iterable[bytes], durable: bool = True) -> Iterator[Path]:
+    """Yield a whole file under a hidden name. It is removed unless the block renames it."""
+    draft = folder / f".{uuid.uuid4().hex}{PARTIAL}"
     try:
-        with partial.open("wb") as file:
+        with draft.open("wb") as file:
             file.writelines(chunks)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        partial.replace(path)
+        yield draft
+    except OSError as error:
+        error.filename = error.filename or str(draft)
+        raise
     finally:
-        partial.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
+
+
+def check_writable(folder: Path, key: str) -> None:
+    """Create a folder, and raise unless a small file can be written in it. `key` would choose another."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise ValueError(
+            f"Cannot make the folder {folder}: a file is in its place. Give another {key}."
+        ) from None
+    with drafted(folder, [bytes(PROBE_BYTES)], durable=False):
+        pass
 
 
 def explain(error: OSError) -> str:

@@ -50,6 +50,8 @@ class Component:
         The optional extras of owbench that it needs, such as "torch" or "aeon,torch".
     adapter : type or None, default=None
         The class from `owbench.adapters` that wraps it, if it comes from aeon, sktime or tslearn.
+    module : str, default=""
+        The module that registered it.
 
     Examples
     --------
@@ -69,6 +71,7 @@ class Component:
     uses: str | None = "auto"
     extra: str | None = None
     adapter: type | None = None
+    module: str = ""
 
     def __post_init__(self) -> None:
         takes, uses = _inferred(self)
@@ -83,7 +86,7 @@ class Component:
 
     @cached_property
     def _signature_defaults(self) -> dict[str, Any]:
-        return parameters_of(self.factory)  # each job asks for it more than a hundred times
+        return parameters_of(self.factory)
 
     @property
     def missing_extras(self) -> list[str]:
@@ -152,16 +155,21 @@ def register(
     _check_kind(kind)
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise ValueError(f"A component's name takes lower-case letters, digits and _; got {name!r}.")
-    file = inspect.currentframe().f_back.f_code.co_filename  # type: ignore[union-attr]
+    caller = sys._getframe(1)
+    file, module = caller.f_code.co_filename, caller.f_globals.get("__name__", "__main__")
 
     def add(factory: Factory) -> Factory:
         own = parameters_of(factory)
         declared = {key: variant[key] for key in _DECLARATIONS if key in variant and key not in own}
         arguments = {key: value for key, value in variant.items() if key not in declared}
         first_line = (factory.__doc__ or "").strip().partition("\n")[0]
-        component = Component(kind, name, factory, arguments, summary or first_line, file, **declared)
-        # Keyed by origin: loading one file again replaces its registration.
-        _registered.setdefault((kind, name), {})[file, factory.__qualname__] = component
+        component = Component(
+            kind, name, factory, arguments, summary or first_line, file, module=module, **declared
+        )
+        # Loading a file again replaces its registration, and so does any later cell of a notebook.
+        is_cell = module == "__main__" or file.startswith("<")
+        origin = ("__main__", "") if is_cell else (file, factory.__qualname__)
+        _registered.setdefault((kind, name), {})[origin] = component
         return factory
 
     return add

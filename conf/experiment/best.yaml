@@ -2,6 +2,7 @@
 # For any data set: AutoClassifier, with the features and the reducer to `dim` dimensions chosen by cross-validation.
 defaults:
   - override /classifier: auto
+  - override /reducer: owda # where the search starts
 
 tune: best
 tuning:

@@ -1,4 +1,4 @@
-"""The `owbench` command. Only this package imports Hydra."""
+"""The `owbench` command."""
 
 import importlib
 import os
@@ -75,5 +75,10 @@ def _describe(error: Exception, argv: list[str]) -> str:
         return str(error)
     from owbench.cli.disk import describe_os_error
 
-    is_sweep = not argv or argv[0] not in COMMANDS
-    return describe_os_error(error, "output_dir" if is_sweep else DESTINATION_KEYS.get(argv[0]))
+    if argv and argv[0] in COMMANDS:
+        return describe_os_error(error, DESTINATION_KEYS.get(argv[0]))
+    folders = (
+        text.partition("=") for text in argv if text.startswith(("hydra.run.dir=", "hydra.sweep.dir="))
+    )
+    keys = [key for key, _, folder in folders if folder in str(error.filename)]
+    return describe_os_error(error, keys[0] if keys else "output_dir")

@@ -6,22 +6,7 @@ from typing import Any
 
 
 class Parser(argparse.ArgumentParser):
-    """The argument parser of a subcommand.
-
-    Parameters
-    ----------
-    command : str
-        The subcommand's name.
-    description : str or None
-        The text for ``--help``.
-
-    Examples
-    --------
-    >>> parser = Parser("ui", None)
-    >>> parser.add_key("port", type=int)
-    >>> parser.parse(["port=8000"]).port
-    8000
-    """
+    """The argument parser of a subcommand. `description` is the text for ``--help``."""
 
     def __init__(self, command: str, description: str | None) -> None:
         super().__init__(prog=f"owbench {command}", description=description, allow_abbrev=False)

@@ -5,26 +5,31 @@ import re
 from pathlib import Path
 
 from owbench import registry
-from owbench.cli.config.sources import CONF
+from owbench.config.choices import INNER_DISTANCE, REQUIRED, holds_distance, parameters, plain
+from owbench.config.settings import documented_keys
+from owbench.config.sources import CONF
 from owbench.discovery import is_built_in
-from owbench.experiment.config.options import INNER_DISTANCE, REQUIRED, holds_distance, parameters, plain
-from owbench.experiment.config.schema import documented_keys
 from owbench.registry import Component
 
 GROUPS = {
     "dataset": "The data. By default `japanese_vowels`.",
     "features": "Steps applied to the frames, joined by `+`. By default `auto`, the data set's own recipe.",
-    "reducer": "The projection of each frame, to `dim` dimensions. By default `owda`.",
+    "reducer": "The projection of each frame, to `dim` dimensions. By default `owda`, "
+    "or `none` for a classifier that takes whole sequences and no distance.",
     "distance": "For a classifier that compares sequences. By default `opw`.",
     "encoder": "Makes a vector of each sequence, for any other classifier. By default `rank_pooling`.",
     "classifier": "By default `knn`.",
     "split": "By default `auto`.",
     "metric": "Plugins' metrics, joined by `+`, beside the built-in ones. By default `none`.",
+    "perturbation": "Changes the test sequences, by its `level`. By default `none`.",
+    "reader": "Readers of further file formats, chosen by a file's ending or by `dataset.format`.",
 }
 
 
 def defaults(component: Component) -> dict[str, str]:
     """Give the default of each of a component's keys, as it is written on the command line."""
+    if component.kind == "reader":
+        return {}
     texts = {key: spelled(default) for key, default in parameters(component).items()}
     return texts | {"distance": INNER_DISTANCE} if holds_distance(component) else texts
 

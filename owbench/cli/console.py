@@ -2,7 +2,9 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -16,21 +18,17 @@ def warn(text: object) -> None:
     print(f"Warning: {text}", file=sys.stderr, flush=True)
 
 
+@contextmanager
+def printing_warnings() -> Iterator[None]:
+    """Print the block's warnings as plain sentences."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", UserWarning)
+        warnings.showwarning = lambda message, *place, **options: warn(message)
+        yield
+
+
 def columns(rows: Sequence[Sequence[str]], right_from: int | None = None, right_to: int | None = None) -> str:
-    """Align rows of text in columns.
-
-    Parameters
-    ----------
-    rows : sequence of sequence of str
-        The cells.
-    right_from, right_to : int, optional
-        The slice of the columns that are aligned to the right. By default none is.
-
-    Returns
-    -------
-    str
-        The lines.
-    """
+    """Align rows of text in columns. Those in the slice ``right_from:right_to`` are aligned to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     right = range(len(widths))[right_from:right_to] if right_from is not None else ()
     lines = [

@@ -7,9 +7,8 @@ from typing import Any
 
 import yaml
 
-from owbench.experiment.config.options import flatten
 from owbench.report.grouping import RECIPE_KEY, Grouping, channel_settings, grouped
-from owbench.results.result import Method, Result
+from owbench.results.result import Method, Result, flatten
 from owbench.words import suggest
 
 PARTS = ("features", "reducer", "dim", "distance", "encoder", "classifier")

@@ -2,19 +2,19 @@
 
 import json
 import os
-import shutil
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
-from owbench.files import write_whole
-from owbench.results.result import REUSED, Failure, Result
+from owbench.files import PARTIAL_NAME, drafted, write_whole
+from owbench.results.result import REUSED, Failure, Record, Result
 
 RUNS, FAILURES = "runs", "failures"
+MODEL_FILE, TRACEBACK_FILE = "model.skops", "traceback.txt"
 RECORD_FILES = {RUNS: "result.json", FAILURES: "failure.json"}
 # Followed by a store's key. The first says that the store has had the record in all of its experiments.
 # The second lists the experiments in which the store has had it, or the record that it replaced.
@@ -37,6 +37,12 @@ class Records:
     def folder(self, key: str) -> Path:
         return self.root / RUNS / key
 
+    def failure_folder(self, key: str) -> Path:
+        return self.root / FAILURES / key
+
+    def has_result(self, key: str) -> bool:
+        return _record_file(self.folder(key)).exists()
+
     def read(self, folder: Path) -> Result | Failure | None:
         """Return a folder's record, or None if it has none or a damaged one."""
         kind = Result if folder.parent.name == RUNS else Failure
@@ -44,33 +50,47 @@ class Records:
             return kind.read(_record_file(folder))
         return None
 
-    def save(self, key: str, record: Result | Failure, files: dict[str, bytes]) -> Path:
-        """Replace a key's record. A result removes its failure; a failure leaves an older result."""
-        failure = self.root / FAILURES / key
-        folder = self.folder(key) if isinstance(record, Result) else failure
+    def save(self, key: str, record: Record, files: dict[str, bytes]) -> Record:
+        """Replace a key's record and these files, and return the record as it is stored.
+
+        Nothing is replaced until all of it is written. Other files stay, such as an earlier model. A result
+        removes its failure, and a failure leaves an older result.
+        """
+        folder = self.folder(key) if isinstance(record, Result) else self.failure_folder(key)
         if earlier := self.read(folder):
             # The new record replaces the earlier one in its other experiments, wherever that is still shown.
             for store, names in self._receipts(folder, earlier).items():
                 files = files | {f"{PARTIAL_RECEIPT}{store}": _as_json(names - set(record.experiments))}
             record = replace(record, experiments=sorted({*earlier.experiments, *record.experiments}))
-        for old in {failure, folder}:
-            _record_file(old).unlink(missing_ok=True)
-            if old.exists():
-                shutil.rmtree(old)
-        folder.mkdir(parents=True)
-        for name, content in files.items():
-            write_whole(folder / name, content)
-        write_whole(_record_file(folder), record.to_json().encode())
-        return folder
+        folder.mkdir(parents=True, exist_ok=True)
+        stale = _own_hidden_files(folder)
+        files = files | {_record_file(folder).name: record.to_json().encode()}
+        with ExitStack() as stack:
+            drafts = {
+                name: stack.enter_context(drafted(folder, [content])) for name, content in files.items()
+            }
+            for file in stale:
+                file.unlink(missing_ok=True)
+            for name, draft in drafts.items():
+                draft.replace(folder / name)
+        if not isinstance(record, Result):
+            return record
+        if (failure := self.failure_folder(key)).is_dir():
+            for file in [_record_file(failure), failure / TRACEBACK_FILE, *_own_hidden_files(failure)]:
+                file.unlink(missing_ok=True)
+            with suppress(OSError):  # it holds a file of the user's
+                failure.rmdir()
+        return replace(record, folder=folder)
 
-    def reuse(self, key: str, result: Result, experiment: str) -> None:
+    def reuse(self, key: str, result: Result, experiment: str) -> Result:
         """Note that a finished run was asked for again, perhaps for another MLflow experiment."""
         write_whole(self.folder(key) / REUSED, repr(time.time()).encode(), durable=False)
         if experiment not in result.experiments:
             for store, names in self._receipts(self.folder(key), result).items():
                 self.mark_logged(self.folder(key), store, names, is_complete=False)
-            wider = replace(result, experiments=[*result.experiments, experiment])
-            write_whole(_record_file(self.folder(key)), wider.to_json().encode())
+            result = replace(result, experiments=[*result.experiments, experiment])
+            write_whole(_record_file(self.folder(key)), result.to_json().encode())
+        return result
 
     def folders(self, unlogged_in: str | None = None) -> Iterator[Path]:
         """Yield the folders of all records, or of those without a receipt from the store with that key."""
@@ -107,6 +127,14 @@ class Records:
             file for file in sorted(folder.iterdir()) if file.is_file() and not file.name.startswith(".")
         ]
         return [file for file in files if file != _record_file(folder)]
+
+
+def _own_hidden_files(folder: Path) -> list[Path]:
+    """Find a record's receipts, and the drafts that a killed command left."""
+    marks = (RECEIPT, PARTIAL_RECEIPT, REUSED)
+    return [
+        file for file in folder.iterdir() if file.name.startswith(marks) or PARTIAL_NAME.fullmatch(file.name)
+    ]
 
 
 def _as_json(names: set[str]) -> bytes:

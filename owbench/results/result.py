@@ -237,6 +237,12 @@ class Result:
         Whether the classes differ so much in size that balanced accuracy should lead.
     trained_on : str
         What the saved model was fitted on, if there is one.
+    n_sequences : int
+        The size of the whole data set.
+    lower_is_better : list of str
+        Those of the metrics that are losses.
+    format_version : int
+        The format in which the record was written.
 
     Examples
     --------
@@ -277,6 +283,9 @@ class Result:
     commonest: dict[str, float] = field(default_factory=dict)
     is_uneven: bool = False
     trained_on: str = ""
+    n_sequences: int = 0
+    lower_is_better: list[str] = field(default_factory=list)
+    format_version: int = FORMAT_VERSION
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -462,7 +471,7 @@ def _read_fields(path: str | Path, predictions: bool = True) -> dict[str, Any]:
         is_newer = fields["format_version"] > FORMAT_VERSION
     except (ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{path} is damaged, or is not owbench's: {error}") from None
-    version = fields.pop("format_version")
+    version = fields["format_version"]
     if is_newer:
         raise ValueError(
             f"{path} has format {version}; this owbench reads {FORMAT_VERSION}. Upgrade owbench."

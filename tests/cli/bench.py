@@ -66,14 +66,9 @@ def tiny_table(n_sequences=24, seed=0):
     return rows
 
 
-class Blank:
-    """Stands in for a figure, since drawing is most of a tiny job's time."""
-
-    def __init__(self, *data):
-        pass
-
-    def savefig(self, file, format):
-        file.write(b"blank")
+def blank(*data):
+    """Stands in for a picture, since drawing is most of a tiny job's time."""
+    return b"blank"
 
 
 class NoTracker:

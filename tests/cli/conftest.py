@@ -3,15 +3,11 @@
 import copy
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
 from owbench import discovery, registry
-from owbench.cli.config.sources import Loader
-from tests.cli.bench import Bench, Blank, NoTracker, tiny_table
-
-_compositions = {}
+from tests.cli.bench import Bench, NoTracker, blank, tiny_table
 
 
 @pytest.fixture(scope="session")
@@ -44,22 +40,6 @@ def own_registry(monkeypatch):
     sys.modules.update(earlier)
 
 
-def share_compositions(monkeypatch):
-    """Hydra takes a tenth of a second to compose. Tests without YAML files of their own share the results."""
-    compose = Loader.load_configuration
-
-    def shared(self, config_name, overrides, *arguments):
-        is_own = any(source.provider == "user" for source in self.get_sources())
-        if is_own or any("hydra" in override for override in overrides):
-            return compose(self, config_name, overrides, *arguments)
-        if (key := (config_name, *overrides)) not in _compositions:
-            _compositions[key] = compose(self, config_name, overrides, *arguments)
-        _compositions[key].hydra.runtime.cwd = str(Path.cwd())
-        return _compositions[key]
-
-    monkeypatch.setattr(Loader, "load_configuration", shared)
-
-
 @pytest.fixture
 def real_figures():
     """Has `bench` draw the runs' pictures."""
@@ -67,10 +47,9 @@ def real_figures():
 
 @pytest.fixture
 def bench(tmp_path, monkeypatch, capsys, own_registry, request):
-    share_compositions(monkeypatch)
     if "real_figures" not in request.fixturenames:
-        monkeypatch.setattr("owbench.plots.plot_confusion", Blank)
-        monkeypatch.setattr("owbench.plots.plot_trajectories", Blank)
+        monkeypatch.setattr("owbench.plots.png.confusion_png", blank)
+        monkeypatch.setattr("owbench.plots.png.trajectories_png", blank)
     monkeypatch.chdir(tmp_path)
     bench = Bench(tmp_path, capsys)
     bench.outputs.mkdir()
@@ -83,7 +62,7 @@ def bench(tmp_path, monkeypatch, capsys, own_registry, request):
 @pytest.fixture
 def untracked(monkeypatch):
     """Keeps `bench` from logging to MLflow, which is most of a tiny job's time."""
-    monkeypatch.setattr("owbench.cli.sweep.outputs.Tracker", NoTracker)
+    monkeypatch.setattr("owbench.tracking.sync.Tracker", NoTracker)
 
 
 @pytest.fixture

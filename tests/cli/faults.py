@@ -15,7 +15,7 @@ from pathlib import Path
 FILE_EVENTS = ("os.rename", "os.mkdir", "os.remove", "shutil.copyfile", "shutil.rmtree")
 
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["owbench.cli.sweep.session", "tests.cli.warm"])
+_context.set_forkserver_preload(["owbench.cli.sweep", "tests.cli.warm"])
 
 
 def start(folder, line, fault=None, moment=0):

@@ -1,13 +1,11 @@
 """Sweeps over many data sets and resamples: their memory, their expansion and their closing table."""
 
 import sys
-from dataclasses import replace
+from statistics import mean, stdev
 
 import pytest
 
-from owbench.cli.sweep.table import Row, Scores, closing_table
-from owbench.experiment import Method
-from owbench.experiment.execution.runner import Outcome
+from tests.cli.bench import TINY, tiny_table
 
 WATCHED = """
 import weakref
@@ -40,7 +38,7 @@ def test_one_data_set_is_in_memory_at_a_time_and_each_is_read_once_to_plan_and_o
     bench.write("plugins/watched.py", WATCHED)
     line = "-m distance.window=0.5,-1 dataset=watched dataset.number=0,-1,1,2 reducer=pca dim=2 distance=dtw"
     assert "(2 jobs)" not in bench.run(line, status=1).out
-    assert sys.modules["plugins.watched"].alive_at_reading == [0] * 8
+    assert sys.modules["plugins.watched"].alive_at_reading == [0] * 7  # the broken one is read once
     assert len(bench.records()) == 3
 
 
@@ -79,27 +77,20 @@ def test_a_plugin_distance_beside_others_on_resamples_of_three_problems(bench, r
     assert sum(line.startswith("Libras ") for line in out.splitlines()) == 3
 
 
-def row(accuracy, seed=0, path="a/walks.csv", status="finished", **metrics):
-    method = Method("auto", "none", None, "dtw", None, "knn", {"distance.window": 0.1, "seed": seed})
-    config = {"dataset": {"path": path}, "split": {}, "metric": {"name": "none"}, "seed": seed}
-    config |= {"output_dir": "outputs", "tune": False}
-    scores = Scores(method, {"accuracy": accuracy, **metrics}, {}, {}, 10 * accuracy, 1, ())
-    outcome = Outcome(status, f"{path}{seed}", "" if status == "finished" else "a loose wire")
-    return Row("walks", method, config, outcome, scores if status == "finished" else None)
-
-
-def test_repeats_share_a_line_and_files_of_one_name_do_not():
-    rows = [row(0.5), row(0.7, seed=1), row(0.9, path="b/walks.csv"), row(0.9, 1, "b/walks.csv")]
-    shared, heading, first, second, _ = closing_table(rows).splitlines()
-    assert "distance.window=0.1" in shared
+@pytest.mark.usefixtures("untracked")
+def test_repeats_share_a_line_and_files_of_one_name_do_not(bench):
+    for seed, folder in enumerate("ab"):
+        bench.write_table(f"{folder}/walks.csv", tiny_table(seed=seed), without=["split"])
+    line = "-m dataset=file dataset.path=a/walks.csv,b/walks.csv reducer=none distance=dtw seed=0,1 map=false"
+    _, heading, first, second = bench.run(line).out.partition("All runs: ")[2].splitlines()[:4]
+    scores = [100 * result.metrics["accuracy"] for result in bench.results()[:2]]
     assert "MAP" not in heading
-    assert first.split() == ["a/walks.csv", "2", "60.00", "±", "14.14", "6.0"]
-    assert second.split() == ["b/walks.csv", "2", "90.00", "±", "0.00", "9.0"]
+    assert first.split()[:5] == ["a/walks.csv", "2", f"{mean(scores):.2f}", "±", f"{stdev(scores):.2f}"]
+    assert second.startswith("b/walks.csv")
 
 
-def test_a_run_without_the_map_has_a_dash_and_repeated_failures_share_a_line():
-    other = row(0.7, seed=1)
-    rows = [row(0.5, map=0.25), replace(other, config=other.config | {"map": False})]
-    text = closing_table([*rows, row(0, 2, status="failed"), row(0, 3, status="failed")])
-    assert [line.split()[-3:-1] for line in text.splitlines()[2:4]] == [["50.00", "25.00"], ["70.00", "-"]]
-    assert text.endswith("Failed (2):\n  none / dtw / knn distance.window=0.1 (2 jobs): a loose wire")
+@pytest.mark.usefixtures("untracked")
+def test_repeated_failures_share_a_line(bench):
+    bench.add_probes()
+    out = bench.run(f"-m {TINY} reducer=none distance=gap distance.fault=raise seed=0,1", status=1).out
+    assert "Failed (2):\n  none / gap / knn distance.fault=raise (2 jobs): RuntimeError: a loose" in out

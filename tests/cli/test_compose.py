@@ -1,8 +1,6 @@
 import pytest
 
 from owbench.cli.catalogue import presets
-from owbench.cli.config.request import read_request
-from owbench.cli.config.sources import Loader
 from owbench.distances import DTW
 
 pytestmark = pytest.mark.usefixtures("untracked")
@@ -28,8 +26,10 @@ def test_hydras_sweep_grammar(bench):
 
 @pytest.mark.parametrize("name", presets())
 def test_each_preset_composes_without_the_flag(bench, name):
-    expected = {"opw": 10, "owda": 70, "covariance": 8}.get(name.partition("_")[0], 1)
-    assert len(read_request(Loader([], None, []), [f"experiment={name}"]).jobs) == expected
+    expected = {"opw": 10, "owda": 70, "covariance": 8, "compare": 6, "robustness": 40}.get(
+        name.partition("_")[0], 1
+    )
+    assert len(bench.configs(f"experiment={name}")) == expected
 
 
 def test_the_command_line_narrows_a_preset(bench):

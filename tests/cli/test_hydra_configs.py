@@ -4,7 +4,7 @@ import pytest
 import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
-from owbench.cli.overrides import read_axis, read_override
+from owbench.config.overrides import read_axis
 from tests.cli.bench import QUICK, TINY
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("untracked")]
@@ -31,7 +31,9 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("untracked")]
 def test_paths_and_names_are_taken_as_typed(key, text, values):
     axis = read_axis(OverridesParser.create(), f"{key}={text}")
     assert axis.values == (values or [text])
-    assert [read_override(override).values[0] for override in axis.overrides] == axis.values
+    assert [
+        OverridesParser.create().parse_override(one.argument).value() for one in axis.split()
+    ] == axis.values
 
 
 def test_a_unc_path_reaches_the_config(bench):
@@ -89,7 +91,7 @@ def test_the_search_path_adds_presets_and_options(bench):
     path = f"hydra.searchpath=[file://{bench.folder}/shared]"
     (config,) = bench.configs(f"{path} experiment=team distance=loose reducer.distance=loose")
     assert (config["dim"], config["distance"]["sigma"], config["reducer"]["distance"]["sigma"]) == (3, 4, 4)
-    assert "does not exist" in bench.error("hydra.searchpath=[file:///no/such/folder]")
+    assert "is not available" in bench.run("--cfg job hydra.searchpath=[file:///no/such/folder]").err
 
 
 def test_a_yaml_option_as_the_reducers_distance(bench):

@@ -4,12 +4,12 @@ import sqlalchemy.orm
 from hydra.core.plugins import Plugins
 from mlflow.store.tracking import sqlalchemy_store  # noqa: F401
 
-from owbench import plots
 from owbench.discovery import import_built_ins
 from owbench.io import dispatch  # noqa: F401
-from tests.cli.bench import Blank
+from owbench.plots import png
+from tests.cli.bench import blank
 
 import_built_ins()
 Plugins.instance()
 sqlalchemy.orm.configure_mappers()
-plots.plot_confusion = plots.plot_trajectories = Blank
+png.confusion_png = png.trajectories_png = blank

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from owbench.datasets import Dataset
-from owbench.experiment import load_model
-from owbench.experiment.search import best
+from owbench.experiment import best, load_model
 from tests.cli.bench import TINY, tiny_table
 
 pytestmark = pytest.mark.slow
@@ -64,7 +63,7 @@ def test_folds_of_long_sequences_are_thinned_and_keep_every_class():
     y = (np.arange(1000) < 10).astype(int)
     folds = [(np.flatnonzero(np.arange(1000) % 5 != k), np.arange(k, 1000, 5)) for k in range(5)]
     validation = SimpleNamespace(
-        data=Dataset([np.zeros((1000, 1))] * 1000, y), config={"seed": 0}, folds=folds
+        data=Dataset([np.zeros((1000, 1))] * 1000, y), config=SimpleNamespace(seed=0), folds=folds
     )
     best._thin_folds(validation)
     assert [tuple(map(len, sides)) for sides in validation.folds] == [(25, 25)]

@@ -5,8 +5,8 @@ import time
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
-from owbench.experiment.storage import clock
-from owbench.experiment.storage.cache import StageCache
+from owbench.experiment import cache as caching
+from owbench.experiment.cache import SUFFIX, StageCache
 
 
 def fail():
@@ -16,17 +16,18 @@ def fail():
 def test_the_least_recently_used_entries_go_first(tmp_path):
     for age, key in enumerate("abc"):
         StageCache(tmp_path, 3500, "first").get(key, lambda: bytes(1000))
-        os.utime(tmp_path / key, (age, age))
+        os.utime(tmp_path / f"{key}{SUFFIX}", (age, age))
     cache = StageCache(tmp_path, 3500, "second")
     assert cache.get("a", fail) == bytes(1000)
     cache.get("d", lambda: bytes(1000))
     cache.get("too large", lambda: bytes(4000))
-    assert sorted(path.name for path, _ in cache.entries()) == ["a", "c", "d"]
+    assert sorted(path.stem for path, _ in cache.entries()) == ["a", "c", "d"]
 
 
 def test_one_changed_byte_is_noticed(tmp_path):
     StageCache(tmp_path, 1e6, "first").get("key", lambda: b"value")
-    (tmp_path / "key").write_bytes((tmp_path / "key").read_bytes().replace(b"value", b"vague"))
+    file = tmp_path / f"key{SUFFIX}"
+    file.write_bytes(file.read_bytes().replace(b"value", b"vague"))
     assert StageCache(tmp_path, 1e6, "second").get("key", lambda: b"fresh") == b"fresh"
 
 
@@ -64,8 +65,8 @@ def test_compiling_is_not_counted_as_work(monkeypatch):
     now = [0.0]
     monkeypatch.setattr(time, "perf_counter", lambda: now[0])
     monkeypatch.setattr(event, "timer", lambda: now[0])
-    monkeypatch.setattr(clock._compiling, "_duration", 0.0, raising=False)
+    monkeypatch.setattr(caching._compiling, "_duration", 0.0, raising=False)
     with global_compiler_lock:
         now[0] += 5
     now[0] += 2
-    assert clock.work_seconds() == 2
+    assert caching.work_seconds() == 2

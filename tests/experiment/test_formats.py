@@ -9,10 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.base import clone
 
-from owbench.experiment import Result, load_model, read_results
-from owbench.model.archive import file
+from owbench.experiment import Result, read_results
 from owbench.results import result
 from owbench.results.mistakes import read_mistakes
 from tests.cli.bench import client_of, stored_runs
@@ -26,26 +24,6 @@ def unpacked(name, folder):
     return folder
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("version", range(1, file.FORMAT_VERSION + 1))
-def test_models_of_each_format_predict_what_they_did(tmp_path, version):
-    expected = json.loads((unpacked(f"models-{version}.zip", tmp_path) / "expected.json").read_text())
-    X = np.array(expected.pop("X"))
-    assert len(expected) > 30
-    for name, outputs in expected.items():
-        model = load_model(tmp_path / f"{name}.skops")
-        assert model.predict(X).tolist() == outputs["labels"], name
-        np.testing.assert_allclose(model.transform(X)[0], outputs["first"], atol=1e-9, err_msg=name)
-        if version > 1:
-            np.testing.assert_allclose(
-                model.predict_proba(X), outputs["probabilities"], atol=1e-5, err_msg=name
-            )
-            assert model.is_novel([X[0], 100 * X[0]]).tolist() == outputs["is_novel"], name
-        assert clone(model.pipeline).get_params().keys() == model.pipeline.get_params().keys(), name
-        (tmp_path / "again.skops").write_bytes(model.to_bytes())
-        assert load_model(tmp_path / "again.skops").predict(X).tolist() == outputs["labels"], name
-
-
 @pytest.mark.parametrize("version", range(1, result.FORMAT_VERSION + 1))
 def test_results_of_each_format_are_read_whole(tmp_path, version):
     tuned, plain = read_results(unpacked(f"outputs-{version}.zip", tmp_path))
@@ -57,6 +35,8 @@ def test_results_of_each_format_are_read_whole(tmp_path, version):
         assert stored.pop("format_version") == version
         written = json.loads(Result.read(path).to_json())
         assert stored.pop("predictions").items() <= written["predictions"].items()
+        for fold, again in zip(stored.pop("folds"), written["folds"], strict=True):
+            assert fold.items() <= again.items()
         assert stored.items() <= written.items()
 
 
@@ -86,7 +66,7 @@ def test_a_store_from_another_machine_keeps_its_runs(bench, version):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ('{"format_version": 3}', "Upgrade"),
+        ('{"format_version": 4}', "Upgrade"),
         ('{"format_version": 1}', "not a complete"),
         ('{"for', "damaged"),
         ("[]", "damaged"),

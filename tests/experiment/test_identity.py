@@ -7,9 +7,10 @@ import sys
 import pytest
 
 from owbench import discovery
-from owbench.experiment.storage import identity
-from owbench.experiment.storage.origin import describe_origin
-from owbench.experiment.storage.sources import Sources
+from owbench.config.choices import choose
+from owbench.experiment import identity
+from owbench.experiment.imports import Sources
+from owbench.experiment.origin import describe_origin
 from tests.cli.conftest import own_registry  # noqa: F401
 
 PLUGIN = """
@@ -39,7 +40,7 @@ def project(tmp_path, monkeypatch, own_registry):  # noqa: F811
             (tmp_path / name).write_text(text)
         forget()
         assert discovery.discover(tmp_path / "plugins") == []
-        return identity.Code().of({"distance": {"name": "mine"}})
+        return identity.Code().of([choose("distance", {"name": "mine"}, "", {})])
 
     yield digest_after
     forget()
@@ -79,7 +80,7 @@ def test_a_module_that_stays_imported_counts_as_it_was_loaded(project, tmp_path)
     plugin = PLUGIN.format(imports="import lab_tools", lazy_imports="pass")
     before = project({"plugins/mine.py": plugin, "lab_tools.py": "POWER = 1"})
     (tmp_path / "lab_tools.py").write_text("POWER = 2")
-    assert identity.Code().of({"distance": {"name": "mine"}}) == before
+    assert identity.Code().of([choose("distance", {"name": "mine"}, "", {})]) == before
 
 
 def test_an_installed_library_counts_by_its_version(project, monkeypatch):
@@ -126,5 +127,5 @@ def test_an_edit_behind_a_nested_target_counts(project):
     for power in (1, 1, 2):
         plugin = PLUGIN.format(imports="", lazy_imports="pass")
         project({"plugins/mine.py": plugin, "lab_tools.py": f"class Mine: power = {power}"})
-        digests.append(identity.Code().of({"classifier": node}))
+        digests.append(identity.Code().of([choose("classifier", node, "", {})]))
     assert digests[0] == digests[1] != digests[2]

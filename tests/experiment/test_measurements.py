@@ -15,7 +15,7 @@ from owbench.classifiers import KNN, Calibrated
 from owbench.datasets import load
 from owbench.distances import DTW
 from owbench.experiment import Result, load_model, read_results
-from owbench.experiment.storage.cache import StageCache
+from owbench.experiment.cache import StageCache
 from owbench.reducers import PCA
 from owbench.results.mistakes import read_mistakes
 from tests.cli.bench import QUICK, TINY, tiny_table

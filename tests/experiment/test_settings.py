@@ -1,11 +1,8 @@
-from dataclasses import asdict
-
 import pytest
 
-from owbench.experiment.config.naming import describe_method
-from owbench.experiment.config.options import steps
-from owbench.experiment.config.schema import Settings
-from owbench.experiment.config.settings import changed, complete
+from owbench.config.choices import as_node
+from owbench.config.config import Config
+from owbench.experiment.naming import describe_method
 
 pytestmark = pytest.mark.usefixtures("own_registry")
 
@@ -19,7 +16,13 @@ GIVEN = {
     "classifier": "knn",
     "split": "auto",
     "metric": "none",
-} | asdict(Settings())
+    "perturbation": "none",
+}
+
+
+def resolved(recipe, **changes):
+    given = {kind: as_node(value) for kind, value in (GIVEN | changes).items()}
+    return Config.resolve(given).for_data(recipe, is_uneven=False)
 
 
 @pytest.mark.parametrize(
@@ -34,20 +37,16 @@ GIVEN = {
     ],
 )
 def test_chains_reach_each_steps_parameters(features, n_frames, label):
-    config, unused = complete(GIVEN | {"features": features}, RECIPE)
-    assert [step.get("n_frames") for step in steps(config["features"])] == n_frames
-    assert not unused
-    assert complete(config, RECIPE) == (config, {})
+    config = resolved(RECIPE, features=features)
+    assert [step.values.get("n_frames") for step in config.features] == n_frames
+    assert not config.unused
+    assert resolved(RECIPE, features=config.as_dict()["features"]).features == config.features
     changed_frames = " features.resample.n_frames=9" if 9 in n_frames else ""
-    assert (
-        describe_method(config, RECIPE).label == f"owda 5 / opw / knn{label}{changed_frames} distance.sigma=3"
-    )
+    assert describe_method(config, {}).label == f"owda 5 / opw / knn{label}{changed_frames} distance.sigma=3"
 
 
 def test_another_component_starts_from_its_own_defaults():
-    config = complete(GIVEN, ())[0]
-    same, _ = changed(config, {"distance.lambda1": 1, "distance": "opw"}, ())
-    assert (same["distance"]["sigma"], same["distance"]["lambda1"]) == (3, 1)
-    other, unused = changed(config, {"distance.window": 0.2, "distance": "dtw"}, ())
-    assert (other["distance"]["window"], unused) == (0.2, {})
-    assert "sigma" not in other["distance"]
+    same = resolved(()).changed({"distance.lambda1": 1, "distance": "opw"})
+    assert same.distance.changed == {"sigma": 3, "lambda1": 1}
+    other = resolved(()).changed({"distance.window": 0.2, "distance": "dtw"})
+    assert (other.distance.changed, other.unused) == ({"window": 0.2}, {})

@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from owbench.classifiers import KNN
 from owbench.datasets import load
 from owbench.distances import DTW
-from owbench.experiment.search import tuning
+from owbench.experiment import tuning
 from owbench.reducers import PCA
 from tests.cli.bench import QUICK, TINY, tiny_table
 
@@ -61,9 +61,9 @@ def test_grids_go_stage_by_stage_or_all_together(bench):
     bench.run(f"-m {line} tune=true,exhaustive")
     stagewise, exhaustive = bench.results()
     dim = stagewise.folds[0].choice["dim"]
-    assert tried(stagewise) == [{"dim": n} for n in (1, 2, 3)] + [
-        {"dim": dim, "distance.power": p} for p in (2, 1)
-    ]
+    # The second stage does not try the first one's winner again.
+    first = [{"dim": n} | ({"distance.power": 2} if n == dim else {}) for n in (1, 2, 3)]
+    assert tried(stagewise) == [*first, {"dim": dim, "distance.power": 1}]
     assert len(tried(exhaustive)) == 6
     assert bench.fits() == 3  # two validation folds and the refit
 
@@ -75,9 +75,13 @@ def test_a_search_sees_the_training_part_and_may_choose_components(bench, monkey
         )
         return validation.score([{"features": "auto+standardise", "reducer": "lda", "dim": 1}])[0].changes
 
-    monkeypatch.setitem(tuning.SEARCHES, "pick", pick)
-    bench.run(f"{QUICK} tune=pick")
-    assert bench.results()[0].method.label == "lda 1 / dtw / knn features=standardise tune=pick"
+    monkeypatch.setattr(tuning, "best", pick)
+    bench.write("conf/experiment/mine.yaml", "# @package _global_\ndistance: dtw")
+    bench.run(f"{TINY} experiment=mine tune=best")
+    assert (
+        bench.results()[0].method.label
+        == "lda 1 / dtw / knn features=standardise tune=best tuning.metric=accuracy"
+    )
 
 
 def test_a_candidate_that_a_fold_cannot_fit_is_left_out_with_a_warning(bench):

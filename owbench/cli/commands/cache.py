@@ -2,7 +2,7 @@
 
 from owbench.cli.arguments import Parser
 from owbench.cli.console import say
-from owbench.experiment.storage.cache import StageCache
+from owbench.experiment.cache import StageCache
 from owbench.results.records import Records
 
 

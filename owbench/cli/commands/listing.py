@@ -9,8 +9,8 @@ from owbench.cli.arguments import Parser
 from owbench.cli.catalogue import GROUPS, defaults, presets, reference, spelled
 from owbench.cli.console import say, shown
 from owbench.cli.plugins import clashes, load_components
+from owbench.config.settings import documented_keys
 from owbench.discovery import is_built_in
-from owbench.experiment.config.schema import documented_keys
 from owbench.words import suggest
 
 SECTIONS = (*GROUPS, "experiment", "keys")

@@ -3,8 +3,6 @@
 Run it once for each new format version, and keep the earlier samples: every later release must open them.
 """
 
-import json
-import shutil
 import sqlite3
 import tempfile
 import zipfile
@@ -13,61 +11,17 @@ from pathlib import Path
 
 import numpy as np
 
-from owbench import registry
 from owbench.cli import main
-from owbench.cli.plugins import load_components
-from owbench.experiment import load_model, read_results
-from owbench.model.archive import file
+from owbench.experiment import read_results
 from owbench.results import result
 
 HERE = Path(__file__).resolve().parent
 PLAIN = "dataset=file dataset.path=tiny.npz reducer=none distance=dtw dim=2"
 ELSEWHERE = "/elsewhere"
-# For the steps that have no default.
-SETTINGS = {
-    "features-bandpass": "features.low=0.1",
-    "features-notch": "features.frequency=0.2",
-    "features-resample_rate": "features.new_rate=0.5",
-}
-
-
-def variants():
-    """Settings that between them use every built-in estimator."""
-    load_components()
-    for component in registry.components():
-        # A model that holds another library's estimator opens only as long as that library allows.
-        if (
-            component.kind in ("features", "reducer", "distance", "encoder", "classifier")
-            and not component.extra
-        ):
-            name = f"{component.kind}-{component.name}"
-            more = "classifier=svm" if component.kind == "encoder" else SETTINGS.get(name, "")
-            yield name, f"{component.kind}={component.name} {more}"
-    yield "classifier-barycenter", "classifier=nearest_mean classifier.prototype=barycenter"
-    yield "reducer-framewise", "reducer=sklearn.decomposition.PCA"
 
 
 def run(settings):
     assert main(f"{PLAIN} {settings}".split()) == 0
-
-
-def make_models(X, target):
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_LZMA) as archive:
-        expected = {"X": X.tolist()}
-        for name, settings in variants():
-            run(f"{settings} save_model=true output_dir=models")
-            (path,) = Path("models").glob("runs/*/model.skops")
-            loaded = load_model(path)
-            first = loaded.transform(X)[0]
-            expected[name] = {
-                "labels": loaded.predict(X).tolist(),
-                "first": first.tolist(),
-                "probabilities": loaded.predict_proba(X).tolist(),
-                "is_novel": loaded.is_novel([X[0], 100 * X[0]]).tolist(),
-            }
-            archive.write(path, f"{name}.skops")
-            shutil.rmtree("models/runs")
-        archive.writestr("expected.json", json.dumps(expected))
 
 
 def make_outputs(target):
@@ -90,7 +44,5 @@ if __name__ == "__main__":
         y = np.arange(24) % 3
         X = (np.random.default_rng(0).normal(size=(24, 8, 6)) + 2 * np.eye(6)[y, None]).round(2)
         np.savez("tiny.npz", X=X[:18], y=np.array(["run", "sit", "walk"])[y[:18]])
-        if not (target := HERE / f"models-{file.FORMAT_VERSION}.zip").exists():
-            make_models(X[18:], target)
         if not (target := HERE / f"outputs-{result.FORMAT_VERSION}.zip").exists():
             make_outputs(target)

@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - override /reducer: none
+  - override /classifier: commonest

@@ -1,3 +1,0 @@
-"""Running one job: fitting its pipeline on each fold, and scoring it."""
-
-__all__: list[str] = []

@@ -1,0 +1,117 @@
+"""A data set as it is split. Jobs keep this, since a sweep could not keep all of its data in memory."""
+
+from dataclasses import dataclass, field
+from warnings import catch_warnings, simplefilter
+
+import numpy as np
+
+from owbench.config.config import Config
+from owbench.datasets import Dataset
+from owbench.datasets.dataset import Recipe
+from owbench.experiment.fault import Fault
+from owbench.experiment.identity import digest
+from owbench.model_selection.folds import Folds, is_uneven
+from owbench.model_selection.grouping import shared
+from owbench.model_selection.splits import make_folds
+from owbench.sequences import check_labels
+from owbench.words import count, listed
+
+FEW_GROUPS = 5
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What is known of a data set and its folds, without the sequences.
+
+    Attributes
+    ----------
+    dataset : str
+        The data set's name.
+    names_digest : str
+        A digest of what the features and the sequences are called.
+    shared : dict
+        The numbers of test sequences whose groups, recordings or copies are in training too.
+    notes, warnings : tuple of str
+        What to tell the user about the data and the split.
+    fault : Fault or None
+        Why the data could not be read or split.
+    """
+
+    dataset: str
+    folds: Folds = field(default_factory=list, repr=False)
+    data_digest: str = ""
+    split_digest: str = ""
+    names_digest: str = ""
+    recipe: Recipe = ()
+    rate: float | None = None
+    is_uneven: bool = False
+    shared: dict[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    fault: Fault | None = None
+
+    @classmethod
+    def of(cls, config: Config, data: Dataset) -> "Problem":
+        """Split the data as a config says."""
+        check_labels(data.y, len(data.X))
+        with catch_warnings(record=True) as caught:
+            simplefilter("always", UserWarning)
+            folds = make_folds(config.split.build(config.seed), data)
+        sharing: dict[str, int] = {}
+        for train, test in folds:
+            if not len(train) or not len(test):
+                raise ValueError(
+                    f"split={config.split.name} leaves {len(train)} sequences of {data.name} "
+                    f"to train on and {len(test)} to test on. Try split=holdout."
+                )
+            sharing |= {kind: sharing.get(kind, 0) + n for kind, n in shared(data, train, test).items()}
+        # Published results stand beside a named data set. A file counts by its content alone.
+        source = {"memory": "file"}.get(config.dataset.name, config.dataset.name)
+        names = [source, data.feature_names, None if data.ids is None else data.ids.tolist()]
+        is_given = data.is_test is not None and config.split.name in ("auto", "given")
+        return cls(
+            data.name,
+            folds,
+            data.digest,
+            digest([(train.tolist(), test.tolist()) for train, test in folds]),
+            digest(names),
+            data.recipe,
+            data.rate,
+            is_uneven(np.asarray(data.y)[folds[0][0]]),
+            sharing,
+            (data.describe(), *([] if is_given else [_describe_split(config.split.name, data, folds)])),
+            (
+                *data.warnings,
+                *dict.fromkeys(str(each.message) for each in caught),
+                *_leak_warnings(data.name, sharing),
+            ),
+        )
+
+
+def _describe_split(name: str, data: Dataset, folds: Folds) -> str:
+    groups, (train, test) = data.groups, folds[0]
+    if name == "auto":
+        name = "holdout" if groups is None else "by_group"
+    sizes = f"{len(train):,} train, {len(test):,} test"
+    if len(folds) > 1:
+        sizes = f"{len(folds)} folds; the first has {sizes}"
+    if groups is not None and set(groups[train]) & set(groups[test]):
+        sizes += "; the same groups are in training and test"
+    elif groups is not None and len(folds) == 1:
+        tested = sorted(set(groups[test]))
+        sizes += f" (groups {listed(tested)})"
+        if len(tested) < FEW_GROUPS <= len(set(groups)):
+            sizes += "; so few groups give wide intervals, and split=group_kfold tests on every group"
+    return f"  split={name}: {sizes}"
+
+
+def _leak_warnings(name: str, sharing: dict[str, int]) -> list[str]:
+    found = {
+        "copies": "also found in training, exactly or rounded",
+        "recordings": "cut from training recordings",
+    }
+    return [
+        f"{count(sharing[kind], 'test sequence')} of {name} {text}. That makes the scores too high."
+        for kind, text in found.items()
+        if kind in sharing
+    ]
