@@ -1,115 +1,112 @@
-"""The figures on timelines and unknown input in docs/tutorial-emg.md and docs/models.md.
+"""The figures of docs/measurements/events.md.
 
-`python -m benchmarks.timelines emg|scaling|novelty [KEY=VALUE ...]` needs the data under OWBENCH_DATA.
+`python -m benchmarks.timelines gait|emg|scaling|novelty` needs the data under OWBENCH_DATA.
 
-- `emg` leaves each subject out in turn. It runs the tutorial's comparison on the other subjects, saves the
-  winner, and scores its timeline of the subject that was left out. Settings replace the comparison.
+- `gait` and `emg` leave each person out in turn, save a model of the others, and score its timelines.
 - `scaling` times the timeline of one recording, and of the same recording ten times over.
 - `novelty` counts the real and the faulty test sequences that are unlike anything in training.
 """
 
 import argparse
-import io
 import os
 import time
-import tracemalloc
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
+from sklearn.metrics import recall_score
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 from owbench import registry
-from owbench.cli import main
-from owbench.datasets import load, load_recordings
-from owbench.experiment import Model, load_model, read_results
+from owbench.datasets import Dataset, Recording, load
+from owbench.experiment import run
 from owbench.features import NoFeatures
+from owbench.model import Model, load_model
 from owbench.model.novelty import NoveltyDetector
-from owbench.model.timeline import run_borders
 from owbench.streaming import TimelineScores, score_timeline
 
 DATA = Path(os.environ.get("OWBENCH_DATA", "."))
-EMG = DATA / "emg_gestures"
-READING = "dataset=file dataset.drop_labels=[0] dataset.window=500 split=leave_one_group_out pictures=false"
-ENVELOPE = "features=rms features.log=true distance=dtw"
-COMPARISON = [
-    f"{ENVELOPE} reducer={reducer} classifier={classifier}"
-    for reducer in ("none", "lda", "owda")
-    for classifier in ("knn classifier.n_neighbors=15", "nearest_mean classifier.prototype=barycenter")
-]
+GAIT = {"classifier": "auto", "classifier.class_weight": "balanced"}
+# The model of the tutorial.
+EMG = {
+    "features": "rms",
+    "features.log": True,
+    "reducer": "owda",
+    "distance": "dtw",
+    "classifier": "nearest_mean",
+}
+EMG |= {"classifier.prototype": "barycenter"}
 
 
-def best_model(without: str, candidates: list[str]) -> tuple[Model, str]:
-    """Compare the candidates on all subjects but one, and return the winner, fitted on those subjects."""
-    with TemporaryDirectory() as scratch:
-        folder, outputs = Path(scratch, "emg"), Path(scratch, "outputs")
-        folder.mkdir()
-        for subject in EMG.iterdir():
-            if subject.name != without:
-                (folder / subject.name).symlink_to(subject.resolve())
-
-        def accuracy(settings: str) -> float:
-            paths = [f"dataset.path='{folder}/{{group}}/*.txt'", f"output_dir={outputs}"]
-            merged = {word.partition("=")[0]: word for word in f"{READING} {settings}".split()}
-            with redirect_stdout(io.StringIO()) as printed:
-                if main([*merged.values(), *paths]):
-                    raise RuntimeError(printed.getvalue())
-            return max(read_results(outputs), key=lambda result: result.finished).metrics["accuracy"]
-
-        winner = max(candidates, key=accuracy) if len(candidates) > 1 else candidates[0]
-        accuracy(f"{winner} save_model=true")
-        return load_model(next(outputs.glob("runs/*/model.skops"))), winner
+def left_out(
+    data: Dataset, settings: dict[str, Any], folder: str
+) -> Iterator[tuple[Model, Dataset, list[Recording]]]:
+    """Yield a model for each person that has not seen them, with their windows and their recordings."""
+    for group in np.unique(np.asarray(data.groups)):
+        split = replace(data, is_test=data.groups == group)
+        result = run(settings | {"save_model": True, "pictures": False, "output_dir": folder}, split)
+        recordings = [each for each in data.to_recordings() if each.group == group]
+        yield load_model(Path(str(result.folder), "model.skops")), data.take(data.groups == group), recordings
 
 
-def emg(candidates: list[str]) -> Iterator[str]:
-    variants: dict[str, dict] = {"default": {}, "smoothing=0": {"smoothing": 0}, "unknown": {"unknown": True}}
-    totals, n_segments = dict.fromkeys(variants, TimelineScores()), dict.fromkeys(variants, 0)
-    n_true = 0
-    for subject in sorted(EMG.iterdir()):
-        model, winner = best_model(subject.name, candidates)
-        own = dict.fromkeys(variants, TimelineScores())
-        for recording in load_recordings(subject / "*.txt", drop_labels=[0]):
-            n_true += len(run_borders(np.asarray(recording.labels))) - 1
-            for name, options in variants.items():
-                timeline = model.timeline(recording, **options)
-                own[name] += score_timeline(timeline, recording, margin=model.stream().window // 2)
-                n_segments[name] += len(timeline.segments())
-        totals = {name: totals[name] + own[name] for name in variants}
-        yield f"{subject.name}: {own['default'].frame_accuracy:.1%} with {winner}"
+def emg_windows() -> Dataset:
+    return load(DATA / "emg_gestures/{group}/*.txt", drop_labels=[0], window=500)
+
+
+def gait(folder: str) -> Iterator[str]:
+    data = load(DATA / "freezing_of_gait/S{group}R*.txt", label="N", drop_labels=[0], window=128)
+    true, predicted, totals = [], defaultdict(list), defaultdict[str, TimelineScores](TimelineScores)
+    for model, windows, recordings in left_out(data, GAIT, folder):
+        true += np.asarray(windows.y).astype(str).tolist()
+        variants = {
+            "default": (model, None),
+            "smoothing=0": (model, 0),
+            "threshold.recall=0.9": (model.with_threshold(2, recall=0.9), None),
+            "threshold.false_alarms=0.1": (model.with_threshold(2, false_alarms=0.1), None),
+        }
+        for name, (variant, smoothing) in variants.items():
+            predicted[name] += variant.predict(windows.X).astype(str).tolist()
+            for recording in recordings:
+                totals[name] += score_timeline(variant.timeline(recording, smoothing=smoothing), recording)
+    yield f"{true.count('2')} of {len(true):,} windows are freezes"
     for name, scores in totals.items():
+        (specificity, recall), events = recall_score(true, predicted[name], average=None), scores.events["2"]
         yield (
-            f"{name}: {scores.frame_accuracy:.1%} of {scores.n_frames:,} marked frames, "
-            f"{scores.transition_accuracy:.1%} near a change, segment F1 {scores.segment_f1:.1%}, "
-            f"{n_segments[name]} segments for {n_true} true ones"
+            f"{name}: balanced accuracy {(specificity + recall) / 2:.1%} (recall {recall:.1%}, false alarms "
+            f"{1 - specificity:.1%}); {events.n_found} of {events.n_events} freezes found, "
+            f"{events.flagged_share:.1%} of the other frames flagged, "
+            f"{events.false_alarms_per_hour:.0f} false alarms an hour, delay {events.delay:.2f} s"
         )
 
 
-def scaling(candidates: list[str]) -> Iterator[str]:
-    model, _ = best_model("10", candidates[-1:])
-    frames, stream = load_recordings(EMG / "10" / "*.txt")[0].frames, model.stream()
-    seconds = []
-    for recording in (frames, np.tile(frames, (10, 1))):
-        repeats = []
-        for _ in range(7):
+def emg(folder: str) -> Iterator[str]:
+    variants: dict[str, dict] = {"default": {}, "smoothing=0": {"smoothing": 0}, "unknown": {"unknown": True}}
+    totals = defaultdict[str, TimelineScores](TimelineScores)
+    for model, _, recordings in left_out(emg_windows(), EMG, folder):
+        for name, options in variants.items():
+            for recording in recordings:
+                totals[name] += score_timeline(model.timeline(recording, **options), recording)
+    for name, scores in totals.items():
+        yield f"{name}: {scores.frame_accuracy:.1%} of the marked frames, segment F1 {scores.segment_f1:.1%}"
+
+
+def scaling(folder: str) -> Iterator[str]:
+    model, _, (recording, *_) = next(left_out(emg_windows(), EMG, folder))
+    for frames in (recording.frames, np.tile(recording.frames, (10, 1))):
+        seconds = []
+        for _ in range(5):
             start = time.process_time()
-            model.timeline(recording).segments()
-            repeats.append(time.process_time() - start)
-        seconds.append(min(repeats))
-        tracemalloc.start()
-        model.timeline(recording)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        yield (
-            f"{len(recording):,} frames: {seconds[-1]:.3f} CPU seconds, a peak of {peak / 2**20:.0f} MiB; "
-            f"all windows would take {recording.nbytes * stream.window / stream.step / 2**20:.0f} MiB"
-        )
-    yield f"Ten times the frames: {seconds[1] / seconds[0]:.1f} times the time"
+            model.timeline(frames).segments()
+            seconds.append(time.process_time() - start)
+        yield f"{len(frames):,} frames: {min(seconds):.3f} CPU seconds"
 
 
-def novelty(_: list[str]) -> Iterator[str]:
+def novelty(_: str) -> Iterator[str]:
     named = ("japanese_vowels", "spoken_arabic_digits", "msr_action3d", "msr_daily_activity3d")
     problems = sorted(path.name for path in (DATA / "uea").iterdir())
     for data in [*map(load, named), *(load("uea", problem=problem) for problem in problems)]:
@@ -125,13 +122,11 @@ def novelty(_: list[str]) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (emg, scaling, novelty)}
+    sections = {section.__name__: section for section in (gait, emg, scaling, novelty)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("section", choices=list(sections))
-    parser.add_argument("settings", nargs="*", metavar="KEY=VALUE")
+    parser.add_argument("--output-dir", help="keep the runs here, and reuse them")
     arguments = parser.parse_args()
-    with threadpool_limits(1):
-        for line in sections[arguments.section](
-            [" ".join(arguments.settings)] if arguments.settings else COMPARISON
-        ):
+    with threadpool_limits(1), TemporaryDirectory() as scratch:
+        for line in sections[arguments.section](arguments.output_dir or scratch):
             print(line, flush=True)

@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Config = dict[str, Any]
-MODEL_FILE = "model.skops"
 OF_THE_RUN_ONLY = ("name", "path", "test_path", "split", "labels", "groups")
 FOR_DATAFRAMES = (
     *("sequence", "label", "time", "group", "features", "ignore", "window", "step", "gap", "missing"),
@@ -174,6 +173,8 @@ class Model:
     @property
     def window(self) -> int | None:
         """The number of frames in the windows that the run cut, or None if it took whole sequences."""
+        if self.training and self.training.is_cut:
+            return self.training.length
         return self.config.get("dataset", {}).get("window")
 
     def reading_options(self, *, uncut: bool = False) -> dict[str, Any]:

@@ -35,6 +35,8 @@ class TrainingRecord:
         A few numbers for each recording and sequence, by which its copies are known, even if rounded.
     class_sizes : ndarray of shape (n_classes,), optional
         The number of training sequences in each class.
+    is_cut : bool
+        Whether the sequences were windows: parts of recordings, all of one length.
     """
 
     spans: np.ndarray
@@ -42,6 +44,7 @@ class TrainingRecord:
     duration: int
     sketches: np.ndarray | None = None
     class_sizes: np.ndarray | None = None
+    is_cut: bool = False
 
     @classmethod
     def of(cls, train: Dataset) -> Self:
@@ -61,7 +64,8 @@ class TrainingRecord:
                 durations[labels[borders[run - 1]]].append(borders[run] - borders[run - 1])
         length, duration = np.median([len(x) for x in train.X]), min(map(np.median, durations.values()))
         sizes = np.unique(np.asarray(train.y), return_counts=True)[1]
-        return cls(np.array(rows, np.int64), int(length), int(duration), np.array(sketches), sizes)
+        is_cut = len(sketches) > len(train.X) and len({len(x) for x in train.X}) == 1
+        return cls(np.array(rows, np.int64), int(length), int(duration), np.array(sketches), sizes, is_cut)
 
     def smoothing(self, window: int) -> int:
         """Return the default smoothing. It keeps a clear event of a quarter of the usual duration."""

@@ -7,6 +7,7 @@ from urllib.request import url2pathname
 
 from mlflow.entities import Run, ViewType
 
+from owbench.results.records import MODEL_FILE
 from owbench.results.result import Failure, Result
 from owbench.tracking import entries
 from owbench.tracking.models import log_model, logged_models
@@ -69,7 +70,7 @@ def _fill(store: Store, run: Run, record: Result | Failure, files: list[Path]) -
     if isinstance(record, Result):
         client.log_inputs(run_id, [entries.dataset(record)])
         for file in files:
-            if file.suffix == ".skops":
+            if file.name == MODEL_FILE:
                 log_model(client, run, record, file)
 
 
