@@ -13,7 +13,6 @@ from scipy.special import log_softmax
 
 from owbench.classifiers.calibration import ClassifyFold, best_weights, evidence
 from owbench.classifiers.classification import Classification, is_graded
-from owbench.classifiers.ranking import MIN_NEIGHBORS
 from owbench.model_selection.folds import deal_folds, even_sample
 
 # A fold holds out at most this many sequences of each class.
@@ -64,6 +63,5 @@ def _evidence(record: Classification, shares: np.ndarray) -> np.ndarray:
     common = evidence(record)
     counts = np.zeros(common.shape[:2])
     if record.ranking is not None:
-        codes = record.ranking.codes[:, :MIN_NEIGHBORS]
-        np.add.at(counts, (np.arange(len(codes))[:, None], codes), 1)
+        np.add.at(counts, (np.arange(len(counts))[:, None], record.ranking.codes), 1)
     return np.dstack([common, np.broadcast_to(-np.log(shares), counts.shape), np.log1p(counts / shares)])

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from owbench.classifiers.base import ClassWeight, ScoringClassifier
 from owbench.classifiers.by_distance import DistanceClassifier, DistanceLike
 from owbench.classifiers.memory import notes
-from owbench.classifiers.ranking import KEPT_NEIGHBORS, MIN_NEIGHBORS, Ranking, shared_ranking
+from owbench.classifiers.ranking import KEPT_NEIGHBORS, Ranking, neighbourhood_size, shared_ranking
 from owbench.distances.search import DelegatedSearch, Search, check_shortlist
 from owbench.parameters import Count, check_count
 from owbench.registry import register
@@ -198,7 +198,7 @@ class KNN(ScoringClassifier, DistanceClassifier):
             The neighbours of `kneighbors`.
         """
         check_is_fitted(self)
-        wanted, whole, exact = MIN_NEIGHBORS if "neighbors" in parts else 1, None, None
+        wanted, whole, exact = neighbourhood_size(self.codes_) if "neighbors" in parts else 1, None, None
         if "ranking" in parts:
             whole = self._rank_all(self._check_new(X), max(self.n_neighbors, KEPT_NEIGHBORS))
             wanted = max(REPORTED_NEIGHBORS)

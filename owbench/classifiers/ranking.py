@@ -96,6 +96,15 @@ class Ranking:
         return cls(*map(np.concatenate, zip(*(vars(block).values() for block in blocks), strict=True)))
 
 
+def neighbourhood_size(codes: np.ndarray) -> int:
+    """Give the size of the part "neighbors": enough to hold about two of the rarest class by chance.
+
+    The class weights of saved models were learned with this size, so it must not change.
+    """
+    sizes = np.bincount(codes)
+    return int(np.clip(2 * sizes.max() // sizes.min(), MIN_NEIGHBORS, KEPT_NEIGHBORS))
+
+
 def stable_order(distances: np.ndarray) -> np.ndarray:
     """Return `argsort(kind="stable")` of each row, by way of NumPy's much faster unstable sort."""
     order = np.argsort(distances, axis=1)
