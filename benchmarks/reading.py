@@ -56,7 +56,7 @@ def with_pandas(path: Path) -> list[np.ndarray]:
 
 def measure(read: Callable[[Path], list[np.ndarray]], path: Path, n_rows: int) -> tuple[float, float]:
     """Seconds of CPU, and the growth of peak memory in MB."""
-    import owbench.io.dispatch  # noqa: F401  (imports are not what is measured)
+    import owbench.io.reading  # noqa: F401  (imports are not what is measured)
 
     memory, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
     X = read(path)

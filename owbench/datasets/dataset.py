@@ -1,5 +1,6 @@
 """Sequences with their labels, groups and split."""
 
+import copy
 import hashlib
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
@@ -10,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from owbench.datasets.missing import is_complete
-from owbench.datasets.recording import Recording
-from owbench.datasets.takes import made_unique, natural_order
+from owbench.io.recording import Recording, made_unique
+from owbench.io.text import natural_order
 from owbench.sequences import check_sequences
-from owbench.words import count, listed
+from owbench.words import count, listed, natural_key
 
 # Feature steps, each a registered name with its parameters.
 Recipe = tuple[tuple[str, dict[str, Any]], ...]
@@ -58,6 +59,8 @@ class Dataset:
         Frames per second. A run gives it to the feature steps that take frequencies.
     files : tuple of Path
         The files that were read.
+    hints : tuple of dict
+        The reading options that the warnings offer.
 
     Examples
     --------
@@ -85,6 +88,7 @@ class Dataset:
     spans: np.ndarray | None = None
     rate: float | None = None
     files: tuple[Path, ...] = ()
+    hints: tuple[dict[str, Any], ...] = ()
 
     def __post_init__(self) -> None:
         if hasattr(self.X, "columns"):
@@ -273,16 +277,22 @@ class Dataset:
         return [hashlib.sha256(repr(x.shape).encode() + (x + 0.0).tobytes()).digest() for x in self.X]
 
 
+def annotated(data: Dataset, **fields: Any) -> Dataset:
+    """Replace the name, recipe, notes or warnings. Unlike `replace`, this does not check the frames again."""
+    changed = copy.copy(data)
+    vars(changed).update(fields)
+    return changed
+
+
 def _memory(x: np.ndarray) -> tuple[Any, ...]:
     return x.ctypes.data, x.shape, x.strides, x.dtype
 
 
 def _describe_values(values: np.ndarray, noun: str, plural: str) -> str:
     names, sizes = np.unique(values, return_counts=True)
+    shown = listed(sorted(names, key=natural_key), 10)
     span = "" if sizes.min() == sizes.max() else f"{sizes.min():,} to "
-    return (
-        f"{count(len(names), noun, plural)} of {span}{count(sizes.max(), 'sequence')} ({listed(names, 10)})"
-    )
+    return f"{count(len(names), noun, plural)} of {span}{count(sizes.max(), 'sequence')} ({shown})"
 
 
 def _one_each(field: str, values: ArrayLike, n_sequences: int) -> np.ndarray:

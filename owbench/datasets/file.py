@@ -1,12 +1,25 @@
 """`dataset=file`: the user's own data, from a path to a checked `Dataset`."""
 
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from owbench.datasets.assembly import assemble
-from owbench.datasets.dataset import Dataset
-from owbench.datasets.options import Options
+import numpy as np
+
+from owbench.datasets.cutting import cut
+from owbench.datasets.dataset import Dataset, annotated
+from owbench.io.limits import Budget
+from owbench.io.options import Doubt, Log, MissingLabelsError, Options
 from owbench.registry import register
+
+SPREAD_RATIO = 10
+# Of larger data, only evenly spaced frames are measured.
+MAX_VALUES = 2_000_000
 
 
 @register("dataset", "file")
@@ -16,7 +29,7 @@ def file(
     test_path: str | PathLike[str] | None = None,
     sequence: str | list[str] | None = None,
     label: str | None = None,
-    time: str | None = None,
+    time: str | list[str] | None = None,
     split: str | None = None,
     group: str | list[str] | None = None,
     features: str | list[str] | None = None,
@@ -41,6 +54,12 @@ def file(
     empty_line: str | None = None,
     sheet: str | int | None = None,
     parts: list[str] | None = None,
+    labels: str | PathLike[str] | None = None,
+    groups: str | PathLike[str] | None = None,
+    values: str | None = None,
+    rate: float | None = None,
+    resample: bool = True,
+    short_events: bool = True,
 ) -> Dataset:
     """Your own data: tables, spreadsheets, .ts, ARFF or arrays, in a file, a folder or a path pattern.
 
@@ -114,14 +133,107 @@ def file(
     Dataset
         The sequences, as views of the recordings that they were cut from.
     """
-    given = {name: value for name, value in locals().items() if name not in ("path", "test_path")}
-    from owbench.io.dispatch import read  # This imports pyarrow and pandas, which is slow.
+    return with_recipe(from_files(Options(**locals())))
 
-    options = Options(**given)
+
+def from_files(options: Options) -> Dataset:
+    """Read and cut the data at `options.path`. A zipped folder is unpacked for as long as that takes."""
+    from owbench.io.paths import as_path, name_of, unzip  # These import pyarrow and pandas, which is slow.
+    from owbench.io.reading import read_files
+
+    def build(options: Options, log: Log) -> Dataset:
+        return cut(read_files(options, log), name_of(as_path(options.path)), options, log)
+
+    def as_given(text: str) -> str:
+        for folder, archive in archives.items():
+            text = text.replace(str(folder), str(archive))
+        return text
+
+    archives: dict[Path, Path] = {}
+    with TemporaryDirectory(prefix="owbench-") as scratch:
+        try:
+            paths = {
+                name: unzip(Path(str(path)).expanduser(), Path(scratch), archives)
+                for name in ("path", "test_path", "labels", "groups")
+                if (path := getattr(options, name)) not in (None, "")
+            }
+            data = with_hints(build, replace(options, **paths), archives)  # type: ignore[arg-type]
+        except OSError as error:
+            raise ValueError(
+                as_given(f"Cannot read {error.filename or options.path}: {error.strerror or error}.")
+            ) from None
+        except MemoryError:
+            raise ValueError(
+                f"{options.path} does not fit in the memory. Store fewer sequences or frames."
+            ) from None
+        except ValueError as error:
+            error.args = (as_given(str(error)),)
+            raise
+    hints = tuple(hint | ({"path": as_given(hint["path"])} if "path" in hint else {}) for hint in data.hints)
+    return annotated(data, warnings=tuple(map(as_given, data.warnings)), hints=hints)
+
+
+def with_hints(
+    build: Callable[[Options, Log], Dataset], options: Options, archives: dict[Path, Path] | None = None
+) -> Dataset:
+    """Build the data set. Where that raises a doubt, try each hint, and offer only those that work."""
+
+    def settles(doubt: Doubt, topic: str | None = None) -> Callable[[dict[str, Any]], bool]:
+        def works(changes: dict[str, Any]) -> bool:
+            if all(str(getattr(options, name)) == str(value) for name, value in changes.items()):
+                return False
+            try:
+                # Missing values are another matter, with a message of their own.
+                data = build(
+                    replace(options, **{"missing": options.missing or "drop"} | changes),
+                    trial := Log(Budget(archives)),
+                )
+            except Doubt as other:  # It may lead to the next question.
+                return (
+                    topic is None
+                    and other.problem != doubt.problem
+                    and not isinstance(other, MissingLabelsError)
+                )
+            except (ValueError, OSError):
+                return False
+            return not isinstance(trial.warnings.get(topic or ""), Doubt) and not _has_ids_as_labels(data)
+
+        return works
+
     try:
-        reading, name = read(path, test_path, options)
-        return assemble(reading, options, name)
-    except OSError as error:
-        raise ValueError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from None
-    except MemoryError:
-        raise ValueError(f"{path} does not fit in the memory. Store fewer sequences or frames.") from None
+        data = build(options, log := Log(Budget(archives)))
+    except Doubt as doubt:
+        doubt.keep_hints(settles(doubt))
+        raise
+    for topic, warning in log.warnings.items():
+        if isinstance(warning, Doubt):
+            warning.keep_hints(settles(warning, topic))
+    kept = [warning for warning in log.warnings.values() if not isinstance(warning, Doubt) or warning.hints]
+    hints = tuple(warning.hints[-1][1] for warning in kept if isinstance(warning, Doubt))
+    return annotated(data, warnings=(*map(str, kept), *data.warnings), hints=hints)
+
+
+def _has_ids_as_labels(data: Dataset) -> bool:
+    """Whether most classes are numbered, and have one sequence. A file for each class is named in words."""
+    sizes = Counter([] if data.y is None else data.y.tolist())
+    lone = [label for label, size in sizes.items() if size == 1 and re.search(r"\d", str(label))]
+    return len(lone) > max(2, len(sizes) / 2)
+
+
+def with_recipe(data: Dataset) -> Dataset:
+    """Let `features=auto` standardise, if one channel of the training side would dominate every distance."""
+    X = data.X_train or data.X
+    step = -(-sum(x.size for x in X) // MAX_VALUES)
+    frames = np.concatenate([x[index % min(step, len(x)) :: step] for index, x in enumerate(X)])
+    spreads = (frames - frames[0]).std(axis=0)
+    # A constant channel adds nothing to any distance, so it does not count as narrow.
+    varying = np.flatnonzero(spreads > 1e-12 * np.abs(frames[0]))
+    if data.y is None or not len(varying) or spreads[varying].max() <= SPREAD_RATIO * spreads[varying].min():
+        return data
+    names = data.feature_names or [f"feature {index}" for index in range(data.n_features)]
+    wide, narrow = (varying[pick(spreads[varying])] for pick in (np.argmax, np.argmin))
+    note = (
+        "features=auto standardises the channels, because their spreads differ more than tenfold (standard "
+        f"deviation {spreads[wide]:.3g} for {names[wide]}, {spreads[narrow]:.3g} for {names[narrow]})"
+    )
+    return annotated(data, recipe=(("standardise", {}),), notes=(*data.notes, note))

@@ -8,17 +8,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from owbench import registry
-from owbench.datasets.assembly import assemble
+from owbench.datasets.cutting import cut
 from owbench.datasets.dataset import Dataset
-from owbench.datasets.options import Options
-from owbench.datasets.recording import Recording
+from owbench.datasets.file import from_files, with_hints, with_recipe
+from owbench.io.options import ModelInput, Options
+from owbench.io.recording import Recording
 from owbench.words import suggest
 
 if TYPE_CHECKING:
     import pandas as pd
 
+DATAFRAME_OPTIONS = tuple(
+    field.name for field in fields(Options) if field.name not in ("path", "test_path", "labels", "groups")
+)
 
-def load(name_or_path: str | PathLike[str], **options: Any) -> Dataset:
+
+def load(name_or_path: str | PathLike[str], *, like: ModelInput | None = None, **options: Any) -> Dataset:
     """Load a registered data set, or the data in a file, a folder or a path pattern.
 
     Parameters
@@ -26,6 +31,8 @@ def load(name_or_path: str | PathLike[str], **options: Any) -> Dataset:
     name_or_path : str or path
         A name from ``owbench list``, or a path such as ``"emg/{group}/*.txt"``. A name wins over a folder
         of the same name: write ``./name`` for the folder.
+    like : ModelInput, optional
+        What a saved model takes. Files are then read with its features and at its rate, and need no labels.
     **options
         The data set's config keys, without ``dataset.``. For files, `owbench.datasets.file.file` lists them.
 
@@ -49,7 +56,11 @@ def load(name_or_path: str | PathLike[str], **options: Any) -> Dataset:
     for option, default in component.defaults.items():
         if default is Parameter.empty and option not in options:
             raise ValueError(f"The data set {component.name} needs the option {option}.")
-    return component.build(**options)
+    return (
+        from_files(Options(like=like, **options))
+        if like and component.name == "file"
+        else component.build(**options)
+    )
 
 
 def load_recordings(name_or_path: str | PathLike[str], **options: Any) -> list[Recording]:
@@ -105,12 +116,13 @@ def from_dataframe(frame: "pd.DataFrame", *, name: str = "data", **options: Any)
     >>> [x.shape for x in from_dataframe(frame, sequence="take").X]
     [(2, 1), (1, 1)]
     """
-    from owbench.io.columnar import dataframe_table
-    from owbench.io.files import read_rows
+    from owbench.io.reading import read_dataframe
 
-    _check_known(options, [field.name for field in fields(Options) if field.init], "from_dataframe")
-    settings = Options(**options)
-    return assemble(read_rows(dataframe_table(frame), settings), settings, name)
+    _check_known(options, list(DATAFRAME_OPTIONS), "from_dataframe")
+    data = with_hints(
+        lambda own, log: cut(read_dataframe(frame, own, log), name, own, log), Options(**options)
+    )
+    return data if options.get("like") else with_recipe(data)
 
 
 def _check_known(options: dict[str, Any], known: list[str], owner: str) -> None:

@@ -1,10 +1,14 @@
 """Missing values: refuse them with their place, drop their frames, or interpolate."""
 
 from collections import Counter
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
-from owbench.datasets.takes import Reading, Take
+from owbench.io.clocks import GAP_STEPS, find_gaps, gap_limit
+from owbench.io.options import Log, Options
+from owbench.io.recording import Recording, select
 from owbench.sequences import LARGEST_VALUE
 from owbench.words import count
 
@@ -14,61 +18,64 @@ def is_complete(x: np.ndarray) -> bool:
     return bool(x.min() >= -LARGEST_VALUE and x.max() <= LARGEST_VALUE)
 
 
-class MissingValues:
-    """Applies one policy to the sequences of a reading, and counts what it did.
+def without_missing(
+    recordings: list[Recording], by_label: bool, options: Options, log: Log
+) -> list[Recording]:
+    """Treat each sequence's missing values. They are an error, unless an option or the file says otherwise.
 
-    Without a policy, a missing value is an error, unless the file declares that it has some.
+    With `by_label`, frames that are not marked are in no sequence, and may always lack values.
     """
-
-    def __init__(self, reading: Reading, policy: str | None) -> None:
-        self.policy = policy or ("interpolate" if reading.declares_missing else "error")
-        self._feature_names = reading.feature_names
-        self._counts = Counter[str]()
-
-    def resolve(self, take: Take, start: int, stop: int, name: str | int | None) -> np.ndarray:
-        """Treat `take.frames[start:stop]` in place, and return which of these frames to keep.
-
-        `name` is the sequence's name or number. It is None for frames outside every sequence, whose missing
-        values are never an error.
-        """
-        x = take.frames[start:stop]
-        present = np.abs(x) <= LARGEST_VALUE
+    policy, counts = options.missing or ("interpolate" if log.declares_missing else "error"), Counter[str]()
+    complete = []
+    for number, one in enumerate(recordings):
+        if is_complete(one.frames):
+            complete.append(one)
+            continue
+        present = np.abs(one.frames) <= LARGEST_VALUE
         kept = present.all(axis=1)
-        if kept.all():
-            return kept
-        if self.policy == "error" and name is not None:
-            frame, feature = np.argwhere(~present)[0].tolist()
-            fault = "is missing (NaN)" if np.isnan(x[frame, feature]) else f"is {x[frame, feature]}"
-            column = repr(self._feature_names[feature]) if self._feature_names else feature
-            raise ValueError(
-                f"{take.where(start + frame)}: feature {column} {fault} in sequence {name!r}, frame {frame}. "
-                "Set dataset.missing=drop to drop such frames, or dataset.missing=interpolate to fill "
-                "them in."
+        for start, stop in pairwise((0, *one.borders, len(kept))):
+            own, is_outside = (
+                slice(start, stop),
+                by_label and one.marked is not None and not one.marked[start],
             )
-        if self.policy == "interpolate" and present.any(axis=0).all():
-            _interpolate(x, present)
-            kept[:] = True
-        if name is None:
-            self._counts.update(outside=int((~kept).sum()))
-        elif kept.any():
-            self._counts.update(sequences=1, values=int((~present).sum()), frames=int((~kept).sum()))
-        else:
-            self._counts.update(lost=1)
-        return kept
+            if kept[own].all():
+                continue
+            if policy == "error" and not is_outside:
+                frame, feature = np.argwhere(~present[own])[0].tolist()
+                raise _error(one, one.name or number, start + frame, feature)
+            if policy == "interpolate" and present[own].any(axis=0).all():
+                _interpolate(one.frames[own], present[own])
+                kept[own] = True
+            if is_outside:
+                log.dropped["unlabelled frame", "with missing values"] += int((~kept[own]).sum())
+            elif kept[own].any():
+                counts.update(sequences=1, values=int((~present[own]).sum()), frames=int((~kept[own]).sum()))
+            else:
+                log.dropped["sequence", "without one complete frame"] += 1
+        if kept.any():  # Dropped frames may leave new gaps.
+            rest = select(one, np.flatnonzero(kept))
+            gaps = find_gaps(rest.times, options.gap or gap_limit(one.times) if one.has_clock else GAP_STEPS)
+            complete.append(replace(rest, gaps=tuple(sorted({*rest.gaps, *gaps}))))
+    sequences = count(counts["sequences"], "sequence")
+    if counts["frames"]:
+        log.note(f"dropped {count(counts['frames'], 'frame')} with missing values from {sequences}")
+    elif counts["values"]:
+        log.note(f"interpolated {count(counts['values'], 'missing value')} in {sequences}")
+    if not any(not by_label or one.marked is None or one.marked.any() for one in complete):
+        raise ValueError(f"{recordings[0].origin.where()}: with dataset.missing={policy}, no frame is left.")
+    return complete
 
-    def notes(self) -> list[str]:
-        """Describe what was dropped or filled in."""
-        counts, notes = self._counts, []
-        sequences = count(counts["sequences"], "sequence")
-        if counts["frames"]:
-            notes.append(f"dropped {count(counts['frames'], 'frame')} with missing values from {sequences}")
-        elif counts["values"]:
-            notes.append(f"interpolated {count(counts['values'], 'missing value')} in {sequences}")
-        if counts["lost"]:
-            notes.append(f"dropped {count(counts['lost'], 'sequence')} without one complete frame")
-        if counts["outside"]:
-            notes.append(f"dropped {count(counts['outside'], 'unlabelled frame')} with missing values")
-        return notes
+
+def _error(one: Recording, name: str | int, frame: int, feature: int) -> ValueError:
+    value, column = (
+        one.frames[frame, feature],
+        repr(one.feature_names[feature]) if one.feature_names else feature,
+    )
+    return ValueError(
+        f"{one.origin.where(frame)}: feature {column} is {'missing (NaN)' if np.isnan(value) else value} in "
+        f"sequence {name!r}, frame {frame}. Set dataset.missing=drop to drop such frames, or "
+        "dataset.missing=interpolate to fill them in."
+    )
 
 
 def _interpolate(x: np.ndarray, present: np.ndarray) -> None:

@@ -22,6 +22,8 @@ class FeatureStep(SequenceTransformer):
     ['x', 'y', 'x_delta', 'y_delta']
     """
 
+    uses_labels = False
+
     def __init_subclass__(cls, **kwargs: Any) -> None:
         # scikit-learn would otherwise put the output of a step that has names into one DataFrame.
         super().__init_subclass__(auto_wrap_output_keys=None, **kwargs)

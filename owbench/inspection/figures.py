@@ -11,8 +11,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from owbench.datasets import Recording
-from owbench.datasets.gaps import as_numbers
-from owbench.datasets.takes import natural_order
+from owbench.io.clocks import as_numbers
 from owbench.plots.style import (
     INK,
     PAGE_WIDTH,
@@ -24,6 +23,7 @@ from owbench.plots.style import (
     styled,
     text_width,
 )
+from owbench.words import natural_key
 
 WIDTH = 3.0
 ROW_HEIGHT = 0.19
@@ -82,7 +82,7 @@ def plot_recording(recording: Recording, channels: np.ndarray, names: list[str])
     if recording.labels is not None and recording.marked is not None:
         labels = recording.labels
         edges = sorted({0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1), *recording.gaps, len(x)})
-        classes = sorted(np.unique(labels[recording.marked]).tolist(), key=natural_order)
+        classes = sorted(np.unique(labels[recording.marked]).tolist(), key=natural_key)
         patches = []
         for label, colour in zip(classes, colours(len(classes)), strict=True):
             spans = [(times[a], times[b - 1] - times[a]) for a, b in pairwise(edges) if labels[a] == label]

@@ -35,7 +35,7 @@ def inspection_page(summary: Summary, command: str | None = None, advice: Sequen
     """
     data = summary.data
     headline, *facts = (line.strip() for line in data.describe().split("\n  "))
-    classes = data.classes[:MAX_CLASSES]
+    classes = summary.classes[:MAX_CLASSES]
     members = {str(label): np.flatnonzero(data.y == label) for label in classes} or {
         "All": np.arange(len(data.X))
     }
@@ -51,7 +51,7 @@ def inspection_page(summary: Summary, command: str | None = None, advice: Sequen
         command=command,
         advice=advice,
         classes=tables.class_table(summary),
-        groups=tables.group_table(data),
+        groups=tables.group_table(summary),
         channels=tables.channel_table(summary),
         duplicates=tables.duplicate_table(summary),
         lengths=_lengths(summary, members),

@@ -7,15 +7,16 @@ from collections.abc import Iterable
 import numpy as np
 
 from owbench.datasets import Dataset
-from owbench.datasets.gaps import as_numbers
-from owbench.words import count, listed
+from owbench.io.clocks import as_numbers
+from owbench.model_selection.folds import is_uneven
+from owbench.model_selection.grouping import copies_of, shared
+from owbench.words import count, listed, natural_key
 
 # Quantiles come from at most this many values, of evenly spaced frames.
 MAX_SAMPLE_VALUES = 5_000_000
 # A channel that is constant in a shorter sequence may just not have changed yet.
 MIN_FLAT_FRAMES = 10
 MIN_CLASS_SIZE = 5
-IMBALANCE_RATIO = 10
 
 
 class Summary:
@@ -30,6 +31,8 @@ class Summary:
     ----------
     channels : list of str
         The features' names, or their numbers from 0.
+    classes : list
+        The labels, with 2 before 10.
     lengths : ndarray of shape (n_sequences,)
         The number of frames in each sequence.
     mean, std, low, high : ndarray of shape (n_features,)
@@ -41,7 +44,11 @@ class Summary:
     movement : ndarray of shape (n_features,)
         The share of its whole range that a channel covers in an average sequence.
     duplicates : list of list of int
-        Each set of sequences whose frames are equal.
+        Each set of sequences whose frames are equal, or differ only by rounding.
+    shared : dict
+        How many test sequences of a given split have their group or a copy in training.
+    pause : object
+        The label that seems to mark pauses, or None.
 
     Examples
     --------
@@ -54,6 +61,7 @@ class Summary:
     def __init__(self, data: Dataset) -> None:
         self.data = data
         self.channels = list(data.feature_names or map(str, range(data.n_features)))
+        self.classes = sorted(data.classes, key=natural_key)
         self.lengths = np.array([len(x) for x in data.X])
         # Working by sequence avoids a copy of all frames, which overlapping windows would make large.
         lows, highs = (np.array([extreme(x, axis=0) for x in data.X]) for extreme in (np.min, np.max))
@@ -68,10 +76,13 @@ class Summary:
         sample = np.concatenate([x[-start % step :: step] for x, start in zip(data.X, starts, strict=True)])
         self.quantiles = np.percentile(sample, [1, 25, 50, 75, 99], axis=0)
 
-        equal, everything = defaultdict(list), np.arange(len(data.X))
-        for representative, index in data.duplicates(everything, everything):
-            equal[representative].append(index)
+        equal = defaultdict(list)
+        for index, number in enumerate(copies_of(data).tolist()):
+            equal[number].append(index)
         self.duplicates = [members for members in equal.values() if len(members) > 1]
+        sides = () if data.is_test is None else (np.flatnonzero(~data.is_test), np.flatnonzero(data.is_test))
+        self.shared = shared(data, *sides) if sides else {}
+        self.pause = _pause_label(data, self.lengths)
 
     def findings(self) -> list[str]:
         """List what may spoil a comparison.
@@ -154,41 +165,43 @@ class Summary:
         data = self.data
         if data.y is None:
             return
-        classes, sizes = np.unique(data.y, return_counts=True)
+        classes = np.array(self.classes)
+        sizes = np.array([np.count_nonzero(data.y == label) for label in classes])
         if len(classes) == 1:
             yield "There is only one class, and a run needs at least two."
         if (sizes < MIN_CLASS_SIZE).any():
             small = listed(classes[sizes < MIN_CLASS_SIZE])
             yield f"These classes have fewer than {MIN_CLASS_SIZE} sequences: {small}."
-        if sizes.max() > IMBALANCE_RATIO * sizes.min():
+        if is_uneven(data.y):
             yield (
                 f"The classes are uneven: {classes[sizes.argmax()]} has {sizes.max():,} sequences, and "
-                f"{classes[sizes.argmin()]} has {sizes.min():,}. Compare methods by F1, not by accuracy."
+                f"{classes[sizes.argmin()]} has {sizes.min():,}. Compare methods by balanced accuracy."
             )
-        if data.is_test is not None and len(new := np.setdiff1d(classes, data.y[~data.is_test])):
+        if data.is_test is not None and len(new := classes[~np.isin(classes, data.y[~data.is_test])]):
             yield f"These classes have no training sequence: {listed(new)}."
         if data.groups is not None and len(np.unique(data.groups)) > 1:
             groups = data.groups
             if lone := [label for label in classes if len(np.unique(groups[data.y == label])) == 1]:
                 yield f"These classes are in only one group, so a split by group misses them: {listed(lone)}."
-        frames = np.array([self.lengths[data.y == label].sum() for label in classes])
-        if (
-            len(classes) > 2
-            and frames.max() > frames.sum() / 2
-            and _separates_the_others(data, label := classes[frames.argmax()])
-        ):
+        if n_shared := self.shared.get("groups"):
+            yield f"The given split has {count(n_shared, 'test sequence')} from groups that are also in training."
+        if self.pause is not None:
+            share = self.lengths[data.y == self.pause].sum() / self.lengths.sum()
             yield (
-                f"The label {label} covers {frames.max() / frames.sum():.0%} of the frames, and lies between "
-                f"the other labels. If it marks pauses, set dataset.drop_labels=[{label}]."
+                f"The label {self.pause} covers {share:.0%} of the frames, and lies between the other labels. "
+                f"If it marks pauses, set dataset.drop_labels=[{self.pause}]."
             )
 
 
-def _separates_the_others(data: Dataset, label: object) -> bool:
-    """Whether the recordings change label, and nearly always from or to this one."""
+def _pause_label(data: Dataset, lengths: np.ndarray) -> object:
+    """The label of most frames, if nearly every change of label in the recordings is from or to it."""
+    frames = {label: lengths[data.y == label].sum() for label in data.classes}
+    if len(frames) < 3 or frames[label := max(frames, key=frames.__getitem__)] <= lengths.sum() / 2:
+        return None
     pairs = [
         (recording.labels[index], recording.labels[index + 1])
         for recording in data.recordings or ()
         if recording.labels is not None
         for index in np.flatnonzero(recording.labels[1:] != recording.labels[:-1])
     ]
-    return bool(pairs) and sum(label in pair for pair in pairs) > 0.9 * len(pairs)
+    return label if sum(label in pair for pair in pairs) > 0.9 * len(pairs) else None

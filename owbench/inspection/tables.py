@@ -5,10 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from owbench.datasets import Dataset
-from owbench.datasets.takes import natural_order
 from owbench.inspection.summary import Summary
-from owbench.words import listed
+from owbench.words import listed, natural_key
 
 MAX_ROWS = 2000
 MAX_CLASS_COLUMNS = 50
@@ -26,7 +24,7 @@ class Table(NamedTuple):
 def class_table(summary: Summary) -> Table | None:
     """Count each class's sequences, sides, groups and frames."""
     data, rows = summary.data, []
-    for label in data.classes:
+    for label in summary.classes:
         own = data.y == label
         row: dict[str, Any] = {"Class": str(label), "Sequences": own.sum()}
         if data.is_test is not None:
@@ -39,16 +37,16 @@ def class_table(summary: Summary) -> Table | None:
     return _table(rows, "Lengths are in frames.")
 
 
-def group_table(data: Dataset) -> Table | None:
+def group_table(summary: Summary) -> Table | None:
     """Count each group's sequences, by class."""
-    if data.groups is None:
+    if (data := summary.data).groups is None:
         return None
-    groups, classes = data.groups.tolist(), data.classes[:MAX_CLASS_COLUMNS]
+    groups, classes = data.groups.tolist(), summary.classes[:MAX_CLASS_COLUMNS]
     totals = Counter(groups)
     pairs = Counter(zip(groups, [] if data.y is None else data.y.tolist(), strict=False))
     rows = [
         [str(group), f"{totals[group]:,}", *(f"{pairs[group, label]:,}" for label in classes)]
-        for group in sorted(totals, key=natural_order)[:MAX_ROWS]
+        for group in sorted(totals, key=natural_key)[:MAX_ROWS]
     ]
     caption = "Sequences of each group and class." if classes else "Sequences of each group."
     if len(classes) < len(data.classes):
@@ -76,7 +74,7 @@ def channel_table(summary: Summary) -> Table | None:
 
 
 def duplicate_table(summary: Summary) -> Table | None:
-    """List each set of equal sequences."""
+    """List each set of copies."""
     data = summary.data
     sides = None if data.is_test is None else np.where(data.is_test, "test", "train")
     ids = np.arange(len(data.X)) if data.ids is None else data.ids
@@ -87,7 +85,11 @@ def duplicate_table(summary: Summary) -> Table | None:
         | {"Copies": len(members)}
         for members in summary.duplicates
     ]
-    return _table(rows, "Each row is a set of sequences whose frames are equal.", len(present))
+    return _table(
+        rows,
+        "Each row is a set of sequences whose frames are equal, or differ only by rounding.",
+        len(present),
+    )
 
 
 def _table(rows: list[dict[str, Any]], caption: str, n_text: int = 1) -> Table | None:

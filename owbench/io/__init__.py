@@ -1,3 +1,3 @@
-"""Readers by format. Each returns a `Reading`; `dispatch` finds the files and `files` chooses the reader."""
+"""Files to recordings. `reading` shows the whole path, one step to a module."""
 
 __all__: list[str] = []

@@ -1,55 +1,103 @@
-"""Make one recording of several files: a file for each frame, or parts that stand side by side."""
+"""Join recordings: those of several files one after the other, a file for each frame, or parts side by side."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from owbench.datasets.gaps import as_numbers, find_gaps
-from owbench.datasets.options import Options
-from owbench.datasets.takes import Reading, Take, join, label_runs, merge, natural_order
+from owbench.io.clocks import as_numbers, find_gaps
+from owbench.io.options import Log, Options
+from owbench.io.recording import Origin, Recording, select
+from owbench.io.text import natural_order
+from owbench.words import listed
 
 
-def join_frames(readings: dict[str, Reading]) -> Reading:
-    """Stack files as frames, in the order of their {frame}. Whole numbers there become the times."""
-    keys = sorted(readings, key=_frame_order)
-    ordered = [readings[key] for key in keys]
-    for reading in ordered:
-        take = reading.takes[0]
-        reading.warnings.pop("axes", None)  # A frame has no axis of time.
-        if len(reading.takes) > 1 or len(take.labels) > 1:
-            raise ValueError(f"{take.where(0)}: a file for one {{frame}} has several sequences or labels.")
-        if len(take.frames) > 1:
-            take.frames, reading.feature_names = take.frames.reshape(1, -1), None
-    joined = join(ordered)
-    takes = joined.takes
-    is_numbered = all(key.isdecimal() and len(key) < 20 and int(key) < 2**63 for key in keys)
-    take = Take(
-        np.concatenate([take.frames for take in takes]),
-        lambda frame: takes[frame].where(0),
-        group=takes[0].group,
-        is_test=takes[0].is_test,
-        times=np.array(list(map(int, keys))) if is_numbered else None,
-    )
-    if takes[0].labels:
-        take.labels, take.label_starts = label_runs([one.labels[0] for one in takes])
-    return replace(joined, takes=[take])
-
-
-def join_parts(parts: dict[str, Reading], options: Options) -> Reading:
-    """Put the parts' features side by side, each named after its part."""
-    readings = list(parts.values())
-    for other in readings[1:]:
-        if len(other.takes) > 1 or len(readings[0].takes) > 1:
-            _match_takes(readings[0], other)
-    names = tuple(
-        f"{part} {name}"
-        for part, reading in parts.items()
-        for name in reading.feature_names or range(reading.takes[0].frames.shape[1])
-    )
-    joined = merge(readings, [], names)
-    for takes in zip(*(reading.takes for reading in readings), strict=True):
-        joined.takes.append(_side_by_side(takes, joined, options))
+def join(files: Sequence[list[Recording]]) -> list[Recording]:
+    """Put several files' recordings in one list. Features are matched by name where they have names."""
+    first, joined = files[0][0], list(files[0])
+    for recordings in files[1:]:
+        other = recordings[0]
+        for content, field in {"labels": "labels", "groups": "group", "a split": "is_test"}.items():
+            if (getattr(first, field) is None) != (getattr(other, field) is None):
+                having, lacking = (other, first) if getattr(first, field) is None else (first, other)
+                raise ValueError(
+                    f"Found {content} in {having.origin.where()}, but not in {lacking.origin.where()}."
+                )
+        if first.feature_names and other.feature_names and first.feature_names != other.feature_names:
+            order = _match_features(first, other)
+            recordings = [replace(one, frames=one.frames.take(order, axis=1)) for one in recordings]
+        check_same_width(first, other)
+        joined += recordings
     return joined
+
+
+def on_side(recordings: list[Recording], test: bool) -> list[Recording]:
+    """Put the recordings in the test set, or in the training set."""
+    if other := next((one for one in recordings if one.is_test not in (None, test)), None):
+        raise ValueError(
+            f"{other.origin.where()}: the file's own split contradicts its use as the "
+            f"{'test' if test else 'training'} set. Give the split in one way only."
+        )
+    return [replace(one, is_test=test) for one in recordings]
+
+
+def check_same_width(first: Recording, other: Recording) -> None:
+    """Raise ValueError unless both have the same number of features."""
+    (length, width), (other_length, other_width) = first.frames.shape, other.frames.shape
+    if width != other_width:
+        swapped = first.origin.rows is None and (other_length in (length, width) or length == other_width)
+        hint = " The axes may be swapped: dataset.transpose=true reads (features, frames)." if swapped else ""
+        raise ValueError(
+            f"Feature counts differ: {first.origin.where()} has {width}, {other.origin.where()} has {other_width}.{hint}"
+        )
+
+
+def _match_features(first: Recording, other: Recording) -> list[int]:
+    wanted, found = (list(one.feature_names or ()) for one in (first, other))
+    plain = [name.casefold() for name in found]
+    if sorted(map(str.casefold, wanted)) != sorted(plain):
+        raise ValueError(
+            f"Features differ: {first.origin.where()} has {len(wanted)} ({listed(wanted)}), but "
+            f"{other.origin.where()} has {len(found)} ({listed(found)}). "
+            "Select the common ones with dataset.features=[...]."
+        )
+    # Exact names come first, because two columns may differ only in case.
+    return [found.index(name) if name in found else plain.index(name.casefold()) for name in wanted]
+
+
+def join_frames(files: dict[str, list[Recording]]) -> list[Recording]:
+    """Stack files as frames, in the order of their {frame}. Whole numbers there become the times."""
+    keys, flat = sorted(files, key=_frame_order), []
+    for one, *others in map(files.__getitem__, keys):
+        if others or (one.labels is not None and (one.labels != one.labels[0]).any()):
+            raise ValueError(
+                f"{one.origin.where()}: a file for one {{frame}} has several sequences or labels."
+            )
+        if len(one.frames) > 1:
+            one = replace(
+                one,
+                frames=one.frames.reshape(1, -1),
+                feature_names=None,
+                origin=replace(one.origin, columns=None),
+            )
+        flat.append([one])
+    frames = join(flat)
+    is_numbered = all(key.isdecimal() and len(key) < 20 and int(key) < 2**63 for key in keys)
+    labels = {
+        name: np.array([getattr(one, name)[0] for one in frames])
+        for name in ("labels", "marked")
+        if frames[0].labels is not None
+    }
+    joined = replace(
+        frames[0],
+        frames=np.concatenate([one.frames for one in frames]),
+        times=np.array(list(map(int, keys))) if is_numbered else np.arange(len(keys)),
+        has_clock=is_numbered,
+        written_times=None,
+        origin=Origin(lambda frame: frames[frame].origin.where(), None, frames[0].origin.columns, "frame"),
+        **labels,  # type: ignore[arg-type]
+    )
+    return [joined]
 
 
 def _frame_order(key: str) -> tuple[float, list[object]]:
@@ -59,78 +107,91 @@ def _frame_order(key: str) -> tuple[float, list[object]]:
         return np.inf, natural_order(key)
 
 
-def _match_takes(first: Reading, other: Reading) -> None:
-    """Put the takes of `other` in the order of those of `first`."""
-    names, other_names = ([str(take.name) for take in reading.takes] for reading in (first, other))
-    if names != other_names:
-        if sorted(names) != sorted(set(other_names)):
-            raise ValueError(
-                f"The parts {first.takes[0].where(0)} and {other.takes[0].where(0)} hold different sequences."
-            )
-        by_name = dict(zip(other_names, other.takes, strict=True))
-        other.takes = [by_name[name] for name in names]
-
-
-def _side_by_side(takes: tuple[Take, ...], reading: Reading, options: Options) -> Take:
-    """Join by position, or on the clock of the part with the most frames."""
-    lead = max(takes, key=lambda take: len(take.frames) + (take.times is not None) / 2)
-    by_time = all(take.times is not None for take in takes)
-    if by_time and not all(np.array_equal(take.times, lead.times) for take in takes):  # type: ignore[arg-type]
-        rows, frames, sources = _on_one_clock(takes, lead, reading, options)
-    else:
-        if short := next((take for take in takes if len(take.frames) != len(lead.frames)), None):
-            raise ValueError(
-                f"The parts differ in length: {lead.where(0)} has {len(lead.frames)} frames, and "
-                f"{short.where(0)} has {len(short.frames)}. To join them by time, each needs a time column."
-            )
-        rows, frames = np.arange(len(lead.frames)), [take.frames for take in takes]
-        sources = [rows] * len(takes)
-    joined = replace(
-        lead,
-        frames=np.hstack(frames),
-        where=lambda frame: f"{lead.where(rows[frame])} (or another part)",
-        group=next((take.group for take in takes if take.group is not None), None),
-        is_test=next((take.is_test for take in takes if take.is_test is not None), None),
-        times=None if lead.times is None else lead.times[rows],
-        written_times=None if lead.written_times is None else lead.written_times.take(rows),
-        breaks=(np.flatnonzero((np.diff(rows) > 1) | np.isin(rows[1:], lead.breaks)) + 1).tolist(),
+def join_parts(
+    parts: Sequence[list[Recording]], options: Options, log: Log, titles: Sequence[str] = ()
+) -> list[Recording]:
+    """Put the parts' features side by side. Their names begin with `titles`, if these are given."""
+    names = tuple(
+        f"{title} {name}".strip()
+        for title, (first, *_) in zip(titles or [""] * len(parts), parts, strict=True)
+        for name in first.feature_names or range(first.frames.shape[1])
     )
-    labelled = [(take, source) for take, source in zip(takes, sources, strict=True) if take.labels]
-    if labelled:
-        take, source = next((pair for pair in labelled if pair[0] is lead), labelled[0])
-        runs = np.searchsorted(take.label_starts, source, side="right") - 1
-        joined.labels, joined.label_starts = label_runs([take.labels[run] for run in runs.tolist()])
-    return joined
+    ordered = [_in_order_of(parts[0], other) for other in parts]
+    return [_side_by_side(own, names, options, log) for own in zip(*ordered, strict=True)]
+
+
+def _in_order_of(first: list[Recording], other: list[Recording]) -> list[Recording]:
+    names, other_names = ([one.name for one in part] for part in (first, other))
+    if names == other_names or len(first) == len(other) == 1:
+        return other
+    if sorted(names) != sorted(set(other_names)):
+        raise ValueError(
+            f"The parts {first[0].origin.where()} and {other[0].origin.where()} hold different sequences."
+        )
+    return list(map(dict(zip(other_names, other, strict=True)).__getitem__, names))
+
+
+def _side_by_side(
+    parts: tuple[Recording, ...], names: tuple[str, ...], options: Options, log: Log
+) -> Recording:
+    """Join by position, or on the clock of the part with the most frames."""
+    lead = max(parts, key=lambda one: len(one.frames) + one.has_clock / 2)
+    clocks = []
+    if all(one.has_clock for one in parts):
+        clocks = [one.times for one in parts]
+    elif all(one.rate for one in parts):  # They are taken to start together.
+        clocks = [np.arange(len(one.frames)) / (one.rate or 1) for one in parts]
+    if not all(np.array_equal(times, clocks[0]) for times in clocks):
+        rows, frames, sources = _on_one_clock(parts, clocks, parts.index(lead), options, log)
+    elif short := next((one for one in parts if len(one.frames) != len(lead.frames)), None):
+        raise ValueError(
+            f"The parts differ in length: {lead.origin.where()} has {len(lead.frames)} frames, and "
+            f"{short.origin.where()} has {len(short.frames)}. To join them by time, each needs a time column."
+        )
+    else:
+        rows, frames = np.arange(len(lead.frames)), [one.frames for one in parts]
+        sources = [rows] * len(parts)
+    fields = {
+        name: next((value for one in parts if (value := getattr(one, name)) is not None), None)
+        for name in ("group", "is_test")
+    }
+    for one, source in zip(parts, sources, strict=True):
+        if lead.labels is None and one.labels is not None and one.marked is not None:
+            fields = {"labels": one.labels[source], "marked": one.marked[source]} | fields
+    gaps = np.flatnonzero((np.diff(rows) > 1) | np.isin(rows[1:], lead.gaps)) + 1
+    joined = select(
+        lead, rows, frames=np.hstack(frames), feature_names=names, gaps=tuple(gaps.tolist()), **fields
+    )
+    columns = [one.origin.columns for one in parts]
+    origin = replace(
+        joined.origin,
+        place=lambda row: f"{lead.origin.place(row)} (or another part)",
+        columns=sum(filter(None, columns), ()) if all(columns) else None,
+    )
+    return replace(joined, origin=origin)
 
 
 def _on_one_clock(
-    takes: tuple[Take, ...], lead: Take, reading: Reading, options: Options
+    parts: tuple[Recording, ...], clocks: list[np.ndarray], lead: int, options: Options, log: Log
 ) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray]]:
     """Return the lead's rows that every part covers, and each part's values and latest row at these."""
-    times = [np.asarray(take.times) for take in takes]
-    wanted = np.asarray(lead.times)
-    if len({own.dtype.kind if own.dtype.kind in "mM" else "f" for own in times}) > 1:
-        raise ValueError(f"{lead.where(0)}: some parts have numbers as their times, and others have dates.")
-    latest = [np.searchsorted(own, wanted, side="right") - 1 for own in times]
+    wanted, place = clocks[lead], parts[lead].origin.where
+    if len({own.dtype.kind if own.dtype.kind in "mM" else "f" for own in clocks}) > 1:
+        raise ValueError(f"{place()}: some parts have numbers as their times, and others have dates.")
+    latest = [np.searchsorted(own, wanted, side="right") - 1 for own in clocks]
     is_covered = np.ones(len(wanted), bool)
-    for own, before in zip(times, latest, strict=True):
+    for own, before in zip(clocks, latest, strict=True):
         has_no_next = np.isin(before + 1, [*find_gaps(own, options.gap), len(own)])
         is_covered &= (before >= 0) & (~has_no_next | (own[before] == wanted))
     if not len(rows := np.flatnonzero(is_covered)):
-        raise ValueError(f"{lead.where(0)} shares no time with the other parts. They need one clock.")
-    reading.dropped["frame", "at times that some part does not cover"] += len(wanted) - len(rows)
-    reading.notes.append("joined the parts by time, interpolating linearly where their times differ")
-
-    def interpolated(take: Take, own: np.ndarray) -> np.ndarray:
-        at, known = as_numbers(wanted[rows] - wanted[0]), as_numbers(own - wanted[0])
-        return np.column_stack([np.interp(at, known, feature) for feature in take.frames.T])
-
-    frames = [
-        take.frames[rows] if take is lead else interpolated(take, own)
-        for take, own in zip(takes, times, strict=True)
-    ]
-    return (
-        rows,
-        frames,
-        [rows if take is lead else row[rows] for take, row in zip(takes, latest, strict=True)],
-    )
+        raise ValueError(f"{place()} shares no time with the other parts. They need one clock.")
+    log.dropped["frame", "at times that some part does not cover"] += len(wanted) - len(rows)
+    log.note("joined the parts by time, interpolating linearly where their times differ")
+    at, frames = as_numbers(wanted[rows] - wanted[0]), []
+    for one, own in zip(parts, clocks, strict=True):
+        known = as_numbers(own - wanted[0])
+        is_lead = one is parts[lead]
+        frames.append(
+            one.frames[rows] if is_lead else np.column_stack([np.interp(at, known, x) for x in one.frames.T])
+        )
+    return rows, frames, [row[rows] for row in latest]

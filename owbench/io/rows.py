@@ -1,17 +1,16 @@
-"""What a table says about each row: its sequence, label, time, group and side."""
+"""What a table says about each row, and the order of its rows within their recordings."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from owbench.datasets.options import Options
-from owbench.datasets.takes import MissingLabelsError, Reading
-from owbench.io.columns import Roles
-from owbench.io.context import Context
-from owbench.io.keys import Key, combine, read_key, read_sides
+from owbench.io.cells import Key, combine, read_key, read_sides, read_times
+from owbench.io.clocks import LONG_STEP, as_numbers
+from owbench.io.options import Doubt, Hint, Log, Options
+from owbench.io.roles import Roles
 from owbench.io.table import OWN_READER, Table
-from owbench.io.times import read_times
-from owbench.words import listed
+
+KEY_REMEDY = "If these are different sequences, name all the columns that tell them apart"
 
 
 @dataclass(frozen=True)
@@ -49,53 +48,49 @@ class Rows:
 
     def jumps(self, order: np.ndarray) -> np.ndarray:
         """Flag each row after the first if it does not follow the row before in the file."""
-        return np.diff(np.searchsorted(self.used, order)) != 1
+        return np.diff(order if len(self.used) == len(self.table) else np.searchsorted(self.used, order)) != 1
 
     def _codes(self, *roles: str) -> list[np.ndarray]:
         return [self.keys[role].codes for role in roles if role in self.keys]
 
 
-def read_roles(table: Table, roles: Roles, options: Options, context: Context, reading: Reading) -> Rows:
-    """Read the columns that are not features, and add notes and warnings to `reading`."""
-    columns = roles.columns
-    if options.labelled and not context.is_one_of_many and not columns["label"]:
-        found = f"Its columns: {listed(table.names, 30)}."
-        if not table.has_header:
-            found = (
-                "No row names its columns: list them in dataset.names, or give the label's position from 0. "
-                "If each row is a label and a whole sequence, set dataset.row=sequence (and "
-                "dataset.n_features, for several values in a frame)."
-            )
-        raise MissingLabelsError(
-            f"{table.path} has no column named label; name another with dataset.label. {found} {OWN_READER}"
-        )
+def read_rows(table: Table, roles: Roles, options: Options, log: Log, first: int = 0) -> Rows:
+    """Read the columns that are not features. The rows above `first` are not used."""
+    named = {role: "/".join(table.names[p] for p in found) for role, found in roles.columns.items() if found}
     keys = {
-        role: read_key(table, columns[role], options.budget)
-        for role in ("sequence", "label", "group")
-        if columns[role]
+        role: read_sides(table, found[0], log.budget)
+        if role == "split"
+        else read_key(table, found, log.budget)
+        for role, found in roles.columns.items()
+        if found and role != "time"
     }
-    if columns["split"]:
-        keys["split"] = read_sides(table, columns["split"][0], options.budget)
-    if (
-        context.label is not None
-        and (own := keys.pop("label", None))
-        and {*map(str, own.values)} - {context.label}
-    ):
-        reading.warnings["label column"] = (
-            f"The labels were taken from the paths, but {table.path} has others in its column {own.name!r}. "
-            f"To use those, use the path '{context.other_pattern}'. Otherwise, put it in dataset.ignore."
-        )
     if not options.labelled:  # New data may be labelled in part, and its other columns may be incomplete.
-        keys = {role: key for role, key in keys.items() if _is_usable(role, key)}
-
+        unusable = [role for role, key in keys.items() if not _is_usable(role, key)]
+        log.name("not taken as features", (keys.pop(role).name for role in unusable))
     blanks = {role: key.codes < 0 for role, key in keys.items()}
     times = None
-    if columns["time"]:
-        times = read_times(table, columns["time"][0], options)
+    if roles.columns["time"]:
+        times = read_times(table, roles.columns["time"][0], options, log)
         blanks["time"] = ~np.isfinite(times)
-    is_used = _usable_rows(table, roles, blanks, options)
-    reading.dropped["row", "without a sequence, time, group or split"] += int((~is_used).sum())
-    reading.notes += _notes(table, roles, list(blanks))
+
+    # Rows without a label stay, because they belong to the recording and separate its sequences.
+    is_used = np.arange(len(table)) >= first
+    for role, is_blank in blanks.items():
+        if is_blank.all():
+            raise ValueError(f"{table.path}: column {named[role]!r} has no values.")
+        is_allowed = options.missing in ("drop", "interpolate") or (role == "label" and not options.labelled)
+        if is_blank[first:].any() and not is_allowed:
+            raise ValueError(
+                f"{table.where(first + int(np.argmax(is_blank[first:])))}: column {named[role]!r} has no value. "
+                "Fill it in, or drop such rows with dataset.missing=drop."
+            )
+        if role != "label":
+            is_used &= ~is_blank
+    if not (is_used & ~blanks.get("label", ~is_used)).any():
+        raise ValueError(f"{table.path}: every row lacks its sequence, label, time, group or split.")
+    log.dropped["row", "without a sequence, time, group or split"] += int((~is_used[first:]).sum())
+    log.name("columns", (f"{role} = {name}" for role, name in named.items() if role in blanks))
+    log.name("not taken as features", (table.names[p] or "the unnamed index" for p in roles.left_out))
     return Rows(table, np.flatnonzero(is_used), keys, times)
 
 
@@ -112,34 +107,76 @@ def _is_usable(role: str, key: Key) -> bool:
     return role == "sequence" or bool(is_filled.any() if role == "label" else is_filled.all())
 
 
-def _usable_rows(table: Table, roles: Roles, blanks: dict[str, np.ndarray], options: Options) -> np.ndarray:
-    """Rows without a label stay, because they belong to the recording and separate its sequences."""
-    is_used = np.ones(len(table), bool)
-    for role, is_blank in blanks.items():
-        name = "/".join(table.names[position] for position in roles.columns[role])
-        if is_blank.all():
-            raise ValueError(f"{table.path}: column {name!r} has no values.")
-        is_allowed = options.missing in ("drop", "interpolate") or (role == "label" and not options.labelled)
-        if is_blank.any() and not is_allowed:
-            raise ValueError(
-                f"{table.where(int(np.argmax(is_blank)))}: column {name!r} has no value. "
-                "Fill it in, or drop such rows with dataset.missing=drop."
+def cut_by_key(rows: Rows, labels_may_change: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ordered rows, and for each but the first whether it starts a new sequence key."""
+    table, key = rows.table, rows.keys["sequence"]
+    order = rows.sorted_by("sequence")
+    is_cut = rows.changes(order, "sequence")
+
+    def refuse(faulty: np.ndarray, fault: str, remedy: str, *hints: Hint) -> None:
+        if faulty.any():
+            before, row = np.sort(order[np.argmax(faulty) :][:2])
+            raise Doubt(
+                f"{table.where(row)}: sequence {key.text(row)!r} {fault} {table.line(before)}.", hints, remedy
             )
-        if role != "label":
-            is_used &= ~is_blank
-    if not (is_used & ~blanks.get("label", ~is_used)).any():
-        raise ValueError(f"{table.path}: every row lacks its sequence, label, time, group or split.")
-    return is_used
+
+    may_change = labels_may_change and not _interleaves(rows, order, "sequence", "label")
+    for role in ("group", "split") if may_change else ("group", "split", "label"):
+        if role in rows.keys and (differs := rows.changes(order, role) & ~is_cut).any():
+            other = rows.keys[role]
+            values = " and ".join(repr(other.text(row)) for row in order[np.argmax(differs) :][:2])
+            hint = ("these are different sequences", {"sequence": f"{other.name}/{key.name}".split("/")})
+            may_cut = role == "label" and not labels_may_change
+            remedy = "If the label changes within a recording, set dataset.window." * may_cut
+            refuse(differs, f"has two values of {other.name}, {values}, here and in", remedy, hint)
+    refuse(
+        rows.repeats(order, "sequence"),
+        "has the same time as in",
+        f"{KEY_REMEDY} in dataset.sequence. For the file's order, put the time in dataset.ignore. "
+        + OWN_READER,
+    )
+    if rows.times is None:
+        refuse(
+            rows.jumps(order) & ~is_cut,
+            "starts again, after it ended in",
+            f"Without a time column (dataset.time), a sequence's rows must lie together. {KEY_REMEDY} in "
+            "dataset.sequence.",
+        )
+    return order, is_cut
 
 
-def _notes(table: Table, roles: Roles, present: list[str]) -> list[str]:
-    played = [
-        f"{role} = {'/'.join(table.names[position] for position in positions)}"
-        for role, positions in roles.columns.items()
-        if role in present
-    ]
-    notes = [f"columns: {', '.join(played)}"] if played else []
-    if roles.left_out:
-        names = (table.names[position] or "the unnamed index" for position in roles.left_out)
-        notes.append(f"not taken as features: {listed(names)}")
-    return notes
+def cut_continuous(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Do the same without a sequence column. Each group has one clock, or else one for each label."""
+    if rows.times is None:
+        return rows.used, rows.changes(rows.used, "block", "group", "split")
+    for clock in (("block", "group"), ("block", "group", "split", "label")):
+        order = rows.sorted_by(*clock)
+        # A coarse clock repeats itself in neighbouring rows, whose order in the file then decides.
+        clashes = rows.repeats(order, *clock) & rows.jumps(order)
+        if not clashes.any() and not _interleaves(rows, order, "block", "group", "split", "label"):
+            return order, rows.changes(order, *clock, "split")
+    before, row = order[np.argmax(clashes) :][:2]
+    raise ValueError(
+        f"{rows.table.where(row)} has the same time as {rows.table.line(before)}, so the rows' order is in "
+        f"doubt. {KEY_REMEDY} in dataset.sequence, or set dataset.empty_line=end if empty lines do."
+    )
+
+
+def find_breaks(rows: Rows, order: np.ndarray, is_cut: np.ndarray) -> np.ndarray:
+    """Return the positions in `order` at which a recording resumes after rows that are not part of it.
+
+    With the label in a sequence's key, these are gaps in time even if they are only a few steps long.
+    """
+    if rows.times is None:  # Only dropped rows can lie between.
+        return np.flatnonzero((np.diff(order) > 1) & ~is_cut) + 1
+    jumps = rows.jumps(order) & ~is_cut
+    if not jumps.any() or jumps.mean() > 0.5:  # In a shuffled file, a row's place means nothing.
+        return np.array([], int)
+    steps = as_numbers(np.diff(rows.times[order]))
+    return np.flatnonzero(jumps & (steps > LONG_STEP * np.median(steps[~is_cut]))) + 1
+
+
+def _interleaves(rows: Rows, order: np.ndarray, *roles: str) -> bool:
+    """Whether sorting by time has mixed rows that lay apart, which shows that they have separate clocks."""
+    in_file = rows.changes(rows.used, *roles).sum()
+    return bool(rows.changes(order, *roles).sum() > max(in_file, len(order) / 4))

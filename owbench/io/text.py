@@ -1,18 +1,72 @@
 """Bytes to text, and text to numbers, for the formats that are read line by line."""
 
+import bz2
 import codecs
+import gzip
+import lzma
 import re
-from collections.abc import Sequence
+import zipfile
+import zlib
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import webencodings
 
-from owbench.datasets.limits import Budget
-from owbench.io.compression import read_bytes
+from owbench.io.limits import TEXT_FACTOR, Budget
+from owbench.words import count, listed
 
 # How programs write a missing number, in lower case. Labels are never compared with these.
 MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "none", "#n/a", "<na>"})
+CHUNK_BYTES = 2**22
+
+
+def _open_zip(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+        if len(names) != 1:
+            raise ValueError(
+                f"{path} holds {count(len(names), 'file')} ({listed(names, 3)}), and one table is expected."
+            )
+        return archive.open(names[0])
+
+
+def _open_zstandard(path: Path) -> IO[bytes]:
+    import pyarrow as pa
+
+    return pa.input_stream(path, "zstd")
+
+
+OPENERS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _open_zip,
+    ".zst": _open_zstandard,
+}
+
+
+def plain_name(path: Path) -> Path:
+    """Return the path without an ending such as .gz."""
+    return path.with_suffix("") if path.suffix.lower() in OPENERS else path
+
+
+def read_bytes(path: Path, budget: Budget) -> bytes:
+    """Return the content of a text file, unpacked if its ending says that it is compressed."""
+    opener = OPENERS.get(path.suffix.lower())
+    if opener is None:
+        budget.spend(path.stat().st_size * TEXT_FACTOR, path)
+        return path.read_bytes()
+    try:
+        # A compressed file may not state its true size, so a first pass measures it and keeps nothing.
+        with opener(path) as file:
+            while chunk := file.read(CHUNK_BYTES):
+                budget.spend(len(chunk) * TEXT_FACTOR, path)
+        with opener(path) as file:
+            return file.read()
+    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise ValueError(f"Cannot unpack {path}: {error}.") from None
 
 
 def read_text(path: Path, encoding: str, budget: Budget | None = None) -> str:
@@ -28,36 +82,12 @@ def read_text(path: Path, encoding: str, budget: Budget | None = None) -> str:
             f"{path}, line {line}: this is not {error.encoding} text. Save the file as UTF-8, "
             "or name its encoding, such as dataset.encoding=cp1252."
         ) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def declared_format(text: str) -> str | None:
-    """Return "ts" or "arff" if the text starts with that format's tags, after any comments."""
-    tag = re.match(
-        r"(?:\s*+[#%].*+)*+\s*+@(problemname|timestamps|univariate|classlabel|relation)\s", text, re.I
-    )
-    return tag and ("arff" if tag[1].lower() == "relation" else "ts")
-
-
-def escape_formula(cell: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{cell}" if _needs_apostrophe(cell) else cell
-
-
-def unescape_formula(cell: str) -> str:
-    """Undo `escape_formula`."""
-    return cell[1:] if cell.startswith("'") and _needs_apostrophe(cell[1:]) else cell
-
-
-def _needs_apostrophe(cell: str) -> bool:
-    # Text that already looks escaped is escaped again, so that it too reads back unchanged.
-    if not cell.lstrip("'").startswith(("=", "+", "-", "@", "\t", "\r")):
-        return False
-    try:
-        float(cell)
-    except ValueError:
-        return True
-    return False
+def natural_order(name: Any) -> list[Any]:
+    """A sort key under which "s2" comes before "s10". It orders the sequences, so digests depend on it."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", str(name)))]
 
 
 def is_missing(cell: str) -> bool:

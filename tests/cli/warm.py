@@ -5,7 +5,7 @@ from hydra.core.plugins import Plugins
 from mlflow.store.tracking import sqlalchemy_store  # noqa: F401
 
 from owbench.discovery import import_built_ins
-from owbench.io import dispatch  # noqa: F401
+from owbench.io import reading  # noqa: F401
 from owbench.plots import png
 from tests.cli.bench import blank
 

@@ -61,26 +61,22 @@ def test_one_side_is_no_split(write):
     assert "no split" in notes(data)
 
 
-@pytest.mark.parametrize(("scale", "warns"), [(1, False), (8, False), (57, True), (0, False)])
-def test_uneven_spreads_get_a_warning(tmp_path, scale, warns):
+@pytest.mark.parametrize("unit", [1e-4, 1, 1e4])
+@pytest.mark.parametrize(("scale", "is_standardised"), [(1, False), (8, False), (57, True), (0, False)])
+def test_uneven_spreads_are_standardised_in_any_unit(tmp_path, unit, scale, is_standardised):
     X = np.random.default_rng(0).normal(size=(4, 200, 3)) * [1, 1, scale] + 0.1
-    np.savez(tmp_path / "data.npz", X=X, y=[0, 1, 0, 1])
-    assert ["features=standardise" in text for text in load(tmp_path / "data.npz").warnings] == [True] * warns
+    np.savez(tmp_path / "data.npz", X=unit * X, y=[0, 1, 0, 1])
+    data = load(tmp_path / "data.npz")
+    assert data.recipe == (("standardise", {}),) * is_standardised
+    assert ("features=auto standardises" in data.describe()) == is_standardised
 
 
-def test_a_clock_among_the_features_gets_a_warning(write):
-    (warning,) = load(write("label,secs,x\na,0.1,.3\na,0.2,.1\na,0.3,.2\nb,0.1,.5\nb,0.2,.2\n")).warnings
-    assert "times or ids: secs." in warning
-
-
-def test_trials_with_a_clock_that_starts_again_get_a_warning_and_a_switch_does_not(write):
-    rows = [
-        f"{'ab'[trial // 3]},{trial},{frame / 30:.3f},{int(frame > 11)},{np.sin(frame**2):.3f}\n"
-        for trial in range(6)
-        for frame in range(20)
-    ]
-    (warning,) = load(write("label,Trial,Time (s),switch,x\n" + "".join(rows))).warnings
-    assert "times or ids: Trial, Time (s)." in warning
+def test_the_test_set_has_no_say_in_standardising(tmp_path):
+    X = np.random.default_rng(0).normal(size=(4, 200, 2))
+    np.savez(
+        tmp_path / "data.npz", X_train=X, y_train=[0, 1, 0, 1], X_test=X * [1, 1000], y_test=[0, 1, 0, 1]
+    )
+    assert load(tmp_path / "data.npz").recipe == ()
 
 
 def test_labels_that_look_alike_are_kept_apart_with_a_warning(write):

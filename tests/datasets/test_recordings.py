@@ -55,7 +55,8 @@ def test_no_window_bridges_a_short_stretch_of_another_label():
     labels = list("aaabaaa")
     table = pd.DataFrame({"take": 1, "label": labels, "time": range(7), "x": range(7)})
     for key in ("take", ["label", "take"], None):
-        assert frames(from_dataframe(table, sequence=key, features="x", window=2)) == [[[0], [1]], [[4], [5]]]
+        data = from_dataframe(table, sequence=key, features="x", window=2, short_events=False)
+        assert frames(data) == [[[0], [1]], [[4], [5]]]
 
 
 def test_no_window_bridges_dropped_frames():
@@ -77,12 +78,12 @@ def test_a_clock_that_runs_in_bursts_gets_a_warning():
     assert len(from_dataframe(table, gap=50).X) == 1
 
 
-@pytest.mark.parametrize(("n_recordings", "n_bundles"), [(5, 10), (1, 10), (2, 12)])
-def test_recordings_are_cut_only_where_a_class_has_too_few(n_recordings, n_bundles):
+@pytest.mark.parametrize(("n_recordings", "n_bundles"), [(5, 10), (1, 10), (2, 4)])
+def test_recordings_are_cut_only_where_a_class_has_only_one(n_recordings, n_bundles):
     take = np.repeat(np.arange(2 * n_recordings), 60)
     data = from_dataframe(pd.DataFrame({"sequence": take, "label": take % 2, "x": 0}), window=5)
     assert len(set(data.bundles)) == n_bundles
-    assert any("too few recordings" in text for text in data.warnings) == (n_recordings < 5)
+    assert any("only one recording" in text for text in data.warnings) == (n_recordings == 1)
 
 
 def test_the_sequences_of_one_file_stay_together(write, tmp_path):

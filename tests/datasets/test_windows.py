@@ -17,7 +17,8 @@ def recording(runs):
 
 
 def test_windows_stay_inside_their_recordings(write):
-    data = load(write(recording([(1, "a", 6), (1, "c", 2), (2, "b", 3)])), window=3, step=2)
+    path = write(recording([(1, "a", 6), (1, "c", 2), (2, "b", 3)]))
+    data = load(path, window=3, step=2, short_events=False)
     assert frames(data) == [[[0], [1], [2]], [[2], [3], [4]], [[8], [9], [10]]]
     assert (data.y.tolist(), data.groups.tolist()) == (["a", "a", "b"], ["1", "1", "2"])
     assert data.bundles.tolist() == [0, 0, 1]

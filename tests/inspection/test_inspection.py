@@ -1,10 +1,8 @@
 import numpy as np
 import pandas as pd
-import pytest
 
 from owbench.datasets import Dataset, from_dataframe
 from owbench.inspection import Summary, inspection_page
-from owbench.inspection.advice import advise
 from owbench.inspection.tables import class_table, duplicate_table, group_table
 
 LABELS, GROUPS = np.arange(20) % 2, np.arange(20) // 5
@@ -45,7 +43,7 @@ def test_duplicates_and_dead_channels_are_found():
 def test_counts_by_class_and_group():
     data = Dataset([np.ones(n) for n in (1, 3, 8, 4)], list("aaab"), ["s10", "s2", "s2", "s2"], [0, 1, 1, 1])
     assert class_table(Summary(data)).rows[0] == ["a", "3", "1", "2", "2", "1", "3", "8"]
-    assert group_table(data).rows == [["s2", "3", "2", "1"], ["s10", "1", "1", "0"]]
+    assert group_table(Summary(data)).rows == [["s2", "3", "2", "1"], ["s10", "1", "1", "0"]]
 
 
 def test_a_label_for_pauses_is_noticed():
@@ -56,17 +54,13 @@ def test_a_label_for_pauses_is_noticed():
     assert summary.clock().endswith("1 gap")
 
 
-@pytest.mark.parametrize(
-    ("data", "expected"),
-    [
-        (Dataset(sequences(), LABELS, GROUPS), "split=leave_one_group_out"),
-        (Dataset(sequences(), LABELS, GROUPS * 0), "split=holdout"),
-        (Dataset([x * [1, 1, 1, 50] for x in sequences()], LABELS), "features=standardise"),
-        (Dataset(sequences(1001), LABELS), "dataset.window=200 dataset.step=200"),
-    ],
-)
-def test_the_advice_follows_the_data(data, expected):
-    assert " ".join(advise(Summary(data), can_cut_windows=True)[0].arguments) == expected
+def test_classes_are_in_natural_order_whatever_the_file_declares():
+    summary = Summary(Dataset(sequences()[:3], ["1", "10", "2"], list("aab"), class_order=("1", "10", "2")))
+    assert (
+        [row[0] for row in class_table(summary).rows] == group_table(summary).header[2:] == ["1", "2", "10"]
+    )
+    assert summary.findings()[0].endswith("sequences: 1, 2, 10.")
+    assert "(1, 2, 10)" in summary.data.describe()
 
 
 def test_the_page_keeps_users_text_as_text():

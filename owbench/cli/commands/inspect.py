@@ -1,7 +1,6 @@
 """Write a page that shows what a data set holds, and suggest a command to start with."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,10 @@ from owbench.cli.console import say, warn
 from owbench.cli.overrides import read_dataset_options
 from owbench.cli.plugins import load_components
 from owbench.datasets import Dataset, load
+from owbench.datasets.dataset import annotated
 from owbench.datasets.loading import is_name
-from owbench.datasets.takes import MissingLabelsError
 from owbench.files import write_whole
+from owbench.io.options import MissingLabelsError
 
 
 def main(argv: list[str]) -> int:
@@ -28,7 +28,7 @@ def main(argv: list[str]) -> int:
 
     # These come after parsing, so that --help and a wrong option answer at once.
     from owbench.inspection import Summary, inspection_page
-    from owbench.inspection.advice import advise
+    from owbench.inspection.advice import LeakError, advise
 
     load_components()
     options = read_dataset_options(arguments.reading, "inspect", "output")
@@ -38,12 +38,16 @@ def main(argv: list[str]) -> int:
         raise ValueError(f"output={output} must name an .html file.")
 
     name = arguments.data if is_name(arguments.data) else "file"
-    source = [f"dataset={name}", *([f"dataset.path={arguments.data}"] if name != arguments.data else [])]
-    summary = Summary(data)
-    free = registry.get("dataset", name).defaults.keys() - options.keys()
-    advice = advise(summary, "window" in free, {"ignore", "features"} <= free)
-    settings = [argument for item in advice for argument in item.arguments]
-    command = shlex.join(["owbench", *source, *arguments.reading, *settings]) if advice else None
+    source = {} if name == arguments.data else {"path": arguments.data}
+    summary, free = Summary(data), registry.get("dataset", name).defaults.keys() - options.keys()
+    try:
+        advice = advise(summary, free, lambda changes: load(name, **source | options | changes))
+    except LeakError as error:
+        advice, summary.data = [], annotated(data, warnings=(*data.warnings, str(error)))
+    given = [f"dataset={name}", *(f"dataset.path={path}" for path in source.values()), *arguments.reading]
+    added = [argument for item in advice for argument in item.arguments]
+    settings = {setting.partition("=")[0]: setting for setting in [*added[:1], *given, *added[1:]]}
+    command = shlex.join(["owbench", *settings.values()]) if advice else None
 
     say(data.describe())
     for finding in summary.findings():
@@ -63,5 +67,8 @@ def _read(source: str, options: dict[str, Any]) -> Dataset:
     except MissingLabelsError as error:
         if is_name(source):
             raise
-        data = load(source, **options | {"labelled": False})
-        return replace(data, warnings=(str(error), *data.warnings))
+        try:
+            data = load(source, **options | {"labelled": False})
+        except ValueError:
+            raise error from None
+        return annotated(data, warnings=(str(error), *data.warnings))

@@ -4,23 +4,23 @@
 """
 
 import csv
+import io
 import json
 import os
-from dataclasses import replace
 from functools import cache, partial
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from owbench.datasets.dataset import Dataset
-from owbench.datasets.file import file
-from owbench.datasets.named.storage import download, folder_of
+from owbench.datasets.dataset import Dataset, annotated
+from owbench.datasets.file import from_files
+from owbench.datasets.named.storage import download, fetch, folder_of
+from owbench.io.options import Options
 from owbench.registry import register
 from owbench.words import suggest
 
 ZENODO_URL = "https://zenodo.org"
-TIMEOUT_SECONDS = 30
 
 
 @register("dataset", "uea")
@@ -44,7 +44,7 @@ def uea(
     step : int, optional
         Frames from one window's start to the next; by default `window`.
     missing : {"error", "drop", "interpolate"}, optional
-        What to do with a frame that lacks a value. By default, declared missing values are interpolated.
+        What to do with a frame that lacks a value. By default, the value is interpolated.
 
     Returns
     -------
@@ -79,7 +79,7 @@ def ucr(
     step : int, optional
         Frames from one window's start to the next; by default `window`.
     missing : {"error", "drop", "interpolate"}, optional
-        What to do with a frame that lacks a value. By default, declared missing values are interpolated.
+        What to do with a frame that lacks a value. By default, the value is interpolated.
 
     Returns
     -------
@@ -139,13 +139,13 @@ def _load(archive: str, problem: str, path: str | PathLike[str] | None, **option
             f"To sweep over them, run: owbench -m dataset={archive} dataset.problem={problem}"
         )
     train = _training_file(folder, problem) or _download(archive, problem, folder)
-    return replace(file(train, **options), name=problem)
+    # Some problems have gaps inside their series, whatever their headers declare.
+    options["missing"] = options["missing"] or "interpolate"
+    return annotated(from_files(Options(path=train, **options)), name=problem)
 
 
 def _download(archive: str, problem: str, folder: Path) -> Path:
     """Download the problem's two files, checked against the record's checksums. Return the training file."""
-    from urllib.request import urlopen
-
     if problem not in _records(archive):
         other = "ucr" if archive == "uea" else "uea"
         if problem in _records(other):
@@ -157,12 +157,16 @@ def _download(archive: str, problem: str, folder: Path) -> Path:
     server = os.environ.get("OWBENCH_ZENODO_URL", ZENODO_URL).rstrip("/")
     record, names = _records(archive)[problem], [f"{problem}_TRAIN.ts", f"{problem}_TEST.ts"]
     try:
-        with urlopen(f"{server}/api/records/{record}", timeout=TIMEOUT_SECONDS) as response:
-            entries = {entry["key"]: entry for entry in json.load(response)["files"]}
+        fetch(f"{server}/api/records/{record}", reply := io.BytesIO())
+        entries = {entry["key"]: entry for entry in json.loads(reply.getvalue())["files"]}
         for name in names:
             download(entries[name]["links"]["self"], entries[name].get("checksum"), folder / problem / name)
     except (OSError, ValueError, KeyError, TypeError) as error:
-        cause = f"the record lacks {error}" if isinstance(error, KeyError) else str(error)[:200]
+        causes = {
+            KeyError: f"the record lacks {error}",
+            json.JSONDecodeError: "the record is cut off or not JSON",
+        }
+        cause = causes.get(type(error), str(error)[:200])
         raise ValueError(
             f"Could not download {problem} ({cause}). Get {' and '.join(names)} from "
             f"{server}/records/{record}, and put them in {folder / problem}."

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from owbench.datasets.assembly import assemble
+from owbench.datasets.cutting import cut
 from owbench.datasets.dataset import Dataset
-from owbench.datasets.limits import Budget
 from owbench.datasets.named.skeletons import N_JOINTS, drop_untracked
 from owbench.datasets.named.storage import absent, folder_of, partial
-from owbench.datasets.options import Options
-from owbench.io.matlab import load_matlab, matlab_variables
+from owbench.io.limits import Budget
+from owbench.io.options import Log, Options
+from owbench.io.recording import Source
 from owbench.progress import progress
 from owbench.registry import register
 from owbench.words import count
@@ -55,14 +55,15 @@ def chalearn(path: str | PathLike[str] | None = None) -> Dataset:
 
 
 def _read_authors(folder: Path, files: dict[str, Path]) -> Dataset:
-    from owbench.io.arrays import read_arrays  # This imports pyarrow and pandas, which is slow.
+    from owbench.io.formats.arrays import read_matlab  # These import pyarrow and pandas, which is slow.
+    from owbench.io.variables import from_variables
 
-    variables, options = {}, Options(missing="drop")
+    variables, options, log = {}, Options(missing="drop"), Log()
     for name, file in files.items():
-        variables[name] = matlab_variables(file, options.budget).get(name)
+        variables[name] = read_matlab(file, options, log).get(name)
         if variables[name] is None:
             raise ValueError(f"{file} has no variable {name}.")
-    read = assemble(read_arrays(folder, variables, options), options, "chalearn")
+    read = cut(from_variables(variables, Source(folder), options, log), "chalearn", options, log)
     notes = ("the OWDA authors' features, which name no subjects", *read.notes)
     return Dataset(read.X, read.y, is_test=read.is_test, name="chalearn", notes=notes)
 
@@ -113,6 +114,8 @@ def _side_of(sample: Path) -> str | None:
 
 def _read_sample(path: Path) -> list[tuple[str, np.ndarray]]:
     """Each gesture's name and frames."""
+    from owbench.io.formats.arrays import load_matlab
+
     stored = load_matlab(path, Budget(), squeeze_me=True, struct_as_record=False)
     try:
         video = stored["Video"]

@@ -4,12 +4,19 @@ import os
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from platformdirs import user_cache_path
 
+from owbench import __version__
 from owbench.io.text import parse_numbers
 from owbench.words import count, listed
+
+TIMEOUT_SECONDS = 30
+N_RETRIES = 5
+# Zenodo asks a client that makes many requests to wait for up to a minute.
+MAX_WAIT_SECONDS = 120
 
 
 def folder_of(name: str, path: str | PathLike[str] | None) -> Path:
@@ -19,14 +26,46 @@ def folder_of(name: str, path: str | PathLike[str] | None) -> Path:
     return Path(os.environ.get("OWBENCH_DATA") or user_cache_path("owbench")).expanduser() / name
 
 
+def fetch(url: str, file: IO[bytes]) -> None:
+    """Write a server's reply to a file. If the server is busy, wait for as long as it asks, and ask again."""
+    import requests
+    from urllib3.util import Retry
+
+    class PatientRetry(Retry):
+        def parse_retry_after(self, retry_after: str) -> float:
+            if (seconds := super().parse_retry_after(retry_after)) > MAX_WAIT_SECONDS:
+                raise ValueError(f"the server is busy, and asks to try again in {seconds / 60:.0f} minutes")
+            return seconds
+
+    retry = PatientRetry(
+        N_RETRIES, connect=0, read=0, status_forcelist=[429, 503], backoff_factor=1, raise_on_status=False
+    )
+    with requests.Session() as session:
+        session.headers["User-Agent"] = f"owbench/{__version__}"
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+        try:
+            with session.get(url, stream=True, timeout=TIMEOUT_SECONDS) as response:
+                response.raise_for_status()
+                file.writelines(response.iter_content(2**20))
+        except requests.exceptions.ChunkedEncodingError:
+            raise ValueError("the server's reply was cut off") from None
+
+
 def download(url: str, checksum: str | None, target: Path) -> Path:
     """Download a file unless `target` has that checksum already. The file appears whole or not at all."""
     import pooch
 
+    def save(url: str, path: str, _: object) -> None:
+        with Path(path).open("wb") as file:
+            fetch(url, file)
+
     try:
-        return Path(pooch.retrieve(url, checksum, fname=target.name, path=target.parent))
+        return Path(pooch.retrieve(url, checksum, fname=target.name, path=target.parent, downloader=save))
     except ValueError as error:
-        raise ValueError("its checksum is wrong" if "hash" in str(error) else str(error)) from None
+        raise ValueError(
+            "its checksum is wrong, so it is cut off or altered" if "hash" in str(error) else str(error)
+        ) from None
 
 
 def absent(folder: Path, what: str, source: str) -> ValueError:

@@ -1,0 +1,255 @@
+"""Only signal becomes a feature: the check of what a table's columns hold, whatever their names."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from owbench.io.clocks import COUNTER
+from owbench.io.options import Doubt, Hint, Log, Options
+from owbench.io.recording import Recording, label_changes
+from owbench.words import listed
+
+# Fewer steps from frame to frame than this say nothing about a column, unless its name agrees.
+MIN_STEPS, MIN_STEPS_IF_NAMED = 16, 4
+# A label keeps its value for this many frames. It has few values, or more if they count from about 0.
+MIN_RUN, FEW_VALUES, MAX_CLASSES = 5, 12, 64
+# Among the first rows, one is not data if it lies this many ranges from the rest in one column, or in all.
+N_LEADING, MIN_REST, FAR_IN_ONE, FAR_IN_ALL = 3, 20, 1000, 20
+SINCE_1970 = 1e9
+# These match a name's words, in lower case and joined by spaces.
+CLOCK_NAME = re.compile(
+    r"^(t|ts|n|[mun]?s)$|\b(time|timestamp|clock|ticks?|secs?|seconds|millis|micros|epoch|elapsed|counter|packet|frame|sample|seq|row)\b"
+)
+TAKE_NAME = re.compile(r"\b(trial|take|rep|repetition|attempt|segment)\b")
+ID_NAME = re.compile(r"\b(id|session|recording|file|run|series)\b")
+LABEL_NAME = re.compile(r"^y$|\b(labels?|class|activity|target|gesture|category|annotation|stimulus)\b")
+
+
+class Finding(NamedTuple):
+    """What a column holds in place of signal, and whether that is beyond doubt."""
+
+    role: str
+    reason: str
+    is_clear: bool
+
+
+def leading_rows(frames: np.ndarray, log: Log) -> tuple[int, float | None, float | None]:
+    """Return the number of first rows that are not frames, and the start time and rate that they state."""
+    rest, n_rows, start, rate = frames[N_LEADING:], 0, None, None
+    if (
+        len(rest)
+        and np.ptp(frames[0]) == 0
+        and frames[0, 0] >= SINCE_1970 > FAR_IN_ONE * np.abs(frames[1:]).max()
+    ):
+        # Empatica's files start with a row of start times and a row of rates.
+        is_rate = np.ptp(frames[1]) == 0 and frames[1, 0] > 0 and frames[1, 0] % 1 == 0
+        n_rows, start, rate = 1 + int(is_rate), float(frames[0, 0]), float(frames[1, 0]) if is_rate else None
+    elif len(rest) >= MIN_REST:
+        for rows in (rest[:MIN_REST], rest):  # The first of these is a quick way to see that all is well.
+            low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
+            first, varies = frames[:N_LEADING], high > low
+            ranges = np.maximum(low - first, first - high)[:, varies] / (high - low)[varies]
+            is_far = (ranges > FAR_IN_ONE).any(axis=1) | ((ranges > FAR_IN_ALL).all(axis=1) & varies.any())
+            if not (n_rows := int(np.cumprod(is_far).sum())) and varies.all():
+                break
+    log.dropped["leading row", "far outside all others (dataset.skip=0 keeps them)"] += n_rows
+    return n_rows, start, rate
+
+
+def check_contents(recordings: list[Recording], options: Options, log: Log) -> list[Recording]:
+    """Take clocks, ids and labels out of the features. Raise Doubt where a column's role is not clear."""
+    first, like = recordings[0], options.like
+    columns, names = first.origin.columns, first.feature_names
+    if columns is None or options.features:
+        return recordings
+    own = None
+    if like and names and like.feature_names and set(like.feature_names) <= set(names):
+        own = [index for index, name in enumerate(names) if name in like.feature_names]
+    if like and (len(own) if own else like.n_features) == len(columns):
+        return recordings
+
+    findings = {
+        index: found for index, found in examine(recordings, columns).items() if index not in (own or ())
+    }
+    if len(findings) == len(columns) and all(found.role == "time" for found in findings.values()):
+        log.warnings["contents"] = (
+            f"Every feature changes steadily in one direction, as a clock does: {listed(columns)}."
+        )
+        return recordings
+    unclear = {index: found for index, found in findings.items() if not found.is_clear}
+    if not like and (unclear or len(findings) == len(columns)):
+        raise _doubt(first, unclear or findings, findings, options)
+    kept = (
+        own or [index for index in range(len(columns)) if index not in findings] or list(range(len(columns)))
+    )
+    clocks = [index for index, found in findings.items() if found.role == "time" and not first.has_clock]
+    clocks = [k for k in clocks if all((np.diff(one.frames[:, k]) >= 0).all() for one in recordings)]
+    clock = min(clocks, key=lambda index: bool(COUNTER.match(columns[index])), default=None)
+    for index in sorted(set(range(len(columns))) - set(kept)):
+        if index == clock:
+            log.name("columns", [f"time = {columns[index]}"])
+        else:
+            reason = f" ({findings[index].reason})" if index in findings else ""
+            log.name("not taken as features", [(names or columns)[index] + reason])
+    if len(kept) == len(columns):
+        return recordings
+
+    def cleaned(one: Recording) -> Recording:
+        if clock is not None:
+            times = one.frames[:, clock]
+            times = times.copy() if (times % 1).any() else times.astype(np.int64)
+            one = replace(one, times=times, has_clock=True, origin=replace(one.origin, clock=columns[clock]))
+        return replace(
+            one, frames=one.frames.take(kept, axis=1), feature_names=names and tuple(names[k] for k in kept)
+        )
+
+    return list(map(cleaned, recordings))
+
+
+def examine(recordings: Sequence[Recording], columns: Sequence[str]) -> dict[int, Finding]:
+    """Find the features that are not signal. `columns` are their names."""
+    first, frames = recordings[0], np.concatenate([one.frames for one in recordings])
+    starts = np.cumsum([0, *(len(one.frames) for one in recordings)])
+    # These flag each step from one frame to the next.
+    in_recording = np.ones(len(frames) - 1, bool)
+    in_recording[starts[1:-1] - 1] = False
+    in_sequence = in_recording.copy()
+    for start, one in zip(starts.tolist(), recordings, strict=False):
+        if changes := label_changes(one):
+            in_sequence[start + np.array(changes) - 1] = False
+    findings = {}
+    for index, column in enumerate(columns):
+        values = np.ascontiguousarray(frames[:, index])
+        name = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)).lower()
+        with np.errstate(invalid="ignore", over="ignore"):
+            steps = np.diff(values)
+            inner = steps[in_sequence & np.isfinite(steps)]
+            is_edge = not name and index in (0, frames.shape[1] - 1)
+            found = (
+                _as_id(values, inner, name, len(recordings), first)
+                or (_as_label(values, in_recording, name, is_edge) if np.mean(inner == 0) > 0.7 else None)
+                if len(inner) >= MIN_STEPS
+                else None
+            )
+            if not found or (CLOCK_NAME.search(name) and inner.any()):
+                found = (
+                    _as_clock(values, inner, name, index == 0 and not first.has_clock, in_sequence) or found
+                )
+        if found:
+            findings[index] = found
+    return findings
+
+
+def _as_id(
+    values: np.ndarray, inner: np.ndarray, name: str, n_recordings: int, first: Recording
+) -> Finding | None:
+    if inner.any() or (n_values := len(np.unique(values[np.isfinite(values)]))) < 2:
+        return None
+    # Any other id may stand for a person, whose sequences would then have to stay together.
+    is_harmless = (
+        TAKE_NAME.search(name)
+        or LABEL_NAME.search(name)
+        or (ID_NAME.search(name) and n_values == n_recordings)
+    )
+    return Finding(
+        "id", "is constant within each sequence", bool(is_harmless) and first.origin.kind != "stream"
+    )
+
+
+def _as_label(values: np.ndarray, in_recording: np.ndarray, name: str, is_edge: bool) -> Finding | None:
+    is_known = np.isfinite(values)
+    steps = np.diff(values)
+    changes = steps[in_recording & (steps != 0) & np.isfinite(steps)]
+    runs = np.diff(np.flatnonzero(np.r_[True, (steps != 0) | ~in_recording, True][np.r_[is_known, True]]))
+    if (
+        (values[is_known] % 1).any()
+        or not len(changes)
+        or np.median(runs) < MIN_RUN
+        or np.mean(runs < 3) > 0.1
+    ):
+        return None
+    distinct, sizes = np.unique(values[is_known], return_counts=True)
+    is_named = any(pattern.search(name) for pattern in (LABEL_NAME, TAKE_NAME, ID_NAME))
+    is_button = len(distinct) == 2 and not (is_edge and sizes.min() > sizes.sum() / 4)
+    # A slow sensor, such as a thermometer, moves through neighbouring values.
+    is_slow = distinct[0] > 1 and np.mean(abs(changes) == 1) > 0.8 and bool(name)
+    is_few = len(distinct) <= (MAX_CLASSES if abs(distinct[0]) <= 1 else FEW_VALUES)
+    if is_named or (is_few and not is_button and not is_slow):
+        return Finding("id", "holds a few whole numbers in long runs", False)
+    return None
+
+
+def _as_clock(
+    values: np.ndarray, inner: np.ndarray, name: str, is_first: bool, in_sequence: np.ndarray
+) -> Finding | None:
+    is_named = bool(CLOCK_NAME.search(name))
+    if len(inner) < (MIN_STEPS_IF_NAMED if is_named else MIN_STEPS):
+        return None
+    n_up, n_down = np.count_nonzero(inner > 0), np.count_nonzero(inner < 0)
+    if min(n_up, n_down) > max(n_up, n_down) / 4 or max(n_up, n_down) < 3:
+        return None
+    steps = inner if n_up > n_down else -inner
+    rises, falls = steps[steps > 0], -steps[steps < 0]
+    sizes = np.round(rises / np.median(rises), 3)
+    is_even = np.mean(sizes == 1) >= 0.5 or len(np.unique(sizes)) <= 3
+    is_coarse = len(rises) < len(steps) / 2
+    # A clock goes back only to start again. Times of arrival may also be a little out of order.
+    restarts = (falls > 2 * np.median(rises)).all() and (is_even or len(falls) <= len(rises) / 20)
+    if not (restarts or (is_named and len(falls) <= len(rises) / 20)):
+        return None
+    is_date = np.nanmin(values) >= SINCE_1970
+    if is_named or is_date:
+        return Finding("time", "is a counter or a clock", True)
+    if n_up < n_down and np.mean(sizes == 1) < 0.9:  # Only a countdown falls evenly.
+        return None
+    if is_coarse:  # A rounded clock ticks at equal intervals.
+        waits = np.diff(np.flatnonzero(steps > 0))
+        is_clock = is_even and len(rises) > MIN_RUN and np.mean(abs(waits - np.median(waits)) <= 1) >= 0.8
+        return Finding("time", "counts up as a rounded clock does", is_first) if is_clock else None
+    if is_even:
+        return Finding("time", "is a counter or a clock", n_up > n_down)
+    # The steps of a smooth movement resemble their neighbours. Those of an uneven clock do not.
+    swings = np.clip(rises / np.median(rises), 0, 5)
+    swings -= swings.mean()
+    if np.mean(in_sequence) < 0.7 or swings[1:] @ swings[:-1] > 0.3 * swings @ swings:
+        return None
+    return Finding("time", "only ever rises, as an uneven clock does", is_first and not (values % 1).any())
+
+
+def _doubt(
+    first: Recording, unclear: dict[int, Finding], findings: dict[int, Finding], options: Options
+) -> Doubt:
+    columns = first.origin.columns or ()
+    suspects = list(dict.fromkeys(columns[index] for index in unclear))
+    found, column = next(iter(unclear.values())), suspects[0]
+    hints: list[Hint] = []
+    if found.role == "time" or column == "0":
+        hints += [(f"{column!r} is the time", {"time": column})] * (not first.has_clock)
+    if found.role == "id":
+        path = str(options.path)
+        if "{label}" in path:
+            other = path.replace("{label}", "*" if "{group}" in path else "{group}")
+            hints.append((f"{column!r} is the label", {"path": other, "label": column}))
+        elif not (options.label or options.labels) and (
+            first.labels is None or first.origin.kind != "stream"
+        ):
+            hints.append((f"{column!r} is the label", {"label": column}))
+        if first.group is None:
+            hints.append((f"{column!r} names people or sessions", {"group": column}))
+        if first.origin.kind != "sequence":
+            hints.append((f"{column!r} tells sequences apart", {"sequence": column}))
+    hints.append(
+        (
+            f"{listed(map(repr, suspects))} should be left out",
+            {"ignore": [*options.as_text("ignore"), *suspects]},
+        )
+    )
+    signal = list(dict.fromkeys(name for k, name in enumerate(columns) if k in unclear or k not in findings))
+    hints.append(("all of it is signal", {"features": signal if len(signal) <= FEW_VALUES else "*"}))
+    faults = listed((f"column {columns[k]!r} {one.reason}" for k, one in unclear.items()), 4)
+    return Doubt(
+        f"{first.origin.where()}: {faults}. As a feature, such a column can give the class away.", hints
+    )

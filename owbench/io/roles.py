@@ -1,0 +1,225 @@
+"""Decide the role of each column of a table, by the options and by its name."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from owbench.io.cells import as_floats
+from owbench.io.options import Doubt, Log, Options
+from owbench.io.table import Table
+from owbench.words import listed
+
+# The first name present takes the role. The others are not features either, as they would reveal the answers.
+USUAL_NAMES = {
+    "sequence": ("sequence", "sequence_id"),
+    "label": ("label", "activity", "class"),
+    "time": ("time", "timestamp", "datetime", "frame"),
+    "split": ("split",),
+    "group": ("group", "subject", "subject_id", "participant", "user"),
+}
+# These match a name in lower case, without its spaces and punctuation.
+PERSON = re.compile(
+    r"(id|no)?(subject|subj|sub(?=id|no)|participant|patient|pat(?=id)|user|speaker|spkr?|person|volunteer|performer"
+    r"|actor|signer|writer|individual|athlete|player|proband|pid)s?(id|no|nr|num|number|name|code|idx|index)?"
+)
+CLOCK = re.compile(
+    r"(unix|epoch|elapsed|sample|system|host|sensor)?(time|timestamp|seconds|secs|millis|milliseconds|x(?=s$))s?"
+    r"(elapsed)?(in)?([muµn]?(s|sec)|(milli|micro|nano)?seconds)?"
+)
+COLUMN_OPTIONS = (*USUAL_NAMES, "features", "ignore")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Positions of columns. `columns` has a list for each key of `USUAL_NAMES`, empty where there is none."""
+
+    columns: dict[str, list[int]]
+    features: list[int]
+    left_out: list[int]
+
+
+def squashed(name: str) -> str:
+    """Reduce a name to its letters and digits, in lower case."""
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def usual_role(name: str) -> str | None:
+    """Return the role that a column of this name has, unless an option says otherwise."""
+    roles = (role for role, names in USUAL_NAMES.items() if name.casefold() in names)
+    return next(roles, "group" if PERSON.fullmatch(squashed(name)) else None)
+
+
+def known_names(options: Options) -> set[str]:
+    """Return the names, in lower case, by which a header is recognised."""
+    given = [name for option in (*USUAL_NAMES, "features") for name in options.as_text(option)]
+    return {name.casefold() for names in (*USUAL_NAMES.values(), given) for name in names}
+
+
+def assign_roles(table: Table, options: Options, log: Log, must_have_all: bool) -> Roles:
+    """Find the columns that the options name, and then those with a usual name. The rest are features.
+
+    With `must_have_all`, a named column that the table lacks is an error. Otherwise another file may have it.
+    """
+    given = {option: _given(table, option, options, log, must_have_all) for option in COLUMN_OPTIONS}
+    own = _models_own(table, options)
+    if not table.has_header and len(own) == len(table.names):  # There is no room for a label.
+        given = {option: [] for option in given}
+    # A sequence's key may well include its subject or label, which keep their own roles.
+    taken = {position for option, found in given.items() if option != "sequence" for position in found}
+    free = [position for position in range(len(table.names)) if position not in {*taken, *own}]
+    usual = {role: [p for p in _usual(table, role) if p in free] for role in USUAL_NAMES}
+    columns = {role: given[role] or found[:1] for role, found in usual.items()}
+    if not columns["label"] and table.usual_label in free:
+        columns["label"] = [int(table.usual_label or 0)]
+    if not given["time"] and table.row == "frame":
+        columns["time"] = _clocks(table, free, columns["time"])
+    placed = {position for found in columns.values() for position in found}
+
+    rest = [p for p in range(len(table.names)) if p not in placed and not _is_filler(table, p)]
+    if given["features"]:
+        has_pattern = any("*" in name for name in options.as_text("features"))
+        features = [
+            p for p in given["features"] if p not in given["ignore"] and not (has_pattern and p in placed)
+        ]
+    else:
+        unwanted = taken.union(*usual.values())
+        features = [p for p in rest if p in own or not (p in unwanted or _is_saved_index(table, p))]
+        if own:  # A model's other columns are kept only for the check of contents, which may find a clock.
+            features = [p for p in features if p in own or _is_increasing(table.columns[p], share=0.9)]
+    _check(table, features, placed)
+    return Roles(columns, features, [position for position in rest if position not in features])
+
+
+def find_column(table: Table, option: str, name: str) -> list[int]:
+    """Find a name as written, or in any case, or as a header cell, or as a pattern."""
+    plain, takes_many = name.casefold(), option in ("features", "ignore")
+    found = [position for position, column in enumerate(table.names) if column == name] or [
+        position for position, column in enumerate(table.names) if column.casefold() == plain
+    ]
+    if len(found) > 1 and option not in ("ignore", "time"):
+        raise ValueError(f"{table.path} has {len(found)} columns named {name!r}. Rename all but one.")
+    if not found:
+        found = [p for p, cells in enumerate(table.header_cells) if plain in map(str.casefold, cells)]
+        found = found if takes_many or len(found) == 1 else []
+    if not found and takes_many and "*" in name:
+        found = [p for p, column in enumerate(table.names) if fnmatchcase(column.casefold(), plain)]
+    return found
+
+
+def _given(table: Table, option: str, options: Options, log: Log, must_have_all: bool) -> list[int]:
+    """The columns that an option names."""
+    log.used.add(option)
+    # New data for a saved model may lack the columns that only training needs.
+    is_required = must_have_all and (options.labelled or option not in ("label", "split", "group", "ignore"))
+    positions, names = [], options.as_text(option)
+    if option in ("label", "split") and len(names) > 1:
+        raise ValueError(f"dataset.{option} takes one column; got {listed(names)}.")
+    for name in names:
+        if found := find_column(table, option, name):
+            log.found.add((option, name))
+        elif is_required:
+            raise ValueError(
+                f"{table.path} has no column {name!r} (dataset.{option}). It has: {listed(table.names, 30)}."
+            )
+        positions += found
+    return list(dict.fromkeys(positions))
+
+
+def _models_own(table: Table, options: Options) -> list[int]:
+    """The columns that a saved model takes. The name of a part may stand before that of the column."""
+    if options.like is None:
+        return []
+    if not table.has_header:
+        return list(range(len(table.names))) if len(table.names) == options.like.n_features else []
+    wanted = options.like.feature_names or ()
+    is_whole = set(wanted) <= set(table.names)
+    return [
+        p
+        for p, name in enumerate(table.names)
+        if name in wanted or (not is_whole and any(w.endswith(f" {name}") for w in wanted))
+    ]
+
+
+def _usual(table: Table, role: str) -> list[int]:
+    found = [position for name in USUAL_NAMES[role] for position in find_column(table, role, name)]
+    for position, name in enumerate(table.names if role == "group" else ()):
+        if position not in found and PERSON.fullmatch(squashed(name)):
+            numbers = as_floats(table.columns[position])  # A channel may be called "speaker" too.
+            if numbers is None or not (numbers % 1 > 0).any() or len(np.unique(numbers)) < len(numbers) / 2:
+                found.append(position)
+    return found
+
+
+def _clocks(table: Table, free: list[int], usual: list[int]) -> list[int]:
+    """The time column; or several, if each is named alike and stands before its own channels."""
+    stems = {p: squashed(table.names[p]).rstrip("0123456789") for p in free}
+    named = [p for p in free if CLOCK.fullmatch(stems[p]) and table.names[p].lower() != "xs"]
+    alike = [p for p in named if stems[p] == stems[named[0]]]
+    if len(alike) > 1 and min(np.diff([*alike, len(table.names)])) > 1:
+        return alike
+    return usual or [p for p in named if len(alike) == 1 and _is_increasing(table.columns[p], share=1)][:1]
+
+
+def _is_increasing(column: pa.ChunkedArray, share: float) -> bool:
+    steps = np.diff(numbers) if (numbers := as_floats(column)) is not None else np.zeros(1)
+    return bool(np.isfinite(steps).all() and (steps > 0).any() and np.mean(steps >= 0) >= share)
+
+
+def _is_filler(table: Table, position: int) -> bool:
+    """Whether a column has neither a name nor a value, as when a separator ends each row."""
+    column = table.columns[position]
+    is_nameless = not table.names[position] if table.has_header else position == len(table.names) - 1
+    return is_nameless and column.type == pa.string() and not pc.any(pc.not_equal(column, "")).as_py()
+
+
+def _is_saved_index(table: Table, position: int) -> bool:
+    name = table.names[position].casefold()
+    if table.names[position] in table.index_names or re.fullmatch(
+        r"unnamed: [\d.]+|__index_level_\d+__", name
+    ):
+        return True
+    if (name == "" and position == 0) or name == "sub frame":  # Vicon counts samples within each frame.
+        return True
+    # pandas puts the names of the header rows above its index.
+    if not (re.fullmatch(r"|#|index|level_\d+|idx|id|row", name) or (table.header_cells and position == 0)):
+        return False
+    # "index" is also a finger, and "id" may name sequences: the values must look like row numbers.
+    if (numbers := as_floats(table.columns[position])) is None or (numbers % 1).any() or numbers.min() < 0:
+        return False
+    steps = np.diff(numbers)
+    is_sample = len(np.unique(numbers)) == len(numbers) and (
+        numbers.max() < 3 * len(numbers) or all(steps > 0)
+    )
+    return bool(is_sample or (name != "id" and np.mean(steps == 1) >= 0.5))
+
+
+def _check(table: Table, features: list[int], placed: set[int]) -> None:
+    if table.short_row and max([*features, *placed], default=0) >= table.short_row[0]:
+        lacking = table.names[table.short_row[0] :]
+        hints = (
+            [(f"rows may lack {listed(lacking)}", {"ignore": lacking})]
+            if len(lacking) < len(features)
+            else []
+        )
+        raise Doubt(table.short_row[1], hints)
+    if not features:
+        raise ValueError(
+            f"{table.path} has no column left for features. Its columns: {listed(table.names, 30)}."
+        )
+    seen = set()
+    for position in features:
+        name = table.names[position]
+        if not name:
+            raise ValueError(
+                f"{table.path}: column {position + 1} has values but no name. Name it, or delete it."
+            )
+        if name in seen:
+            hints = [("they are not signal", {"ignore": [name]}), ("they are times", {"time": name})]
+            raise Doubt(
+                f"{table.path} has several columns named {name!r}.", hints, "Otherwise, rename all but one."
+            )
+        seen.add(name)
