@@ -1,5 +1,5 @@
 """Mean sequences."""
 
-from owbench.barycenters.order_preserving import Barycenter
+from owbench.barycenters.mean import Barycenter
 
 __all__ = ["Barycenter"]

@@ -150,7 +150,9 @@ class KernelBlend(ScoringClassifier, DistanceClassifier):
         self.frames_, self.offsets_ = references.frames, references.offsets
         if "convolutions" in self.views:
             n_filters = self.n_filters or int(np.clip(6e6 / len(codes), 1000, 4000))
-            self.convolutions_ = RandomConvolutions(n_filters, random_state=self.random_state).fit(sequences)
+            self.convolutions_ = RandomConvolutions(n_filters=n_filters, random_state=self.random_state).fit(
+                sequences
+            )
         if "covariance" in self.views:
             self.covariance_ = MotionCovariance().fit(sequences)
             self.covariances_ = self.covariance_.transform(sequences.take(landmarks))

@@ -1,17 +1,17 @@
 """The nearest of one prototype per class."""
 
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from owbench.barycenters.order_preserving import barycenter
+from owbench.barycenters.mean import average, check_averaging
 from owbench.classifiers.base import ScoringClassifier
 from owbench.classifiers.by_distance import DistanceClassifier
 from owbench.classifiers.classification import Classification
-from owbench.distances import OPW, Alignment, Distance, TransportDistance
-from owbench.parameters import check_choice, check_count
+from owbench.distances import Alignment, Distance, TransportDistance
+from owbench.parameters import Count
 from owbench.progress import progress
 from owbench.registry import register
 from owbench.sequences import Sequences, SequencesLike
@@ -29,10 +29,10 @@ class NearestMean(ScoringClassifier, DistanceClassifier):
         Called as `distance(new, prototype)`. None is OPW().
     prototype : "medoid" or "barycenter"
         The medoid is the first member with the smallest summed distance from the rest of its class.
-        A transport distance finds its own barycenters and uses their weights. Any other distance is
-        applied to the supports of OPW's.
-    n_supports : int
-        The number of frames in a barycenter.
+        The barycenter is the distance's own average, as in `Barycenter`, and needs a distance that aligns.
+    n_supports : int or None
+        The number of frames in a barycenter. None is 8 under a transport distance, and otherwise the median
+        length in the class.
 
     Attributes
     ----------
@@ -59,7 +59,11 @@ class NearestMean(ScoringClassifier, DistanceClassifier):
     """
 
     def __init__(
-        self, distance: Distance | None = None, prototype: str = "medoid", n_supports: int = 8
+        self,
+        distance: Distance | None = None,
+        *,
+        prototype: Literal["medoid", "barycenter"] = "medoid",
+        n_supports: Count | None = None,
     ) -> None:
         self.distance = distance
         self.prototype = prototype
@@ -79,8 +83,7 @@ class NearestMean(ScoringClassifier, DistanceClassifier):
         -------
         self
         """
-        check_choice("prototype", self.prototype, ("medoid", "barycenter"))
-        check_count("n_supports", self.n_supports)
+        self.check_parameters()
         sequences, codes = self._fit_distance(X, y)
         classes = [sequences.take(np.flatnonzero(codes == code)) for code in range(len(self.classes_))]
         self.weights_: np.ndarray | None = None
@@ -88,15 +91,14 @@ class NearestMean(ScoringClassifier, DistanceClassifier):
             with progress(sum(len(members) ** 2 for members in classes), "Medoids"):
                 prototypes = [self._medoid(members) for members in classes]
         else:
-            transport = (
-                self.distance_ if isinstance(self.distance_, TransportDistance) else OPW().fit(sequences)
-            )
-            prototypes, weights = [], []
-            for members in classes:
-                mean = barycenter(members, transport, self.n_supports)
-                prototypes.append(mean.supports)
-                weights.append(mean.weights)
-            self.weights_ = np.array(weights) if transport is self.distance_ else None
+            check_averaging(self.distance_)
+            means = [
+                average(members, self.distance_, self.n_supports, np.full(len(members), 1 / len(members)))
+                for members in classes
+            ]
+            prototypes = [supports for supports, _ in means]
+            if self.distance_.has_log_kernel:
+                self.weights_ = np.array([weights for _, weights in means])
         packed = Sequences.pack(prototypes)
         self.frames_, self.offsets_ = packed.frames, packed.offsets
         return self

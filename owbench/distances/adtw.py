@@ -2,11 +2,16 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
+
+from owbench.distances.automatic import NonNegativeOrAuto
+from owbench.distances.frame_costs import FrameCost
 from owbench.distances.warping import PathDistance
 from owbench.kernels.groups import Packed
 from owbench.kernels.recurrences import AmercedWarp, Recurrence
-from owbench.parameters import check_number
+from owbench.parameters import Fraction
 from owbench.registry import register
+from owbench.sequences import Sequences
 
 
 @register("distance", "adtw")
@@ -17,8 +22,9 @@ class ADTW(PathDistance):
     ----------
     window : float or None, default=None
         The radius of a Sakoe-Chiba window, as a fraction of the longer length. See `DTW`.
-    warp_penalty : float, default=1.0
-        The penalty, in the units of the frame cost. 0 gives DTW.
+    warp_penalty : float or str, default="auto"
+        The penalty, in the units of the frame cost. 0 gives DTW. "auto" is half the mean cost between two
+        training frames, or 1 without `fit`. "auto*4" and "auto/4" are multiples of it.
     frame_cost : {"sqeuclidean", "euclidean", "cityblock", "cosine"}, default="sqeuclidean"
         The cost of matching two frames.
     independent : bool, default=False
@@ -28,6 +34,8 @@ class ADTW(PathDistance):
 
     Attributes
     ----------
+    warp_penalty_ : float
+        The penalty as a number, if `fit` was called.
     n_features_in_ : int
         The number of features in a frame, if `fit` was called.
 
@@ -42,14 +50,18 @@ class ADTW(PathDistance):
     0.5
     """
 
-    tuning_grid: ClassVar[dict[str, list[Any]]] = {"warp_penalty": [1.0, 0.01, 0.1, 10.0, 100.0]}
+    tuning_grid: ClassVar[dict[str, list[Any]]] = {
+        "warp_penalty": ["auto", "auto/100", "auto/10", "auto*10", "auto*100"]
+    }
+    _auto_parameters: ClassVar[dict[str, float | None]] = {"warp_penalty": 1.0}
     _has_float32 = True
 
     def __init__(
         self,
-        window: float | None = None,
-        warp_penalty: float = 1.0,
-        frame_cost: str = "sqeuclidean",
+        *,
+        window: Fraction | None = None,
+        warp_penalty: NonNegativeOrAuto = "auto",
+        frame_cost: FrameCost = "sqeuclidean",
         independent: bool = False,
         n_jobs: int | None = -1,
     ) -> None:
@@ -59,10 +71,8 @@ class ADTW(PathDistance):
         self.independent = independent
         self.n_jobs = n_jobs
 
-    def check_parameters(self) -> None:
-        """Raise ValueError for a bad parameter."""
-        super().check_parameters()
-        check_number("warp_penalty", self.warp_penalty)
-
     def _recurrence(self, queries: Packed, longest: int) -> Recurrence:
-        return AmercedWarp(float(self.warp_penalty))
+        return AmercedWarp(self._resolved("warp_penalty"))
+
+    def _auto_value(self, name: str, sequences: Sequences) -> float:
+        return 2 * float(np.mean(self._scales(sequences, self.frame_cost)))

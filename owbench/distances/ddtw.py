@@ -4,9 +4,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from owbench.distances.frame_costs import FrameCost
 from owbench.distances.warping import PathDistance
 from owbench.kernels.groups import Packed
+from owbench.kernels.paths import Paths
 from owbench.kernels.recurrences import Recurrence, Warp
+from owbench.parameters import Fraction
 from owbench.registry import register
 from owbench.sequences import Sequences
 
@@ -16,7 +19,7 @@ class DDTW(PathDistance):
     """Derivative DTW: DTW on the slopes of the sequences, which ignores their levels.
 
     The slope at frame i is `((x[i] - x[i-1]) + (x[i+1] - x[i-1]) / 2) / 2`, so the first and last frames have
-    none. A sequence of one or two frames has one slope: its last frame minus its first.
+    none. A sequence of one or two frames has one slope: its last frame minus its first. aeon refuses it.
 
     Parameters
     ----------
@@ -49,8 +52,9 @@ class DDTW(PathDistance):
 
     def __init__(
         self,
-        window: float | None = None,
-        frame_cost: str = "sqeuclidean",
+        *,
+        window: Fraction | None = None,
+        frame_cost: FrameCost = "sqeuclidean",
         independent: bool = False,
         n_jobs: int | None = -1,
     ) -> None:
@@ -65,9 +69,12 @@ class DDTW(PathDistance):
     def _frames(self, sequences: Sequences) -> Sequences:
         return super()._frames(Sequences.pack([_slopes(x) for x in sequences]))
 
-    def _cells(self, path: np.ndarray, n: int, m: int) -> tuple[np.ndarray, np.ndarray]:
-        # The first frames are matched with each other, and so are the last.
-        return np.append(path[:, 0] + (n > 2), [0, n - 1]), np.append(path[:, 1] + (m > 2), [0, m - 1])
+    def _cells(self, paths: Paths, n: int, m: np.ndarray) -> Paths:
+        # Slopes start at the second frame. The first frames are matched with each other, and so are the last.
+        pairs, none = np.arange(len(m)), np.zeros_like(m)
+        inner = paths._replace(rows=paths.rows + (n > 2), columns=paths.columns + (m[paths.pairs] > 2))
+        ends = Paths(pairs, none, none, none), Paths(pairs, none + n - 1, m - 1, none)
+        return Paths(*np.hstack([inner, *ends]))
 
 
 def _slopes(x: np.ndarray) -> np.ndarray:

@@ -1,13 +1,14 @@
 """Dynamic time warping and its normalised forms."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from owbench.distances.frame_costs import FrameCost
 from owbench.distances.warping import PathDistance
 from owbench.kernels.groups import Packed
 from owbench.kernels.recurrences import MeanWarp, Recurrence, Warp
-from owbench.parameters import check_choice
+from owbench.parameters import Fraction
 from owbench.registry import register
 
 
@@ -17,7 +18,8 @@ from owbench.registry import register
 class DTW(PathDistance):
     """Dynamic time warping: the smallest sum of frame costs along a monotone path.
 
-    The steps are (1, 0), (0, 1) and (1, 1). No square root is taken of the sum.
+    The steps are (1, 0), (0, 1) and (1, 1). No square root is taken of the sum, so it is the square of
+    tslearn's and dtaidistance's value. On unequal lengths, aeon's window has another shape.
 
     Parameters
     ----------
@@ -54,10 +56,11 @@ class DTW(PathDistance):
 
     def __init__(
         self,
-        normalize: str | None = None,
-        window: float | None = None,
+        *,
+        normalize: Literal["length", "steps"] | None = None,
+        window: Fraction | None = None,
         n_jobs: int | None = -1,
-        frame_cost: str = "sqeuclidean",
+        frame_cost: FrameCost = "sqeuclidean",
         independent: bool = False,
     ) -> None:
         self.normalize = normalize
@@ -66,14 +69,13 @@ class DTW(PathDistance):
         self.frame_cost = frame_cost
         self.independent = independent
 
-    def check_parameters(self) -> None:
-        """Raise ValueError for a bad parameter."""
-        super().check_parameters()
-        check_choice("normalize", self.normalize, (None, "length", "steps"))
-
     @property
     def _has_float32(self) -> bool:
         return self.normalize != "steps"
+
+    @property
+    def _is_symmetric(self) -> bool:
+        return self.normalize is None
 
     def _recurrence(self, queries: Packed, longest: int) -> Recurrence:
         return MeanWarp() if self.normalize == "steps" else Warp()

@@ -4,11 +4,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from owbench.distances.automatic import NonNegativeOrAuto
 from owbench.distances.frame_costs import squared_threshold
+from owbench.distances.lcss import MATCH_SHARE
 from owbench.distances.warping import PathDistance
 from owbench.kernels.groups import Packed, pack
 from owbench.kernels.recurrences import Edits, Recurrence
-from owbench.parameters import check_number
+from owbench.parameters import Fraction
 from owbench.registry import register
 from owbench.sequences import Sequences
 
@@ -24,9 +26,10 @@ class EDR(PathDistance):
     ----------
     window : float or None, default=None
         The radius of a Sakoe-Chiba window, as a fraction of the longer length. See `DTW`.
-    epsilon : float or None, default=None
-        The threshold for a match. None is a quarter of the larger standard deviation of the two sequences,
-        taken over all their values.
+    epsilon : float, str or None, default="auto"
+        The threshold for a match, in the data's units. "auto" and its multiples are as in `LCSS`. None is
+        aeon's rule: a quarter of the larger standard deviation of the two sequences, taken over all their
+        values. Without `fit`, "auto" follows that rule too.
     independent : bool, default=False
         Whether to align each feature alone, and add up the distances.
     n_jobs : int or None, default=-1
@@ -34,6 +37,8 @@ class EDR(PathDistance):
 
     Attributes
     ----------
+    epsilon_ : float
+        The threshold as a number, if `fit` was called and `epsilon` is not None.
     n_features_in_ : int
         The number of features in a frame, if `fit` was called.
 
@@ -47,12 +52,15 @@ class EDR(PathDistance):
     0.25
     """
 
-    tuning_grid: ClassVar[dict[str, list[Any]]] = {"epsilon": [None, 0.25, 0.5, 1.0, 2.0, 4.0]}
+    tuning_grid: ClassVar[dict[str, list[Any]]] = {
+        "epsilon": ["auto", "auto/4", "auto/2", "auto*1.5", "auto*2"]
+    }
 
     def __init__(
         self,
-        window: float | None = None,
-        epsilon: float | None = None,
+        *,
+        window: Fraction | None = None,
+        epsilon: NonNegativeOrAuto | None = "auto",
         independent: bool = False,
         n_jobs: int | None = -1,
     ) -> None:
@@ -61,19 +69,20 @@ class EDR(PathDistance):
         self.independent = independent
         self.n_jobs = n_jobs
 
-    def check_parameters(self) -> None:
-        """Raise ValueError for a bad parameter."""
-        super().check_parameters()
-        if self.epsilon is not None:
-            check_number("epsilon, unless it is None,", self.epsilon)
+    @property
+    def _auto_parameters(self) -> dict[str, float | None]:  # type: ignore[override]
+        return {} if self.epsilon is None else {"epsilon": 0.25}
+
+    def _auto_value(self, name: str, sequences: Sequences) -> float:
+        return MATCH_SHARE * self._spread(sequences)
 
     def _recurrence(self, queries: Packed, longest: int) -> Recurrence:
         return Edits(substitution=1.0)
 
     def _pack(self, sequences: Sequences, dtype: type) -> Packed:
-        epsilon = (
-            _deviations(sequences) / 4 if self.epsilon is None else np.full(len(sequences), self.epsilon)
-        )
+        epsilon = np.full(len(sequences), 0.25 if self.epsilon is None else self._resolved("epsilon"))
+        if self.epsilon is None or (isinstance(self.epsilon, str) and not hasattr(self, "epsilon_")):
+            epsilon *= _deviations(sequences)
         return pack(sequences, dtype, np.repeat(squared_threshold(epsilon), sequences.lengths))
 
     def _value(self, totals: np.ndarray, n: np.ndarray, m: np.ndarray) -> np.ndarray:

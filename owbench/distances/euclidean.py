@@ -1,10 +1,14 @@
 """The Euclidean distance between whole sequences."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from owbench.distances.base import Alignment
 from owbench.distances.blocks import BlockDistance
+from owbench.distances.limits import check_matrix_size
 from owbench.distances.tasks import Block
 from owbench.kernels.costs import aligned_empty
 from owbench.kernels.lockstep import lockstep, padded
@@ -39,8 +43,25 @@ class Euclidean(BlockDistance):
     (5.0, 0.0)
     """
 
-    def __init__(self, n_jobs: int | None = -1) -> None:
+    def __init__(self, *, n_jobs: int | None = -1) -> None:
         self.n_jobs = n_jobs
+
+    def align(self, x: ArrayLike, y: ArrayLike) -> Alignment:
+        """Match the frames that lie at the same share of their sequences' lengths.
+
+        Parameters
+        ----------
+        x, y : array-like of shape (n_frames, n_features)
+            The query and the reference.
+
+        Returns
+        -------
+        Alignment
+            The distance, and the weights with which the shorter sequence is resampled. For equal lengths,
+            the plan is the identity.
+        """
+        x, y = self._check_pair(x, y)
+        return Alignment(BlockDistance.between(self, x, y), partial(_interpolation, len(x), len(y)))
 
     def _prepare(self, sequences: Sequences, dtype: type) -> tuple[np.ndarray, np.ndarray]:
         return padded(sequences.frames), sequences.offsets.copy()
@@ -54,3 +75,10 @@ class Euclidean(BlockDistance):
         memory, squares = aligned_empty(longest * queries[0].shape[1] + LANES), np.empty(block.shape)
         lockstep(queries, block.rows, references, block.columns, memory, squares)
         return np.sqrt(squares, out=squares)
+
+
+def _interpolation(n: int, m: int) -> np.ndarray:
+    if n < m:
+        return _interpolation(m, n).T
+    check_matrix_size(n, m, "A dense plan", "Align shorter pieces, or read only the value.")
+    return np.maximum(1 - np.abs(np.linspace(0, m - 1, n)[:, None] - np.arange(m)), 0)

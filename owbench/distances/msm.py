@@ -4,11 +4,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from owbench.distances.automatic import NonNegativeOrAuto
 from owbench.distances.warping import PathDistance, frame_changes
 from owbench.kernels.groups import Packed, pack
 from owbench.kernels.recurrences import DependentMoveSplitMerge, MoveSplitMerge, Recurrence
-from owbench.kernels.warping import NO_COST
-from owbench.parameters import check_number
+from owbench.parameters import Fraction
 from owbench.registry import register
 from owbench.sequences import Sequences
 
@@ -26,13 +26,17 @@ class MSM(PathDistance):
     independent : bool, default=True
         Whether to align each feature alone, and add up the distances. If false, whole frames are moved at the
         cost of their squared distance, as in aeon, even if they have one feature.
-    c : float, default=1.0
-        The cost of a split or a merge.
+    c : float or str, default="auto"
+        The cost of a split or a merge, in the data's units. "auto" is the mean of the training features'
+        standard deviations, or the sum of their variances if whole frames are moved. Without `fit`, it is 1.
+        "auto*4" and "auto/4" are multiples of it.
     n_jobs : int or None, default=-1
         The number of threads. -1 uses every core that is available to the process.
 
     Attributes
     ----------
+    c_ : float
+        `c` as a number, if `fit` was called.
     n_features_in_ : int
         The number of features in a frame, if `fit` was called.
 
@@ -47,30 +51,31 @@ class MSM(PathDistance):
     1.5
     """
 
-    tuning_grid: ClassVar[dict[str, list[Any]]] = {"c": [1.0, 0.01, 0.1, 10.0]}
+    tuning_grid: ClassVar[dict[str, list[Any]]] = {"c": ["auto", "auto/100", "auto/10", "auto*10"]}
+    _auto_parameters: ClassVar[dict[str, float | None]] = {"c": 1.0}
 
     def __init__(
-        self, window: float | None = None, independent: bool = True, c: float = 1.0, n_jobs: int | None = -1
+        self,
+        *,
+        window: Fraction | None = None,
+        independent: bool = True,
+        c: NonNegativeOrAuto = "auto",
+        n_jobs: int | None = -1,
     ) -> None:
         self.window = window
         self.independent = independent
         self.c = c
         self.n_jobs = n_jobs
 
-    def check_parameters(self) -> None:
-        """Raise ValueError for a bad parameter."""
-        super().check_parameters()
-        check_number("c", self.c)
-
     @property
     def _has_float32(self) -> bool:
         return self.independent
 
     def _recurrence(self, queries: Packed, longest: int) -> Recurrence:
-        return (MoveSplitMerge if self.independent else DependentMoveSplitMerge)(float(self.c))
+        return (MoveSplitMerge if self.independent else DependentMoveSplitMerge)(self._resolved("c"))
 
-    def _cost(self) -> int:
-        return NO_COST if self.independent else super()._cost()
+    def _auto_value(self, name: str, sequences: Sequences) -> float:
+        return self._spread(sequences) ** (1 if self.independent else 2)
 
     def _pack(self, sequences: Sequences, dtype: type) -> Packed:
         changes = frame_changes(sequences)

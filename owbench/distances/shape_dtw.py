@@ -1,6 +1,6 @@
 """Dynamic time warping guided by local shape."""
 
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from owbench.distances.limits import check_matrix_size
 from owbench.distances.warping import PathDistance
 from owbench.kernels.groups import Packed, pack
 from owbench.kernels.recurrences import Recurrence, ShapeWarp
-from owbench.parameters import check_choice, check_count
+from owbench.parameters import Fraction, Whole
 from owbench.registry import register
 from owbench.sequences import Sequences
 
@@ -19,6 +19,7 @@ class ShapeDTW(PathDistance):
 
     The path is DTW's between the runs of `2 reach + 1` frames around each frame, with the first and last
     frames repeated at the ends. The value sums the squared distances between the frames on that path.
+    The path always reaches the first cell; aeon's can leave the matrix earlier, at its first row or column.
 
     Parameters
     ----------
@@ -49,12 +50,14 @@ class ShapeDTW(PathDistance):
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"reach": [15, 2, 5]}
+    _is_symmetric = False  # tied paths can have different values
 
     def __init__(
         self,
-        window: float | None = None,
-        descriptor: str = "identity",
-        reach: int = 15,
+        *,
+        window: Fraction | None = None,
+        descriptor: Literal["identity"] = "identity",
+        reach: Annotated[int, Whole(0)] = 15,
         independent: bool = False,
         n_jobs: int | None = -1,
     ) -> None:
@@ -63,12 +66,6 @@ class ShapeDTW(PathDistance):
         self.reach = reach
         self.independent = independent
         self.n_jobs = n_jobs
-
-    def check_parameters(self) -> None:
-        """Raise ValueError for a bad parameter."""
-        super().check_parameters()
-        check_choice("descriptor", self.descriptor, ("identity",))
-        check_count("reach", self.reach, low=0)
 
     def _recurrence(self, queries: Packed, longest: int) -> Recurrence:
         return ShapeWarp(int(self.reach), queries.frames.shape[1])

@@ -1,18 +1,61 @@
 """The soft-DTW divergence."""
 
+from concurrent.futures import CancelledError
+from copy import copy
+from functools import partial, reduce
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
-from owbench.distances.frame_costs import auto_scale
+from owbench.distances.automatic import PositiveOrAuto
+from owbench.distances.base import Alignment
+from owbench.distances.blocks import BlockDistance
+from owbench.distances.frame_costs import SCIPY_METRICS, FrameCost
+from owbench.distances.limits import MATRIX_ENTRIES, check_matrix_size
+from owbench.distances.matching import BlockMatcher, Pull
 from owbench.distances.scale import ScaledDistance
 from owbench.distances.tasks import Block
 from owbench.distances.warping import WarpingDistance
 from owbench.kernels.groups import Packed
 from owbench.kernels.recurrences import Recurrence, SoftWarp
-from owbench.parameters import check_number
+from owbench.kernels.soft_alignment import soft_alignment
+from owbench.parameters import Positive
 from owbench.registry import register
 from owbench.sequences import Sequences
+
+
+class SoftMatcher(BlockMatcher):
+    """Aligns each group of features by its expected alignment, and follows the divergence's gradient."""
+
+    @property
+    def is_smooth(self) -> bool:
+        return self.distance.frame_cost == "sqeuclidean"
+
+    def pull(
+        self,
+        centre: np.ndarray,
+        members: np.ndarray,
+        weights: np.ndarray,
+        values: np.ndarray,
+        stop: np.ndarray,
+    ) -> Pull:
+        sums, masses = np.zeros(centre.shape), np.zeros(centre.shape)
+        for features in self.distance._groups(centre.shape[1]):
+            own = centre[:, features]
+            for member, weight in zip(members, weights, strict=True):
+                if stop[0]:
+                    raise CancelledError
+                x = self.sequences[member][:, features]
+                plan = self.distance._expected_alignment(own, x)
+                sums[:, features] += weight * (plan @ x)
+                masses[:, features] += weight * plan.sum(axis=1, keepdims=True)
+            if self.is_smooth:
+                # The divergence's term for the centre against itself, which undoes the blur of soft plans.
+                plan = self.distance._expected_alignment(own, own)
+                sums[:, features] += weights.sum() * (plan.sum(axis=1, keepdims=True) * own - plan @ own)
+        return Pull(sums, masses)
 
 
 @register("distance", "soft_dtw")
@@ -54,13 +97,15 @@ class SoftDTW(ScaledDistance, WarpingDistance):
     """
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"gamma": [1.0, 0.1, 10.0]}
+    _matcher = SoftMatcher
 
     def __init__(
         self,
-        gamma: float = 1.0,
-        cost_scale: float | str = "auto",
+        *,
+        gamma: Positive = 1.0,
+        cost_scale: PositiveOrAuto = "auto",
         n_jobs: int | None = -1,
-        frame_cost: str = "sqeuclidean",
+        frame_cost: FrameCost = "sqeuclidean",
         independent: bool = False,
     ) -> None:
         self.gamma = gamma
@@ -69,16 +114,42 @@ class SoftDTW(ScaledDistance, WarpingDistance):
         self.frame_cost = frame_cost
         self.independent = independent
 
-    def check_parameters(self) -> None:
-        """Raise ValueError for a bad parameter."""
-        super().check_parameters()
-        check_number("gamma", self.gamma, above=True)
+    def align(self, x: ArrayLike, y: ArrayLike) -> Alignment:
+        """Find the expected alignment of two sequences.
+
+        Parameters
+        ----------
+        x, y : array-like of shape (n_frames, n_features)
+            The query and the reference.
+
+        Returns
+        -------
+        Alignment
+            The divergence, and the probability of each cell being on the path. With `independent`, the plan
+            is the mean of the features' own.
+        """
+        x, y = self._check_pair(x, y)
+        return Alignment(BlockDistance.between(self, x, y), partial(copy(self)._plan, x, y))
+
+    def _plan(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        groups = self._groups(x.shape[1])
+        return reduce(np.add, (self._expected_alignment(x[:, group], y[:, group]) for group in groups)) / len(
+            groups
+        )
+
+    def _expected_alignment(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        check_matrix_size(len(x), len(y), "A soft alignment", "Align shorter pieces.", MATRIX_ENTRIES // 4)
+        frames = (self._frames(Sequences.pack([z])).frames for z in (x, y))
+        return soft_alignment(cdist(*frames, SCIPY_METRICS[self._cost()]), self._width())[1]
+
+    def _width(self) -> float:
+        return float(self.gamma) * self._resolved("cost_scale")
 
     def _auto_scale(self, sequences: Sequences) -> float:
-        return float(np.mean([auto_scale(channel, self.frame_cost) for channel in self._channels(sequences)]))
+        return float(np.mean(self._scales(sequences, self.frame_cost)))
 
     def _recurrence(self, queries: Packed, longest: int) -> Recurrence:
-        return SoftWarp(float(self.gamma) * self._resolved("cost_scale"))
+        return SoftWarp(self._width())
 
     @property
     def _can_prune(self) -> bool:

@@ -4,10 +4,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from owbench.distances.automatic import NonNegativeOrAuto
 from owbench.distances.warping import PathDistance, frame_changes
 from owbench.kernels.groups import Packed, pack
 from owbench.kernels.recurrences import Recurrence, TimeWarpEdit
-from owbench.parameters import check_number
+from owbench.parameters import Fraction
 from owbench.registry import register
 from owbench.sequences import Sequences
 
@@ -23,10 +24,12 @@ class TWE(PathDistance):
     ----------
     window : float or None, default=None
         The radius of a Sakoe-Chiba window, as a fraction of the longer length. See `DTW`.
-    nu : float, default=0.001
-        The stiffness: the cost of a unit of time between matched frames.
-    lmbda : float, default=1.0
-        The penalty for deleting a frame.
+    nu : float or str, default="auto"
+        The stiffness: the cost of a unit of time between matched frames, in the data's units. "auto" is a
+        thousandth of what it is for `lmbda`.
+    lmbda : float or str, default="auto"
+        The penalty for deleting a frame, in the data's units. "auto" is the root mean squared distance of the
+        training frames from their mean, or 1 without `fit`. "auto*4" and "auto/4" are multiples of it.
     independent : bool, default=False
         Whether to align each feature alone, and add up the distances.
     n_jobs : int or None, default=-1
@@ -34,6 +37,8 @@ class TWE(PathDistance):
 
     Attributes
     ----------
+    nu_, lmbda_ : float
+        Both parameters as numbers, if `fit` was called.
     n_features_in_ : int
         The number of features in a frame, if `fit` was called.
 
@@ -47,15 +52,20 @@ class TWE(PathDistance):
     3.0
     """
 
-    tuning_grid: ClassVar[dict[str, list[Any]]] = {"nu": [0.001, 0.1, 1.0], "lmbda": [1.0, 0.1]}
+    tuning_grid: ClassVar[dict[str, list[Any]]] = {
+        "nu": ["auto", "auto*100", "auto*1000"],
+        "lmbda": ["auto", "auto/10"],
+    }
+    _auto_parameters: ClassVar[dict[str, float | None]] = {"nu": 0.001, "lmbda": 1.0}
     frame_cost = "euclidean"
     _has_float32 = True
 
     def __init__(
         self,
-        window: float | None = None,
-        nu: float = 0.001,
-        lmbda: float = 1.0,
+        *,
+        window: Fraction | None = None,
+        nu: NonNegativeOrAuto = "auto",
+        lmbda: NonNegativeOrAuto = "auto",
         independent: bool = False,
         n_jobs: int | None = -1,
     ) -> None:
@@ -65,15 +75,14 @@ class TWE(PathDistance):
         self.independent = independent
         self.n_jobs = n_jobs
 
-    def check_parameters(self) -> None:
-        """Raise ValueError for a bad parameter."""
-        super().check_parameters()
-        check_number("nu", self.nu)
-        check_number("lmbda", self.lmbda)
+    def _auto_value(self, name: str, sequences: Sequences) -> float:
+        return self._spread(sequences) / (1000 if name == "nu" else 1)
+
+    def _penalty(self) -> float:
+        return self._resolved("nu") + self._resolved("lmbda")
 
     def _recurrence(self, queries: Packed, longest: int) -> Recurrence:
-        return TimeWarpEdit(float(self.nu))
+        return TimeWarpEdit(self._resolved("nu"), self._penalty())
 
     def _pack(self, sequences: Sequences, dtype: type) -> Packed:
-        deletions = np.linalg.norm(frame_changes(sequences), axis=1) + (self.nu + self.lmbda)
-        return pack(sequences, dtype, deletions)
+        return pack(sequences, dtype, np.linalg.norm(frame_changes(sequences), axis=1) + self._penalty())

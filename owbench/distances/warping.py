@@ -6,20 +6,31 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import gen_batches
 
 from owbench.distances.base import Alignment
 from owbench.distances.blocks import BlockDistance
 from owbench.distances.float32 import MAX_MAGNITUDE, MIN_MAGNITUDE, Channels, can_screen, widened
-from owbench.distances.frame_costs import FRAME_COSTS, comparable
+from owbench.distances.frame_costs import FRAME_COSTS, FrameCost, auto_scale, comparable
 from owbench.distances.limits import check_matrix_size, check_workspace
-from owbench.distances.tasks import LIMIT_MARGIN, Block, run_stoppable
+from owbench.distances.matching import BlockMatcher, Pull
+from owbench.distances.tasks import BLOCK_CELLS, LIMIT_MARGIN, Block, run_stoppable
 from owbench.kernels.costs import aligned_empty
 from owbench.kernels.groups import MAX_LANES, Packed, pack
-from owbench.kernels.recurrences import ACROSS, DOWN, Recurrence
+from owbench.kernels.paths import Paths, trace
+from owbench.kernels.recurrences import Recurrence
 from owbench.kernels.simd import LANES
 from owbench.kernels.warping import warp, workspace_sizes
-from owbench.parameters import check_choice, check_flag, check_number
 from owbench.sequences import Sequences
+from owbench.threads import thread_count
+
+# For one feature and this many frames, it pays to find the best path in a narrow window first, and then to
+# skip the cells that cost more than it (after Silva and Batista's PrunedDTW).
+MIN_BOUNDED_FRAMES, NARROW_WINDOW = 100, 0.02
+# Fewer pairs in a block spend much of their time outside the kernel.
+MIN_BLOCK_PAIRS = 2048
+# The cells whose moves are kept to trace a path: 2 GiB.
+MAX_MOVES = 2**30
 
 
 class WarpingDistance(BlockDistance):
@@ -29,19 +40,16 @@ class WarpingDistance(BlockDistance):
     """
 
     window: float | None = None
-    frame_cost: str = "sqeuclidean"
+    frame_cost: FrameCost = "sqeuclidean"
     independent: bool = False
-
-    def check_parameters(self) -> None:
-        """Raise ValueError for a bad parameter."""
-        super().check_parameters()
-        if self.window is not None:
-            check_number("window, a fraction of the longer length,", self.window, high=1)
-        check_choice("frame_cost", self.frame_cost, FRAME_COSTS)
-        check_flag("independent", self.independent)
 
     @property
     def _can_prune(self) -> bool:
+        return True
+
+    @property
+    def _is_symmetric(self) -> bool:
+        """Whether the query and the reference may change places."""
         return True
 
     @property
@@ -50,7 +58,7 @@ class WarpingDistance(BlockDistance):
         return False
 
     def _float32_matrix(self, queries: Sequences, references: Sequences) -> np.ndarray:
-        if not self._has_float32 or type(self).between is not BlockDistance.between:
+        if not self._has_float32:
             return super()._float32_matrix(queries, references)
         magnitude = max(max(side.frames.max(), -side.frames.min()) for side in (queries, references))
         if magnitude and not MIN_MAGNITUDE <= magnitude <= MAX_MAGNITUDE:
@@ -82,16 +90,28 @@ class WarpingDistance(BlockDistance):
         """Give the largest totals that can lead to these distances."""
         return values
 
+    def _groups(self, n_features: int) -> list[slice]:
+        """Give the groups of features that are aligned alone."""
+        return [slice(at, at + 1) for at in range(n_features)] if self.independent else [slice(None)]
+
     def _channels(self, sequences: Sequences) -> Iterator[Sequences]:
-        if self.independent:
-            yield from (sequences.with_frames(column[:, None]) for column in sequences.frames.T)
-        else:
-            yield sequences
+        return (
+            sequences.with_frames(sequences.frames[:, group]) for group in self._groups(sequences.n_features)
+        )
+
+    def _scales(self, sequences: Sequences, frame_cost: FrameCost) -> np.ndarray:
+        """Give a quarter of the mean cost between two frames, for each group that is aligned alone."""
+        return np.array([auto_scale(channel, frame_cost) for channel in self._channels(sequences)])
+
+    def _spread(self, sequences: Sequences) -> float:
+        """Give the root mean squared distance of the frames from their mean."""
+        return float(np.sqrt(2 * self._scales(sequences, "sqeuclidean")).mean())
 
     def _prepare(self, sequences: Sequences, dtype: type) -> Channels:
         return Channels([self._pack(channel, dtype) for channel in self._channels(sequences)])
 
     def _block_shape(self, pairs: int, n_queries: int, n_references: int) -> tuple[int, int]:
+        pairs = max(pairs, min(MIN_BLOCK_PAIRS, n_queries * n_references // (4 * thread_count(self.n_jobs))))
         # Blocks are tall and hold whole groups, as each group is laid out once for all queries of a block.
         columns = MAX_LANES * max(1, pairs // (MAX_LANES * n_queries))
         return max(LANES // 2, pairs // columns), columns
@@ -99,7 +119,7 @@ class WarpingDistance(BlockDistance):
     def _compare(self, queries: Channels, references: Channels, block: Block) -> np.ndarray:
         if block.limits is None or not self._can_prune:
             return self._sum_over_channels(queries.packed, references.packed, block)
-        limits = block.limits[:, None]
+        limits = np.broadcast_to(block.limits.reshape(len(block.rows), -1), block.shape)
         if not (self._has_float32 and can_screen(queries, references, limits)):
             return self._sum_over_channels(queries.packed, references.packed, block, limits)
         steps = len(queries.packed) * int(
@@ -115,25 +135,43 @@ class WarpingDistance(BlockDistance):
             places = np.arange(len(values))[:, None], np.argsort(~is_kept, axis=1, kind="stable")[:, :width]
             kept = block._replace(columns=np.broadcast_to(block.columns, block.shape)[places])
             values[places] = self._sum_over_channels(
-                queries.packed, references.packed, kept, np.where(is_kept[places], limits, -1)
+                queries.packed, references.packed, kept, np.where(is_kept, limits, -1)[places]
             )
         return values
 
     def _sum_over_channels(
         self, queries: list[Packed], references: list[Packed], block: Block, limits: np.ndarray | None = None
     ) -> np.ndarray:
-        n, m = queries[0].lengths[block.rows, None], references[0].lengths[block.columns]
         values = np.zeros(block.shape)
         for left, right in zip(queries, references, strict=True):
-            max_totals = None if limits is None else self._max_total(limits * LIMIT_MARGIN - values, n, m)
-            values += self._value(self._run(left, right, block, max_totals), n, m)
+            values += self._values(
+                left, right, block, None if limits is None else limits * LIMIT_MARGIN - values
+            )
         return values
+
+    def _values(
+        self,
+        queries: Packed,
+        references: Packed,
+        block: Block,
+        limits: np.ndarray | None,
+        moves: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Compare one channel. A value above its limit may come out as infinite."""
+        n, m = queries.lengths[block.rows, None], references.lengths[block.columns]
+        is_long = min(n.min(), m.min()) >= MIN_BOUNDED_FRAMES and queries.frames.shape[1] == 1
+        if limits is None and is_long and self._can_prune and self.window is None:
+            narrow = self._value(self._run(queries, references, block, NARROW_WINDOW), n, m)
+            limits = narrow * (1 + 1e-7 * (n + m)) + 1e-37  # the margins cover float32's rounding
+        max_totals = None if limits is None else self._max_total(limits, n, m)
+        return self._value(self._run(queries, references, block, self.window, max_totals, moves), n, m)
 
     def _run(
         self,
         queries: Packed,
         references: Packed,
         block: Block,
+        window: float | None,
         limits: np.ndarray | None = None,
         moves: np.ndarray | None = None,
     ) -> np.ndarray:
@@ -146,7 +184,7 @@ class WarpingDistance(BlockDistance):
         warp(
             self._recurrence(queries, max(n, m)),
             self._cost(),
-            1.0 if self.window is None else float(self.window),
+            1.0 if window is None else float(window),
             queries,
             block.rows,
             references,
@@ -157,13 +195,42 @@ class WarpingDistance(BlockDistance):
             np.empty(integers, np.int64),
             block.stop,
             totals,
-            np.empty((0, 0), np.int8) if moves is None else moves,
+            np.empty((0, 0, 0), np.uint16) if moves is None else moves,
         )
         return totals
 
 
+class PathMatcher(BlockMatcher):
+    """Follows the best paths of eight sequences at a time, and builds no plans."""
+
+    def pull(
+        self,
+        centre: np.ndarray,
+        members: np.ndarray,
+        weights: np.ndarray,
+        values: np.ndarray,
+        stop: np.ndarray,
+    ) -> Pull:
+        distance, X, n = self.distance, self.sequences, len(centre)
+        channels = list(zip(self._prepare(centre).packed, self._prepared.packed, strict=True))
+        is_bounded = distance._can_prune and distance._is_symmetric and len(channels) == 1
+        sums, masses = np.zeros(centre.shape), np.zeros(centre.shape)
+        size = LANES * max(1, BLOCK_CELLS // (n * int(self.lengths[members].max())))
+        for batch in gen_batches(len(members), size):
+            chosen, limits = members[batch], values[None, batch] if is_bounded else None
+            for features, pair in zip(distance._groups(X.n_features), channels, strict=True):
+                cells = distance._cells(distance._paths(*pair, chosen, stop, limits), n, self.lengths[chosen])
+                shares, frames = weights[batch][cells.pairs], X.offsets[chosen][cells.pairs] + cells.columns
+                masses[:, features] += np.bincount(cells.rows, shares, n)[:, None]
+                for feature in range(X.n_features)[features]:
+                    sums[:, feature] += np.bincount(cells.rows, shares * X.frames[frames, feature], n)
+        return Pull(sums, masses)
+
+
 class PathDistance(WarpingDistance):
     """A warping distance whose value belongs to one best path."""
+
+    _matcher = PathMatcher
 
     def align(self, x: ArrayLike, y: ArrayLike) -> Alignment:
         """Find the best path between two sequences.
@@ -181,32 +248,38 @@ class PathDistance(WarpingDistance):
         """
         x, y = self._check_pair(x, y)
         # The plan is built when it is read, which may be after a parameter has changed.
-        return Alignment(self.between(x, y), partial(copy(self)._plan, x, y))
+        return Alignment(BlockDistance.between(self, x, y), partial(copy(self)._plan, x, y))
 
     def _plan(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         check_matrix_size(len(x), len(y), "A dense plan", "Align shorter pieces, or read only the value.")
         queries, references = (self._prepare(Sequences.pack([z]), np.float64).packed for z in (x, y))
         plan = np.zeros((len(x), len(y)))
         for pair in zip(queries, references, strict=True):
-            (path,) = run_stoppable(self._path, [pair], plan.size)
-            plan[self._cells(path, len(x), len(y))] += 1
+            (path,) = run_stoppable(partial(self._paths, *pair), [np.zeros(1, np.int64)], plan.size)
+            cells = self._cells(path, len(x), np.array([len(y)]))
+            plan[cells.rows, cells.columns] += 1
         plan /= len(queries)
         return plan
 
-    def _path(self, pair: tuple[Packed, Packed], stop: np.ndarray) -> np.ndarray:
-        """List the row, the column and the arriving move of each cell on the best path, last cell first."""
-        i, j = (int(side.lengths[0]) - 1 for side in pair)
-        moves, path = np.zeros((j + 1, i + 1), np.int8), []
-        self._run(*pair, Block.of_one_pair(stop), moves=moves)
-        while i >= 0 or j >= 0:
-            move = ACROSS if i < 0 else DOWN if j < 0 else int(moves[j, i])
-            path.append((max(i, 0), max(j, 0), move))
-            i, j = i - (move != ACROSS), j - (move != DOWN)
-        return np.array(path)
+    def _paths(
+        self,
+        query: Packed,
+        references: Packed,
+        chosen: np.ndarray,
+        stop: np.ndarray,
+        limits: np.ndarray | None = None,
+    ) -> Paths:
+        """Find the best paths from one query to the chosen references, whose values are within `limits`."""
+        n, lengths = int(query.lengths[0]), references.lengths[chosen]
+        check_matrix_size(n, int(lengths.max()), "An alignment", "Resample to fewer frames.", MAX_MOVES)
+        moves = np.empty((-(-len(chosen) // LANES), lengths.max(), n), np.uint16)
+        self._values(query, references, Block(np.zeros(1, np.int64), chosen[None], stop), limits, moves)
+        cells = np.empty((len(Paths._fields), lengths.sum() + n * len(chosen)), np.int64)
+        return Paths(*cells[:, : trace(moves, lengths, cells)])
 
-    def _cells(self, path: np.ndarray, n: int, m: int) -> tuple[np.ndarray, np.ndarray]:
-        """Give the rows and columns of the plan that a path marks."""
-        return path[:, 0], path[:, 1]
+    def _cells(self, paths: Paths, n: int, m: np.ndarray) -> Paths:
+        """Give the cells of the plans that these paths mark, for a query of n frames and references of m."""
+        return paths
 
 
 def frame_changes(sequences: Sequences) -> np.ndarray:

@@ -5,10 +5,11 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import expit
 
+from owbench.distances.frame_costs import FrameCost
 from owbench.distances.warping import PathDistance
 from owbench.kernels.groups import Packed
 from owbench.kernels.recurrences import Recurrence, WeightedWarp
-from owbench.parameters import check_number
+from owbench.parameters import Fraction, NonNegative
 from owbench.registry import register
 
 # The smallest weight is about exp(-g L / 2), and float64 ends near exp(-708).
@@ -54,9 +55,10 @@ class WDTW(PathDistance):
 
     def __init__(
         self,
-        window: float | None = None,
-        g: float = 0.05,
-        frame_cost: str = "sqeuclidean",
+        *,
+        window: Fraction | None = None,
+        g: NonNegative = 0.05,
+        frame_cost: FrameCost = "sqeuclidean",
         independent: bool = False,
         n_jobs: int | None = -1,
     ) -> None:
@@ -65,11 +67,6 @@ class WDTW(PathDistance):
         self.frame_cost = frame_cost
         self.independent = independent
         self.n_jobs = n_jobs
-
-    def check_parameters(self) -> None:
-        """Raise ValueError for a bad parameter."""
-        super().check_parameters()
-        check_number("g", self.g)
 
     def _recurrence(self, queries: Packed, longest: int) -> Recurrence:
         if self.g * longest / 2 > MAX_EXPONENT:

@@ -34,6 +34,7 @@ class Encoder(SequenceTransformer):
     [[3.0], [5.0]]
     """
 
+    uses_labels = False
     # How to get shorter vectors.
     _remedy: ClassVar[str] = REDUCE_FIRST
 

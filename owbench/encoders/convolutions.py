@@ -1,6 +1,6 @@
 """Random convolutions, pooled over time."""
 
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from owbench.encoders.base import Encoder
 from owbench.encoders.harmonics import harmonics
 from owbench.encoders.limits import check_values
-from owbench.parameters import check_count
+from owbench.parameters import Count, Whole
 from owbench.reducers.scatter import frame_mean
 from owbench.registry import register
 from owbench.sequences import Sequences
@@ -30,7 +30,7 @@ class RandomConvolutions(Encoder):
     """How much of the time, and when, each of many random filters is above its threshold.
 
     A filter has nine taps, on a random subset of the features. Its threshold is its response at a random
-    training frame.
+    training frame. Its output is averaged over time, and each value is divided by its spread in training.
 
     Parameters
     ----------
@@ -73,16 +73,12 @@ class RandomConvolutions(Encoder):
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"n_harmonics": [3, 1]}
     _remedy = "Lower n_filters or n_harmonics; their defaults are 1,000 and 3."
 
-    def __init__(self, n_filters: int = 1000, n_harmonics: int = 3, random_state: int = 0) -> None:
+    def __init__(
+        self, *, n_filters: Count = 1000, n_harmonics: Count = 3, random_state: Annotated[int, Whole(0)] = 0
+    ) -> None:
         self.n_filters = n_filters
         self.n_harmonics = n_harmonics
         self.random_state = random_state
-
-    def check_parameters(self) -> None:
-        """Raise a ValueError for an invalid parameter."""
-        check_count("n_filters", self.n_filters)
-        check_count("n_harmonics", self.n_harmonics)
-        check_count("random_state", self.random_state, low=0)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
         """Draw the filters, and learn their thresholds and scales.

@@ -3,12 +3,19 @@
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
 
+from owbench.distances.automatic import PositiveOrAuto, auto_factor
+from owbench.distances.frame_costs import auto_scale
 from owbench.encoders.base import Encoder
 from owbench.encoders.limits import check_matrix_features
 from owbench.encoders.symmetric import log_vector
-from owbench.parameters import check_number
+from owbench.parameters import Positive
 from owbench.registry import register
+from owbench.sequences import Sequences
+
+AUTO_RIDGE = 1e-6
 
 
 @register("encoder", "log_cov")
@@ -19,11 +26,14 @@ class LogCovariance(Encoder):
 
     Parameters
     ----------
-    ridge : float
-        Added to the diagonal before the logarithm, in the data's squared units.
+    ridge : float or str
+        Added to the diagonal before the logarithm. A number is in the data's squared units. With "auto", the
+        frames are divided by `scale_` and the ridge is 1e-6. "auto*100" is 100 times that ridge.
 
     Attributes
     ----------
+    scale_ : float
+        The root of the training features' mean variance. Without `fit`, 1 is used.
     n_features_in_ : int
         The number of features seen in `fit`.
 
@@ -41,14 +51,22 @@ class LogCovariance(Encoder):
     (4, 6)
     """
 
-    tuning_grid: ClassVar[dict[str, list[Any]]] = {"ridge": [1e-6, 1e-4, 1e-2]}
+    tuning_grid: ClassVar[dict[str, list[Any]]] = {"ridge": ["auto", "auto*100", "auto*10000"]}
 
-    def __init__(self, ridge: float = 1e-6) -> None:
+    def __init__(self, *, ridge: PositiveOrAuto = "auto") -> None:
         self.ridge = ridge
 
-    def check_parameters(self) -> None:
-        """Raise a ValueError for an invalid parameter."""
-        check_number("ridge", self.ridge, above=True)
+    def learn(self, X: Sequences, y: ArrayLike | None) -> None:
+        """Measure the scale of the frames.
+
+        Parameters
+        ----------
+        X : Sequences
+            The checked training sequences.
+        y : array-like or None
+            Ignored.
+        """
+        self.scale_ = (2 * auto_scale(X, "sqeuclidean") / X.n_features) ** 0.5
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
         """Encode one sequence.
@@ -63,7 +81,15 @@ class LogCovariance(Encoder):
         ndarray of shape (n_features * (n_features + 1) / 2,)
             The upper triangle of the logarithm, scaled so that distances are log-Euclidean.
         """
-        return _log_covariance(x, self.ridge)
+        if not isinstance(self.ridge, str):
+            return _log_covariance(x, self.ridge)
+        scale = getattr(self, "scale_", 1.0)
+        return _log_covariance(x, AUTO_RIDGE * auto_factor(self.ridge), log_factor=-np.log(scale))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
 
     def _check_features(self, n_features: int) -> None:
         check_matrix_features(n_features, type(self).__name__)
@@ -102,14 +128,9 @@ class KernelizedCovariance(Encoder):
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"ridge": [1e-6, 1e-4, 1e-2]}
 
-    def __init__(self, width: float = 5.0, ridge: float = 1e-6) -> None:
+    def __init__(self, *, width: Positive = 5.0, ridge: Positive = 1e-6) -> None:
         self.width = width
         self.ridge = ridge
-
-    def check_parameters(self) -> None:
-        """Raise a ValueError for an invalid parameter."""
-        check_number("width", self.width, above=True)
-        check_number("ridge", self.ridge, above=True)
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
         """Encode one sequence.

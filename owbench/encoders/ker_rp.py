@@ -1,6 +1,6 @@
 """Kernel matrices between a sequence's features."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 from owbench.encoders.base import Encoder
 from owbench.encoders.limits import check_matrix_features
 from owbench.encoders.symmetric import log_vector
-from owbench.parameters import check_choice, check_count, check_number
+from owbench.parameters import Count, Positive, check_number
 from owbench.registry import register
 
 
@@ -22,7 +22,8 @@ from owbench.registry import register
 class KerRP(Encoder):
     """The logarithm of the RBF kernel matrix between the features; use it with rbf_svm.
 
-    A feature is the vector f of its values over the frames. It takes at most 1,500 features.
+    A feature is the vector f of its values over the frames. It takes at most 1,500 features, and tells
+    nothing about sequences with only one.
 
     Parameters
     ----------
@@ -56,7 +57,14 @@ class KerRP(Encoder):
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"ridge": [1e-6, 1e-4, 1e-2]}
 
-    def __init__(self, kernel: str = "rbf", width: float = 2.6, degree: int = 2, ridge: float = 1e-6) -> None:
+    def __init__(
+        self,
+        *,
+        kernel: Literal["rbf", "polynomial"] = "rbf",
+        width: Positive = 2.6,
+        degree: Count = 2,
+        ridge: Positive = 1e-6,
+    ) -> None:
         self.kernel = kernel
         self.width = width
         self.degree = degree
@@ -64,10 +72,8 @@ class KerRP(Encoder):
 
     def check_parameters(self) -> None:
         """Raise a ValueError for an invalid parameter."""
-        check_choice("kernel", self.kernel, ("rbf", "polynomial"))
-        check_number("width", self.width, above=True)
-        check_number("degree", check_count("degree", self.degree), low=1, high=10)
-        check_number("ridge", self.ridge, above=True)
+        super().check_parameters()
+        check_number("degree", self.degree, low=1, high=10)
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
         """Encode one sequence.

@@ -8,7 +8,7 @@ from owbench.encoders.harmonics import harmonics
 from owbench.encoders.limits import check_matrix_features, check_values
 from owbench.encoders.symmetric import log_vector
 from owbench.features.motion import Deltas, slope_width
-from owbench.parameters import check_count, check_number
+from owbench.parameters import Count, Positive
 from owbench.reducers.scatter import frame_mean, unit_directions
 from owbench.registry import register
 from owbench.sequences import Sequences
@@ -57,14 +57,9 @@ class MotionCovariance(Encoder):
 
     _remedy = "Lower n_axes; its default is 32."
 
-    def __init__(self, n_axes: int = 32, ridge: float = 0.01) -> None:
+    def __init__(self, *, n_axes: Count = 32, ridge: Positive = 0.01) -> None:
         self.n_axes = n_axes
         self.ridge = ridge
-
-    def check_parameters(self) -> None:
-        """Raise a ValueError for an invalid parameter."""
-        check_count("n_axes", self.n_axes)
-        check_number("ridge", self.ridge, above=True)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
         """Learn the axes and the scales.
@@ -106,4 +101,4 @@ class MotionCovariance(Encoder):
         return log_vector(axes[:, variances > 0], np.log(variances[variances > 0]), self.ridge)
 
     def _with_slopes(self, x: np.ndarray) -> np.ndarray:
-        return Deltas(self.width_).transform_one((x - self.mean_) @ self.axes_.T)
+        return Deltas(width=self.width_).transform_one((x - self.mean_) @ self.axes_.T)

@@ -1,13 +1,13 @@
 """Rank pooling, which describes a sequence by how its frames change over time."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
 from owbench.encoders.base import Encoder
 from owbench.encoders.svr import solve_svr
-from owbench.parameters import check_choice, check_number
+from owbench.parameters import NonNegative, Number
 from owbench.progress import progress
 from owbench.registry import register
 from owbench.sequences import Sequences
@@ -46,7 +46,8 @@ class RankPooling(Encoder):
     """The weights of a linear function that orders the sequence's running means in time.
 
     A support vector regression predicts the times 1..n from the mapped, unit-length running means, once
-    forwards and once backwards. The two weight vectors are joined and scaled to unit length.
+    forwards and once backwards. The two weight vectors are joined and scaled to unit length. Each is the
+    exact minimum of `|w|² / 2 + C Σ max(0, |t - w · row_t| - epsilon)²`, over the means from the second on.
 
     Parameters
     ----------
@@ -78,16 +79,16 @@ class RankPooling(Encoder):
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"feature_map": ["chi2", "sqrt", "none"]}
 
-    def __init__(self, feature_map: str | None = "chi2", C: float = 1.0, epsilon: float = 0.1) -> None:
+    def __init__(
+        self,
+        *,
+        feature_map: Literal["chi2", "sqrt", "none"] | None = "chi2",
+        C: Annotated[float, Number(0, 1e6, above=True)] = 1.0,
+        epsilon: NonNegative = 0.1,
+    ) -> None:
         self.feature_map = feature_map
         self.C = C
         self.epsilon = epsilon
-
-    def check_parameters(self) -> None:
-        """Raise a ValueError for an invalid parameter."""
-        check_choice("feature_map", self.feature_map, FEATURE_MAPS)
-        check_number("C", self.C, above=True, high=1e6)
-        check_number("epsilon", self.epsilon)
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:
         """Encode one sequence.

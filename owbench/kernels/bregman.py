@@ -88,6 +88,7 @@ def scratch_for(supports: int, lengths: np.ndarray) -> tuple[np.ndarray, ...]:
 def project(
     kernels: np.ndarray,
     lengths: np.ndarray,
+    votes: np.ndarray,
     most_iterations: int,
     tol: float,
     scratch: tuple,
@@ -95,7 +96,8 @@ def project(
 ) -> None:
     """Turn the `(supports, all frames)` log-kernels, in place, into plans: a row sums to 1 a sequence.
 
-    `weights` gets the shared row sums, by which those rows are to be multiplied.
+    `weights` gets the shared row sums, by which those rows are to be multiplied. `votes` are the
+    sequences' weights, which sum to 1.
     """
     supports, count = len(kernels), len(lengths)
     all_logs, all_plans, v = address(scratch[0]), address(scratch[1]), address(scratch[2])
@@ -134,7 +136,7 @@ def project(
                         kernels[row, frame + j] = plan[at + j]
             cell, frame = cell + supports * width, frame + length
 
-        error = _geometric_mean(address(log_sums), count, supports, address(weights))
+        error = _geometric_mean(address(log_sums), address(votes), count, supports, address(weights))
         if finishing:
             break
         settled = error < tol
@@ -143,13 +145,15 @@ def project(
 
 
 @routine
-def _geometric_mean(log_sums: Pointer, count: int, supports: int, log_weights: Pointer) -> float:
+def _geometric_mean(
+    log_sums: Pointer, votes: Pointer, count: int, supports: int, log_weights: Pointer
+) -> float:
     """Write the logs of the normalised geometric mean. Returns the plans' mean L1 distance from it."""
     largest = -np.inf
     for row in range(supports):
         log_weights[row] = 0.0
         for k in range(count):
-            log_weights[row] += log_sums[k * supports + row] / count
+            log_weights[row] += log_sums[k * supports + row] * votes[k]
         largest = max(largest, log_weights[row])
     total = error = 0.0
     for row in range(supports):
@@ -158,5 +162,5 @@ def _geometric_mean(log_sums: Pointer, count: int, supports: int, log_weights: P
         log_weights[row] = log_weights[row] - largest - math.log(total)
         weight = math.exp(log_weights[row])
         for k in range(count):
-            error += abs(math.exp(log_sums[k * supports + row]) - weight) / count
+            error += abs(math.exp(log_sums[k * supports + row]) - weight) * votes[k]
     return error

@@ -6,8 +6,10 @@ A recurrence is a named tuple of its parameters. The driver in `warping` is comp
     Returns the cell's total, a *note* that its neighbours can read, and the move that reached it.
 ``gap(extra)``, optional
     The cost of skipping a frame before the first match. Without it, a path starts at the first cell.
+``detour()``, optional
+    The least cost of a move that is not diagonal, which lets a search drop cells sooner.
 ``prepare(table, n, lengths)``, optional
-    Fills a table of vectors for a query of n frames, and references of these lengths.
+    Fills a table, with room for a vector a frame, for a query of n frames, and references of these lengths.
 ``result(total, note)``, optional
     The value of a path, if that is not its total.
 ``keeps_notes()``, optional
@@ -155,6 +157,9 @@ class AmercedWarp(NamedTuple):
 
     penalty: float
 
+    def detour(self) -> float:
+        return self.penalty
+
     def step(self, cell: Cell) -> tuple:
         warped = cell.cost + self.penalty
         total, move = _cheapest(cell.diagonal + cell.cost, cell.above + warped, cell.left + warped)
@@ -178,6 +183,9 @@ class Edits(NamedTuple):
 
     substitution: float
 
+    def detour(self) -> float:
+        return 1.0
+
     def gap(self, extra: Vector) -> float:
         return 1.0
 
@@ -191,12 +199,22 @@ class TimeWarpEdit(NamedTuple):
     """TWE. A frame's extra is the cost of deleting it, and a cell's note is its cost."""
 
     stiffness: float
+    penalty: float  # the part of an extra that all frames share
+
+    def detour(self) -> float:
+        return self.penalty
 
     def keeps_notes(self) -> bool:
         return True
 
+    def prepare(self, table: Pointer, n: int, lengths: Pointer) -> None:
+        for lane in range(lanes_for(table)):
+            n = max(n, lengths[lane])
+        for lag in range(n):
+            table[lag] = 2 * self.stiffness * lag
+
     def step(self, cell: Cell) -> tuple:
-        match = cell.diagonal + (cell.cost + cell.diagonal_note + 2 * self.stiffness * cell.lag)
+        match = cell.diagonal + (cell.cost + cell.diagonal_note + cell.table[cell.lag])
         total, move = _cheapest(match, cell.above + cell.x_extra, cell.left + cell.y_extra)
         return total, cell.cost, move
 
@@ -211,6 +229,9 @@ class MoveSplitMerge(NamedTuple):
     """MSM on one feature. A frame's extra is its change from the frame before."""
 
     c: float
+
+    def detour(self) -> float:
+        return self.c
 
     def step(self, cell: Cell) -> tuple:
         difference = cell.x[0] - load(cell.y, 0)
@@ -230,6 +251,9 @@ class DependentMoveSplitMerge(NamedTuple):
     """MSM on whole frames. A frame's extra is its cost to the frame before, and a cell's note is its cost."""
 
     c: float
+
+    def detour(self) -> float:
+        return self.c
 
     def keeps_notes(self) -> bool:
         return True
@@ -259,6 +283,11 @@ def step(recurrence: Recurrence, cell: Cell) -> tuple:
 @_dispatched
 def gap(recurrence: Recurrence, extra: Vector) -> Vector:
     return np.inf
+
+
+@_dispatched
+def detour(recurrence: Recurrence) -> float:
+    return 0.0
 
 
 @_dispatched

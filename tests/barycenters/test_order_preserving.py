@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from owbench.barycenters.order_preserving import Barycenter, barycenter
-from owbench.distances import DTW, OPW, Sinkhorn
+from owbench.barycenters.mean import Barycenter, barycenter
+from owbench.distances import OPW, Sinkhorn
 from tests.distances import oracles
 
 
@@ -35,7 +35,7 @@ def test_it_equals_the_plain_formula(parameters, monkeypatch):
     rng = np.random.default_rng(0)
     X = [rng.normal(size=(length, 2)).cumsum(axis=0) + 1e4 for length in (3, 11, 16, 30)]
     supports, weights = plain_barycenter(X, 5, **parameters)
-    fitted = Barycenter(5, OPW(**parameters)).fit(X)
+    fitted = Barycenter(5, distance=OPW(**parameters)).fit(X)
     np.testing.assert_allclose(fitted.supports_, supports, rtol=0, atol=1e-7)
     np.testing.assert_allclose(fitted.weights_, weights, atol=1e-8)
 
@@ -60,8 +60,3 @@ def test_plans_share_the_weights_and_supports_stay_among_the_frames(lengths, n_s
 def test_supports_follow_the_order_of_time():
     falling = Barycenter().fit([np.linspace(1, 0, length) for length in (20, 35, 50)])
     assert (np.diff(falling.supports_[:, 0]) < 0).all()
-
-
-def test_dtw_is_refused():
-    with pytest.raises(ValueError, match="transport distance"):
-        Barycenter(distance=DTW()).fit([[1, 2]])

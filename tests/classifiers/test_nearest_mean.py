@@ -29,15 +29,17 @@ def test_the_first_medoid_and_the_lower_class_win_ties():
 def test_barycenters_are_compared_with_their_weights():
     data, distance = load("japanese_vowels"), OPW(cost_scale=1.0)
     X, y, x = data.X_train[:60], data.y_train[:60], data.X_test[0]
-    means = [Barycenter(4, distance).fit(members) for members in (X[:30], X[30:])]
+    means = [Barycenter(4, distance=distance).fit(members) for members in (X[:30], X[30:])]
     expected = [distance.align(x, mean.supports_, y_weights=mean.weights_).value for mean in means]
-    assert_allclose(NearestMean(distance, "barycenter", 4).fit(X, y).class_distances([x]), [expected])
+    assert_allclose(
+        NearestMean(distance, prototype="barycenter", n_supports=4).fit(X, y).class_distances([x]), [expected]
+    )
 
 
 @pytest.mark.parametrize("distance", [OPW(), DTW()])
 def test_barycenters_classify_the_vowels(distance):
     data = load("japanese_vowels")
-    model = NearestMean(distance, "barycenter").fit(data.X_train, data.y_train)
+    model = NearestMean(distance, prototype="barycenter").fit(data.X_train, data.y_train)
     assert evaluate(model, data.X_test[::3], data.y_test[::3]).metrics["accuracy"] > 0.9
 
 
@@ -47,6 +49,6 @@ def test_the_published_figures_on_the_spoken_digits(real_data, normalize, publis
     real_data("spoken_arabic_digits")
     data = load("spoken_arabic_digits")
     metrics = evaluate(
-        NearestMean(DTW(normalize)).fit(data.X_train, data.y_train), data.X_test, data.y_test
+        NearestMean(DTW(normalize=normalize)).fit(data.X_train, data.y_train), data.X_test, data.y_test
     ).metrics
     assert [round(100 * metrics[name], 2) for name in ("accuracy", "map")] == published

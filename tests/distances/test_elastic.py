@@ -142,7 +142,9 @@ def test_the_path_is_the_one_that_has_the_value(kind):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "distance", [DTW("steps", 0.3), SoftDTW(cost_scale=1), DDTW(), ShapeDTW(reach=1), EDR(), TWE()], ids=repr
+    "distance",
+    [DTW(normalize="steps", window=0.3), SoftDTW(cost_scale=1), DDTW(), ShapeDTW(reach=1), EDR(), TWE()],
+    ids=repr,
 )
 def test_independent_adds_up_the_features_own_distances(distance):
     X = sequences(0, [8, 13, 10], 3)
@@ -162,7 +164,9 @@ def test_frame_costs_are_scipys(frame_cost, features):
     x, y = sequences(0, [19, 12], features)
     costs = cdist(x, y, frame_cost)
     assert DTW(frame_cost=frame_cost)(x, y) == pytest.approx(oracles.plain_dtw(x, y, None, frame_cost))
-    assert SoftDTW(1e-9, 1, frame_cost=frame_cost)(x, y) == pytest.approx(DTW(frame_cost=frame_cost)(x, y))
+    assert SoftDTW(gamma=1e-9, cost_scale=1, frame_cost=frame_cost)(x, y) == pytest.approx(
+        DTW(frame_cost=frame_cost)(x, y)
+    )
     tilted = costs * (1 + np.abs(oracles.offsets(19, 12)))
     for backend in ("numba", "pot"):
         for kind, paid, log in [
@@ -206,3 +210,17 @@ def test_the_cosine_cost_takes_zeros_and_extreme_sizes():
 def test_a_bad_parameter_is_refused(distance, message):
     with pytest.raises(ValueError, match=message):
         distance([1, 2], [3])
+
+
+@cases
+@pytest.mark.parametrize("lengths", [[100] * 4, [131, 100, 117, 104]])
+def test_skipping_cells_of_long_series_changes_no_value_or_path(
+    kind, oracle, parameters, lengths, monkeypatch
+):
+    X = [x.cumsum(axis=0) for x in sequences(0, lengths, 1)]
+    X.append(np.roll(X[0], 5) + 0.01)
+    distance = kind(**parameters)
+    pruned = distance.pairwise(X), distance.align(X[0], X[-1]).plan
+    monkeypatch.setattr("owbench.distances.warping.MIN_BOUNDED_FRAMES", 1000)
+    np.testing.assert_array_equal(pruned[0], distance.pairwise(X))
+    np.testing.assert_array_equal(pruned[1], distance.align(X[0], X[-1]).plan)

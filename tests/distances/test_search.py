@@ -32,13 +32,20 @@ from owbench.sequences import check_sequences
 
 IN_FLOAT32 = [
     DTW(),
-    DTW("length", 0.2, frame_cost="cosine"),
+    DTW(normalize="length", window=0.2, frame_cost="cosine"),
     DTW(frame_cost="euclidean", independent=True),
     DDTW(frame_cost="cityblock"),
 ]
 EDITS_IN_FLOAT32 = [ADTW(), ERP(window=0.3), TWE(), MSM()]
 OTHERS = [
-    *(DTW("steps"), WDTW(), EDR(epsilon=2), LCSS(0.2), LCSS(independent=True), MSM(independent=False)),
+    *(
+        DTW(normalize="steps"),
+        WDTW(),
+        EDR(epsilon=2),
+        LCSS(window=0.2),
+        LCSS(independent=True),
+        MSM(independent=False),
+    ),
     *(SoftDTW(), ShapeDTW(reach=1), Euclidean(), OPW(n_sweeps=None, tol=0.01, frame_cost="cityblock")),
     *(TCOT(frame_cost="cosine"), Sinkhorn(backend="numba")),
 ]
@@ -173,7 +180,7 @@ def test_float32_stays_within_its_stated_error(distance, features, offset):
     ("distance", "value", "dtype", "message"),
     [
         (OPW(cost_scale=1), 1, "float32", "no float32 mode"),
-        (DTW("steps"), 1, "float32", "no float32 mode"),
+        (DTW(normalize="steps"), 1, "float32", "no float32 mode"),
         (DTW(), 1e20, "float32", "Rescale"),
         (DTW(), 1e-30, "float32", "Rescale"),
         (DTW(), 1, "float16", "float64 or float32"),

@@ -28,7 +28,9 @@ def test_dtw_is_tslearns_squared(metrics, query_lengths, reference_lengths, seed
     X, Y = sequences(seed, query_lengths[:3], features), sequences(seed + 1, reference_lengths, features)
     expected = np.array([[metrics.dtw(x, y) ** 2 for y in Y] for x in X])
     np.testing.assert_allclose(DTW().pairwise(X, Y), expected, rtol=1e-10)
-    np.testing.assert_allclose(DTW("length").pairwise(X, Y), expected / reference_lengths, rtol=1e-10)
+    np.testing.assert_allclose(
+        DTW(normalize="length").pairwise(X, Y), expected / reference_lengths, rtol=1e-10
+    )
 
 
 @pytest.mark.slow
@@ -42,7 +44,9 @@ def test_the_window_on_equal_lengths_is_tslearns(metrics, radius):
 @given(st.integers(1, 40), lengths, seeds, st.sampled_from([None, 0, 0.1, 0.3, 0.99]))
 def test_windows_steps_and_paths_with_ties(n, reference_lengths, seed, window):
     x, *Y = (np.round(z) for z in sequences(seed, [n, *reference_lengths], features=1))
-    totals, means = (DTW(normalize, window).pairwise([x], Y)[0] for normalize in (None, "steps"))
+    totals, means = (
+        DTW(normalize=normalize, window=window).pairwise([x], Y)[0] for normalize in (None, "steps")
+    )
     for y, total, mean in zip(Y, totals, means, strict=True):
         expected, cells = oracles.dtw(x, y, oracles.in_window(n, len(y), window))
         assert (total, mean) == (expected, expected / cells)
@@ -64,10 +68,10 @@ def test_wide_frames_lose_nothing_to_an_offset_or_to_their_batch(offset):
 def test_the_soft_divergence_is_tslearns(metrics, lengths, seed, gamma):
     X = sequences(seed, lengths)
     expected = metrics.cdist_soft_dtw_normalized(X[:2], X, gamma=gamma)
-    np.testing.assert_allclose(SoftDTW(gamma / 2, cost_scale=2).pairwise(X[:2], X), expected, atol=1e-9)
+    np.testing.assert_allclose(SoftDTW(gamma=gamma / 2, cost_scale=2).pairwise(X[:2], X), expected, atol=1e-9)
 
 
-@pytest.mark.parametrize("distance", [DTW(window=5), DTW("path"), SoftDTW(gamma=0)], ids=repr)
+@pytest.mark.parametrize("distance", [DTW(window=5), DTW(normalize="path"), SoftDTW(gamma=0)], ids=repr)
 def test_a_bad_parameter_is_refused(distance):
     with pytest.raises(ValueError, match="must be"):
         distance([1, 2], [3])

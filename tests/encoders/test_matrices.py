@@ -29,7 +29,7 @@ def between_features_polynomial(x):
         (LogCovariance(), lambda x: np.cov(x.T)),
         (KernelizedCovariance(), kernelized),
         (KerRP(), between_features_rbf),
-        (KerRP("polynomial"), between_features_polynomial),
+        (KerRP(kernel="polynomial"), between_features_polynomial),
     ],
 )
 @given(seed=st.integers(0, 999), length=st.integers(2, 12))

@@ -25,7 +25,7 @@ class Repeat(encoders.Encoder):
         (encoders.LogCovariance(), np.ones((2500, 1, 500)), "2.3 GiB, over the limit of 2 GiB"),
         (encoders.MotionCovariance(n_axes=1000), WIDE, "Lower n_axes"),
         (encoders.MotionCovariance(), np.ones((2, 2, 20_000)), "at most 16,384"),
-        (encoders.RandomConvolutions(10**7), WIDE[:, :, :2], "Lower n_filters"),
+        (encoders.RandomConvolutions(n_filters=10**7), WIDE[:, :, :2], "Lower n_filters"),
         (encoders.RandomConvolutions(n_harmonics=10**5), WIDE[:, :, :2], "n_harmonics"),
         (Repeat(), np.ones((3000, 1, 1)), "100,000 values for each of 3,000 sequences"),
     ],
@@ -66,7 +66,12 @@ def test_under_a_memory_cap_skeletons_are_encoded_and_2048_features_are_refused(
 
 @pytest.mark.parametrize(
     "encoder",
-    [*MATRIX_ENCODERS, encoders.MotionCovariance(), encoders.RandomConvolutions(5), encoders.RankPooling()],
+    [
+        *MATRIX_ENCODERS,
+        encoders.MotionCovariance(),
+        encoders.RandomConvolutions(n_filters=5),
+        encoders.RankPooling(),
+    ],
 )
 def test_encoders_give_data_frames_on_request(encoder):
     X = WIDE[:, :, :3]

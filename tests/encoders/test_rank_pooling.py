@@ -41,7 +41,7 @@ def test_equals_scikit_learns_svr(seed, feature_map, length, n_features):
     X = [rng.normal(size=(n, n_features)).cumsum(axis=0) for n in (length, 2, length, 1)]
     X[0][:, 0] = 0
     expected = [by_liblinear(x, feature_map) for x in X]
-    assert_allclose(RankPooling(feature_map).transform(X), expected, atol=1e-7)
+    assert_allclose(RankPooling(feature_map=feature_map).transform(X), expected, atol=1e-7)
 
 
 @given(

@@ -29,11 +29,11 @@ def test_convolutions_are_scipys_correlations_pooled_by_cosines():
 
 
 def test_convolutions_do_not_depend_on_units_but_on_the_seed():
-    plain = RandomConvolutions(50).fit_transform(X)
+    plain = RandomConvolutions(n_filters=50).fit_transform(X)
     np.testing.assert_allclose(
-        RandomConvolutions(50).fit_transform([1e6 * x + 5e6 for x in X]), plain, atol=1e-7
+        RandomConvolutions(n_filters=50).fit_transform([1e6 * x + 5e6 for x in X]), plain, atol=1e-7
     )
-    assert not np.allclose(RandomConvolutions(50, random_state=1).fit_transform(X), plain)
+    assert not np.allclose(RandomConvolutions(n_filters=50, random_state=1).fit_transform(X), plain)
 
 
 def test_motion_covariance_is_the_matrix_logarithm_of_its_formula():

@@ -1,0 +1,119 @@
+"""Comparing and aligning many sequences with a centre that keeps moving, as averages and clusters do."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from owbench.distances.search import check_finite, checked_matrix
+from owbench.distances.tasks import Block, Outcome, Task, run_stoppable
+from owbench.sequences import Sequences
+from owbench.threads import thread_count
+
+# Pruning leaves about one cell in this many, which decides whether the work is worth a thread.
+PRUNING_GAIN = 16
+
+
+class Pull(NamedTuple):
+    """For each value of a centre, the weighted sum of the values aligned to it, and their total weight."""
+
+    sums: np.ndarray
+    masses: np.ndarray
+
+    def mean(self, centre: np.ndarray) -> np.ndarray:
+        """Move each value to the mean of those aligned to it. One that has none stays."""
+        return np.divide(
+            self.sums, self.masses, out=centre.copy(), where=self.masses > 1e-9 * self.masses.max()
+        )
+
+
+class Matcher:
+    """Works through the public methods of any distance. `members` are positions in `sequences`."""
+
+    def __init__(self, distance: Any, sequences: Sequences) -> None:
+        self.distance, self.sequences, self.lengths = distance, sequences, sequences.lengths
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether `2 (masses · centre - sums)` of a `Pull` is the gradient of a smooth sum of distances."""
+        return False
+
+    @property
+    def n_threads(self) -> int:
+        """The number of tasks that `map` runs at once. A plugin need not be safe in threads."""
+        return 1
+
+    def map(
+        self, work: Callable[[Task, np.ndarray], Outcome], tasks: Sequence[Task], n_pairs: int
+    ) -> list[Outcome]:
+        """Call `work(task, stop)` for tasks that compare this many pairs in all."""
+        return run_stoppable(work, tasks, cells=0)
+
+    def distances(
+        self, centre: np.ndarray, members: np.ndarray, stop: np.ndarray, limits: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Give each member's distance to the centre. One that is above its limit may be infinite."""
+        return checked_matrix(self.distance, self.sequences.take(members), Sequences.pack([centre]), 0)[:, 0]
+
+    def pull(
+        self,
+        centre: np.ndarray,
+        members: np.ndarray,
+        weights: np.ndarray,
+        values: np.ndarray,
+        stop: np.ndarray,
+    ) -> Pull:
+        """Align the centre with the members, which have these weights and are at these distances."""
+        query, sums, masses = Sequences.pack([centre]), np.zeros(centre.shape), np.zeros(centre.shape)
+        for member, weight in zip(members, weights, strict=True):
+            x = self.sequences[member]
+            (plan,) = self.distance.plans(query, Sequences.pack([x]), np.zeros((1, 2), np.int64))
+            sums += weight * (plan @ x)
+            masses += weight * plan.sum(axis=1, keepdims=True)
+        return Pull(sums, masses)
+
+
+class BlockMatcher(Matcher):
+    """Lays out the sequences once for a compiled warping distance, and gives up on pairs past their limit."""
+
+    @cached_property
+    def _prepared(self) -> Any:
+        return self.distance._prepare(self.sequences, np.float64)
+
+    def _prepare(self, centre: np.ndarray) -> Any:
+        return self.distance._prepare(Sequences(centre, np.array([0, len(centre)])), np.float64)
+
+    @property
+    def n_threads(self) -> int:
+        return thread_count(self.distance.n_jobs)
+
+    def map(
+        self, work: Callable[[Task, np.ndarray], Outcome], tasks: Sequence[Task], n_pairs: int
+    ) -> list[Outcome]:
+        cells = n_pairs * int(self.lengths.max()) ** 2 * self.sequences.n_features
+        return run_stoppable(work, tasks, cells // PRUNING_GAIN, self.n_threads)
+
+    def distances(
+        self, centre: np.ndarray, members: np.ndarray, stop: np.ndarray, limits: np.ndarray | None = None
+    ) -> np.ndarray:
+        distance, first = self.distance, np.zeros(1, np.int64)
+        if distance._is_symmetric:  # references fill the lanes, so the members take that place
+            values = distance._compare(
+                self._prepare(centre), self._prepared, Block(first, members[None], stop, limits)
+            )
+        else:
+            values = distance._compare(
+                self._prepared, self._prepare(centre), Block(members, first[None], stop, limits)
+            )
+        if stop[0]:
+            raise CancelledError
+        if limits is None:
+            check_finite(values.reshape(-1, 1), type(distance).__name__, members, first)
+        return values.ravel()
+
+
+def matcher_for(distance: Any, sequences: Sequences) -> Matcher:
+    """Use the matcher that a distance declares as `_matcher`, unless an override has changed the distance."""
+    return (getattr(distance, "_matcher", Matcher) if distance.is_compiled else Matcher)(distance, sequences)
