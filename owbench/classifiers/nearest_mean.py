@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from owbench.barycenters.mean import average, check_averaging
-from owbench.classifiers.base import ScoringClassifier
-from owbench.classifiers.by_distance import DistanceClassifier
+from owbench.classifiers.base import ClassWeight, ScoringClassifier
+from owbench.classifiers.by_distance import DistanceClassifier, DistanceLike
 from owbench.classifiers.classification import Classification
-from owbench.distances import Alignment, Distance, TransportDistance
+from owbench.distances import Alignment, TransportDistance
 from owbench.parameters import Count
 from owbench.progress import progress
 from owbench.registry import register
@@ -25,7 +25,7 @@ class NearestMean(ScoringClassifier, DistanceClassifier):
 
     Parameters
     ----------
-    distance : Distance or None
+    distance : Distance, str, callable or None
         Called as `distance(new, prototype)`. None is OPW().
     prototype : "medoid" or "barycenter"
         The medoid is the first member with the smallest summed distance from the rest of its class.
@@ -33,6 +33,8 @@ class NearestMean(ScoringClassifier, DistanceClassifier):
     n_supports : int or None
         The number of frames in a barycenter. None is 8 under a transport distance, and otherwise the median
         length in the class.
+    class_weight : "balanced" or None
+        Whether to favour rare classes, as `Balanced` describes.
 
     Attributes
     ----------
@@ -58,18 +60,23 @@ class NearestMean(ScoringClassifier, DistanceClassifier):
     (array([0., 2.]), ['low'])
     """
 
+    # As in the OPW paper, each class ranks by its own distance, even where there are only two.
+    has_separate_scores = True
+
     def __init__(
         self,
-        distance: Distance | None = None,
+        distance: DistanceLike = None,
         *,
         prototype: Literal["medoid", "barycenter"] = "medoid",
         n_supports: Count | None = None,
+        class_weight: ClassWeight = None,
     ) -> None:
         self.distance = distance
         self.prototype = prototype
         self.n_supports = n_supports
+        self.class_weight = class_weight
 
-    def fit(self, X: SequencesLike, y: ArrayLike) -> Self:
+    def fit(self, X: SequencesLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit the distance, and find each class's prototype.
 
         Parameters
@@ -78,6 +85,8 @@ class NearestMean(ScoringClassifier, DistanceClassifier):
             The training sequences.
         y : array-like of shape (n_sequences,)
             Their labels.
+        groups : array-like of shape (n_sequences,), optional
+            Sequences of one group are held out together while class weights are learned.
 
         Returns
         -------
@@ -101,7 +110,7 @@ class NearestMean(ScoringClassifier, DistanceClassifier):
                 self.weights_ = np.array([weights for _, weights in means])
         packed = Sequences.pack(prototypes)
         self.frames_, self.offsets_ = packed.frames, packed.offsets
-        return self
+        return self._weigh_classes(X, y, groups)
 
     @property
     def prototypes_(self) -> list[np.ndarray]:
@@ -131,17 +140,23 @@ class NearestMean(ScoringClassifier, DistanceClassifier):
                 advance(len(row))
         return distances
 
-    def _scores(self, X: SequencesLike) -> np.ndarray:
+    def class_scores(self, X: SequencesLike) -> np.ndarray:
+        """Score each class by minus the distance to its prototype.
+
+        Parameters
+        ----------
+        X : list of array-like of shape (n_frames, n_features), or a 3-D array
+            The new sequences.
+
+        Returns
+        -------
+        ndarray of shape (n_sequences, n_classes)
+            The scores, in the order of `classes_`.
+        """
         return -self.class_distances(X)
 
-    # As in the OPW paper, each class ranks by its own distance, even where there are only two.
-    has_separate_scores = True
-
     def _probabilities(self, scores: np.ndarray) -> np.ndarray:
-        # Distances have no fixed unit, so each gap is measured against the nearest distance.
-        best = scores.max(axis=1, keepdims=True)
-        with np.errstate(over="ignore"):
-            return softmax((scores - best) / np.maximum(np.abs(best), np.finfo(float).tiny), axis=1)
+        return relative_softmax(scores)
 
     def _nearest_references(self, record: Classification) -> np.ndarray:
         return record.codes(record.labels)
@@ -159,3 +174,10 @@ class NearestMean(ScoringClassifier, DistanceClassifier):
             return np.sum(block * is_other, axis=0)
 
         return members[int(np.sum(self._map_distances(sum_from_others, members, members), axis=0).argmin())]
+
+
+def relative_softmax(scores: np.ndarray) -> np.ndarray:
+    """Turn negated distances into shares. Gaps are measured against the nearest, in any units."""
+    best = scores.max(axis=1, keepdims=True)
+    with np.errstate(over="ignore"):
+        return softmax((scores - best) / np.maximum(np.abs(best), np.finfo(float).tiny), axis=1)

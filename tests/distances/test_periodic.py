@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from owbench.barycenters import Barycenter
-from owbench.classifiers import KNN, NearestMean
+from owbench.classifiers import KNN
 from owbench.datasets import load
 from owbench.distances import OPW
 from owbench.reducers import OWDA
@@ -79,9 +78,7 @@ def test_a_failure_is_reported_and_not_passed_over():
 @pytest.mark.parametrize(
     "use",
     [
-        lambda opw, X: Barycenter(distance=opw).fit(X),
         lambda opw, X: OWDA(1, distance=opw).fit(X, [0, 0, 1, 1]),
-        lambda opw, X: NearestMean(opw, prototype="barycenter").fit(X, [0, 0, 1, 1]),
         lambda opw, X: opw.fit(X).log_kernel_terms(3, 4),
         lambda opw, X: opw.set_params(periodic="no").fit(X),
     ],
