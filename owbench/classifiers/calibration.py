@@ -149,7 +149,3 @@ def evidence(record: Classification) -> np.ndarray:
         nearest = distances[:, :1]
         nearness = (nearest - by_class) / np.maximum(np.abs(nearest) + np.abs(by_class), np.finfo(float).tiny)
     return np.stack([probabilities, np.log(probabilities + PROBABILITY_FLOOR), shares, nearness], axis=2)
-
-
-def fit_weights(held_out: Iterable[tuple[Classification, np.ndarray]]) -> np.ndarray:
-    return best_weights((evidence(r), np.arange(len(r.classes)), r.codes(y)) for r, y in held_out)

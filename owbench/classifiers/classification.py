@@ -166,14 +166,6 @@ def is_graded(scores: np.ndarray | None) -> bool:
     return len(scores) == 1 or bool((scores != scores[0]).any())
 
 
-def first_pass(classifier: Any, X: Any, parts: Iterable[str]) -> Classification:
-    return classify(classifier, X, parts)
-
-
-def add_missing_parts(record: Classification, *_: Any) -> Classification:
-    return record
-
-
 def label_codes(y: ArrayLike, classes: np.ndarray) -> np.ndarray:
     """Return each label's index in `classes`. Other labels get the indices after those."""
     codes = {label: code for code, label in enumerate(classes.tolist())}

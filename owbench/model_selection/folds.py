@@ -17,19 +17,12 @@ def is_uneven(y: ArrayLike) -> bool:
     return bool(sizes.max() >= UNEVEN_RATIO * sizes.min())
 
 
-def check_groups(groups: ArrayLike | None, n_sequences: int) -> None:
-    """Raise ValueError unless `groups` is None or has one value for each sequence."""
-    if groups is not None and np.shape(groups) != (n_sequences,):
-        raise ValueError(f"Expected one group for each of {n_sequences} sequences; got {np.shape(groups)}.")
-
-
 def deal_folds(codes: np.ndarray, groups: ArrayLike | None, size: int, seed: int) -> Folds:
     """Return the (train, held out) indices of up to five folds over at most `size` random sequences.
 
     The units in `groups`, from `hold_out_units`, are assigned to the folds in turn, class by class. A fold
     that would train on one class is left out.
     """
-    check_groups(groups, len(codes))
     rng = np.random.default_rng(seed)
     drawn = np.sort(rng.permutation(len(codes))[:size])
     units = drawn if groups is None else np.asarray(groups)[drawn]

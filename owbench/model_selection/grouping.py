@@ -174,26 +174,19 @@ def hold_out_units(
 def _coarsest(
     y: ArrayLike, groups: Any, recordings: np.ndarray, copies: np.ndarray, every_class: bool = False
 ) -> np.ndarray:
-    """Choose the largest units that leave most classes in training when one unit is held out."""
-    plain = [recordings, _stretches(recordings, numbered(y))]
-    candidates = [units for base in plain for units in (joined(base, copies), numbered(base))]
-    if groups is not None:
-        candidates = [
-            joined(groups, recordings, copies),
-            joined(groups, copies),
-            numbered(groups),
-            *candidates,
-        ]
+    """Choose the largest units that leave most classes in training when one unit is held out.
+
+    Copies always stay together. If merging their units leaves too little, they move to the first one's.
+    """
+    _, first, copies = np.unique(copies, return_index=True, return_inverse=True)
     possible = is_testable(y, copies).sum()
-    for units in candidates:
-        tested = is_testable(y, units).sum()
-        # Only units that are larger than a sequence are worth parting copies for.
-        is_apart = not np.array_equal(joined(units, copies), units)
-        if is_apart and (units.max() + 1 == len(units) or not possible):
-            continue
-        if tested and (tested >= possible if every_class else 2 * tested >= possible):
-            return units
-    return numbered(copies)
+    levels = [] if groups is None else [joined(groups, recordings), numbered(groups)]
+    for level in [*levels, recordings, _stretches(recordings, numbered(y))]:
+        for units in (joined(level, copies), numbered(level[first[copies]])):
+            tested = is_testable(y, units).sum()
+            if tested and (tested >= possible if every_class else 2 * tested >= possible):
+                return units
+    return copies
 
 
 def _stretches(recordings: np.ndarray, codes: np.ndarray) -> np.ndarray:

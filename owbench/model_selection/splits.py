@@ -9,7 +9,7 @@ import numpy as np
 from owbench.model_selection.folds import Folds
 from owbench.model_selection.grouping import (
     copies_of,
-    joined,
+    is_testable,
     numbered,
     split_units,
     training_units,
@@ -441,9 +441,9 @@ def make_folds(splitter: Any, data: "Dataset") -> Folds:
 
 def validation_folds(data: "Dataset", n_folds: int, seed: int) -> Folds:
     """Make folds for tuning inside a training set. Small data may get fewer than `n_folds`."""
-    units = training_units(data, np.arange(len(data.X)))
     has_groups = data.groups is not None and len(np.unique(data.groups)) > 1
-    if has_groups and joined(units, data.groups).max() == units.max():
+    units = split_units(data, by_group=has_groups, needed=n_folds)
+    if has_groups and 2 * is_testable(np.asarray(data.y), units).sum() >= len(units):
         folds = _balanced(data, units, min(n_folds, units.max() + 1), seed)
     else:
         if has_groups:
@@ -452,6 +452,7 @@ def validation_folds(data: "Dataset", n_folds: int, seed: int) -> Folds:
                 "folds mix the groups. Their scores may be too high for new groups.",
                 stacklevel=2,
             )
+        units = training_units(data, np.arange(len(data.X)))
         if units.max() < len(np.unique(np.asarray(data.y))):  # Each class is one sequence, or copies of one.
             units = np.arange(len(units))
         folds = _stratified(data, units, max(2, min(n_folds, units.max() + 1)), seed)
@@ -526,11 +527,3 @@ def _shuffled_classes(data: "Dataset", units: np.ndarray, random: np.random.Gene
 def _check_folds(n_folds: int, units: np.ndarray, what: str) -> None:
     if n_folds > units.max() + 1:
         raise ValueError(f"split.n_folds={n_folds} is too many: the data has {units.max() + 1} {what}.")
-
-
-def units_to_hold_out(data: "Dataset", rows: np.ndarray) -> np.ndarray | None:
-    """Return these sequences' groups, or else their bundles, if there are several of them."""
-    for values in (data.groups, data.bundles):
-        if values is not None and len(set(values[rows])) > 1:
-            return values[rows]
-    return None

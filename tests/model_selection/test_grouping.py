@@ -73,6 +73,13 @@ def test_copies_and_overlapping_windows_are_found_without_groups(seed, has_windo
     np.testing.assert_array_equal(units[:, None] == units, origins[:, None] == origins)
 
 
+def test_copies_stay_together_inside_a_fit_even_if_they_chain_all_groups():
+    rng = np.random.default_rng(0)
+    X, groups = rng.normal(size=(40, 8, 2)), rng.integers(4, size=80)
+    units = hold_out_units([*X, *X.round(4)], np.arange(80) % 2, groups)
+    assert units.tolist() == groups[:40].tolist() * 2
+
+
 ROUNDINGS = {
     "one decimal": lambda x: x.round(1),
     "four decimals": lambda x: x.round(4),
