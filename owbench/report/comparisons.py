@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from owbench.report.entries import METRICS, Entry
+from owbench.report.display import DisplayNames
+from owbench.report.entries import MAIN_METRICS, Entry
 from owbench.report.grouping import grouped
-from owbench.report.names import PARTS, DisplayNames
 from owbench.report.statistics.inference import ALPHA, Estimate, holm
 from owbench.report.studies import Study
+from owbench.results.names import PARTS
 
 DEFAULT_BASELINE = {"reducer": "none"}
 BASELINE_KEYS = ("reducer", "distance", "encoder", "classifier", "features", "dim", "tune")
@@ -17,6 +18,7 @@ SPELLINGS = {name: name.upper() for name in ("owda", "pca", "lda", "lsda", "rvsm
     "kernel_lda": "kernel LDA",
     "lt_lda": "LT-LDA",
     "knn": "k-NN",
+    "deep_owda": "deep OWDA",
 }
 
 # The choices that make a method a baseline, such as {"distance": "dtw"}.
@@ -40,7 +42,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class BaselineComparison:
     """A method against its baseline. `confounders` name the other choices in which the two differ."""
 
     entry: Entry
@@ -101,18 +103,19 @@ def is_baseline(entry: Entry, baseline: Baseline) -> bool:
 
 
 def against_best(study: Study) -> dict[Entry, Difference]:
-    """Compare the accuracy of every other method with the best one's."""
+    """Compare every other method with the best one, by the study's criterion."""
     others = study.entries[1:]
-    differences = _corrected_differences([(entry, study.best) for entry in others], "accuracy")
+    differences = _corrected_differences([(entry, study.best) for entry in others], study.criterion.name)
     return {others[index]: difference for index, difference in differences.items()}
 
 
-def compare(study: Study, baseline: Baseline) -> list[Comparison]:
-    """Compare every other method with its baseline, largest gain in accuracy first."""
-    pairs = pair_with_baselines(study.entries, baseline)
-    by_metric = {metric: _corrected_differences(pairs, metric) for metric in METRICS}
+def compare(study: Study, baseline: Baseline) -> list[BaselineComparison]:
+    """Compare every other method with its baseline, largest gain first."""
+    criterion, metrics = study.criterion, dict.fromkeys([study.criterion.name, *MAIN_METRICS])
+    pairs = pair_with_baselines([entry for entry in study.entries if criterion.scores(entry)], baseline)
+    by_metric = {metric: _corrected_differences(pairs, metric) for metric in metrics}
     comparisons = [
-        Comparison(
+        BaselineComparison(
             entry,
             base,
             confounders(entry, base, baseline),
@@ -120,7 +123,10 @@ def compare(study: Study, baseline: Baseline) -> list[Comparison]:
         )
         for index, (entry, base) in enumerate(pairs)
     ]
-    return sorted(comparisons, key=lambda comparison: -comparison.differences["accuracy"].estimate.value)
+    comparisons = [each for each in comparisons if criterion.name in each.differences]
+    return sorted(
+        comparisons, key=lambda each: -criterion.sign * each.differences[criterion.name].estimate.value
+    )
 
 
 def pair_with_baselines(entries: Sequence[Entry], baseline: Baseline) -> list[tuple[Entry, Entry]]:

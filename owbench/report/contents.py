@@ -3,36 +3,34 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
 from owbench.report.answers import Answer
 from owbench.report.comparisons import DEFAULT_BASELINE, Baseline
+from owbench.report.display import DisplayNames
+from owbench.report.entries import Entry
 from owbench.report.external import ExternalMethod
-from owbench.report.names import DisplayNames
-from owbench.report.table import Table
+from owbench.report.table import ReportTable
 
 
 @dataclass(frozen=True)
-class Options:
-    """The user's choices.
-
-    Attributes
-    ----------
-    baseline : dict
-        What the other methods are compared with.
-    display : DisplayNames
-        The names to show.
-    external : sequence of ExternalMethod
-        The published and added methods.
-    focus : str, optional
-        The method that the scatter plots set against the others.
-    """
+class ReportOptions:
+    """The user's choices, as the options of `owbench report` describe them."""
 
     baseline: Baseline = field(default_factory=lambda: DEFAULT_BASELINE)
     display: DisplayNames = field(default_factory=DisplayNames)
     external: Sequence[ExternalMethod] = ()
     focus: str | None = None
+    metric: str | None = None
+
+    def focused(self, entries: Sequence[Entry]) -> Entry | None:
+        """Find the method that `focus` names, or else the first that has it as a word of its name."""
+        names = {entry: (entry.label, entry.general_name, entry.name.label()) for entry in entries}
+        matches = [entry for entry in entries if self.focus in names[entry]]
+        matches += [entry for entry in entries if self.focus in " ".join(names[entry]).split()]
+        return matches[0] if matches else None
 
 
 @dataclass(frozen=True)
@@ -52,17 +50,32 @@ class Topic:
     """
 
     title: str
-    items: Sequence[Table | Picture] = ()
-    extras: Sequence[Table | Picture] = ()
+    items: Sequence[ReportTable | Picture] = ()
+    extras: Sequence[ReportTable | Picture] = ()
     extras_title: str = ""
     gallery: Sequence[Picture] = ()
     text: str = ""
     files: Sequence[Path] = ()
 
+    def with_tables(self, **changes: Any) -> "Topic":
+        """Return the topic with those fields changed in all its tables."""
+        items, extras = (
+            [replace(item, **changes) if isinstance(item, ReportTable) else item for item in part]
+            for part in (self.items, self.extras)
+        )
+        return replace(self, items=items, extras=extras)
+
+    def without_figures(self) -> "Topic":
+        """Return the topic with its tables only."""
+        items, extras = (
+            [each for each in part if isinstance(each, ReportTable)] for part in (self.items, self.extras)
+        )
+        return replace(self, items=items or extras, extras=extras if items else ())
+
 
 @dataclass(frozen=True)
 class Section:
-    """One study, or the comparison over all of them. `warning` is repeated in the terminal."""
+    """One study, or the comparison over all of them. `warnings` are repeated in the terminal."""
 
     slug: str
     title: str
@@ -70,14 +83,9 @@ class Section:
     answers: list[Answer]
     notes: list[str]
     topics: list[Topic]
-    warning: str | None = None
+    warnings: Sequence[str] = ()
 
     @property
-    def items(self) -> list[Table | Picture]:
+    def items(self) -> list[ReportTable | Picture]:
         """All its tables and pictures."""
         return [item for topic in self.topics for item in (*topic.items, *topic.gallery, *topic.extras)]
-
-
-def with_notes(table: Table, notes: Sequence[str]) -> Table:
-    """Return the table with cautions that its exported files must repeat."""
-    return replace(table, notes=notes)

@@ -1,46 +1,44 @@
 """One method's runs on one problem, with their mean scores and the uncertainty of those scores."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Any
 
 import numpy as np
 
-from owbench.report.grouping import grouped
-from owbench.report.names import PARTS, MethodName
 from owbench.report.statistics.groups import balanced_by_group, precisions_within_groups
 from owbench.report.statistics.inference import Estimate, Sample, paired_test, score_interval
-from owbench.report.statistics.jackknife import Jackknife, balanced_score, class_ranked_map, mean_score
+from owbench.report.statistics.jackknife import (
+    CLASS_METRICS,
+    Jackknife,
+    class_ranked_map,
+    class_score,
+    mean_score,
+)
+from owbench.report.table import Spread
+from owbench.results.names import PARTS, MethodName
 from owbench.results.result import Result
+from owbench.words import natural_key
 
-METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "map": "MAP"}
-HEADLINE_METRICS = {"accuracy": "Accuracy", "map": "MAP"}
+MAIN_METRICS = ("accuracy", "balanced_accuracy", "map")
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
     """A method in a study. Its scores are averaged over the seeds of each split, and then over the splits.
 
-    For intervals and tests, the folds of all its runs are treated as the folds of one repeated hold-out.
-
-    Attributes
-    ----------
-    name : MethodName
-        The method.
-    label : str
-        Its display name, which is unique in the study.
-    general_name : str
-        Its name over all data sets, such as "lda 1–3 / opw / knn" where its dimension differs between them.
-    splits : dict
-        Its runs on each split, one for each seed.
+    For intervals and tests, all its runs are treated as the repeats of one run.
+    `label` is its display name, and `general_name` that of its row over data sets, such as "lda 1–3 / opw /
+    knn". `splits` holds its runs on each split, one for each seed.
     """
 
     name: MethodName
     label: str
     general_name: str
     splits: dict[Hashable, list[Result]]
+    _jackknives: dict[str, Jackknife | None] = field(default_factory=dict, repr=False)
 
     @cached_property
     def results(self) -> list[Result]:
@@ -50,24 +48,23 @@ class Entry:
     @cached_property
     def metrics(self) -> dict[str, float]:
         """The mean of each metric that was measured for every split and seed."""
-        by_split = [
-            [
-                # Runs that differ only in what they measured, as with `metric=kappa`, are one trial.
-                {metric: value for result in trial for metric, value in result.metrics.items()}
-                for trial in grouped(runs, lambda result: result.config["seed"]).values()
-            ]
-            for runs in self.splits.values()
+        shared = [
+            metric for metric in self.results[0].metrics if all(metric in r.metrics for r in self.results)
         ]
-        return {
-            metric: fmean(fmean(trial[metric] for trial in trials) for trials in by_split)
-            for metric in by_split[0][0]
-            if all(metric in trial for trials in by_split for trial in trials)
-        }
+        return {metric: fmean(self.by_split(metric)) for metric in shared}
 
-    @property
-    def accuracy(self) -> float:
-        """The mean accuracy."""
-        return self.metrics["accuracy"]
+    def by_split(self, metric: str) -> list[float]:
+        """Return a metric on each split."""
+        return [fmean(run.metrics[metric] for run in runs) for runs in self.splits.values()]
+
+    def spread(self, metric: str) -> Spread:
+        """Return the mean, with the standard deviation over the splits, or else seeds, or else folds."""
+        values = (
+            self.by_split(metric) if len(self.splits) > 1 else [run.metrics[metric] for run in self.results]
+        )
+        return Spread(
+            self.metrics[metric], stdev(values) if values[1:] else self.metrics.get(f"{metric}_std")
+        )
 
     @cached_property
     def seconds(self) -> float:
@@ -86,6 +83,15 @@ class Entry:
         """The settings in the method's name."""
         return self.name.method.settings
 
+    def component(self, kind: str) -> list[str]:
+        """Return a component's name and its settings, as in ["owda", "n_supports=4"]."""
+        own = {
+            key.removeprefix(f"{kind}."): self.settings[key]
+            for key in self.settings
+            if key.startswith(f"{kind}.")
+        }
+        return [self.parts[kind], *(f"{key}={value}" for key, value in own.items())]
+
     @cached_property
     def map_kind(self) -> str | None:
         """Whether MAP is a mean over queries ("query", for k-NN) or over classes ("class").
@@ -96,19 +102,19 @@ class Entry:
         if "map" not in self.metrics:
             return None
         for kind, column in (("query", "average_precision"), ("class", "class_scores")):
-            if all(getattr(result.predictions, column) is not None for result in self._trials):
+            if all(getattr(result.predictions, column) is not None for result in self.results):
                 return kind
         return "mixed"
 
     @cached_property
     def classes(self) -> list[Any]:
-        """The sorted labels of the data set."""
-        return sorted({label for result in self._trials for label in result.predictions.classes})
+        """The labels of the data set, in natural order."""
+        return sorted({label for run in self.results for label in run.predictions.classes}, key=natural_key)
 
     @cached_property
     def unit(self) -> str:
         """What was sampled independently: "group", "recording" or "sequence"."""
-        predictions = self._trials[0].predictions
+        predictions = self.results[0].predictions
         if predictions.group is not None:
             return "group"
         return "sequence" if predictions.bundle is None else "recording"
@@ -120,82 +126,83 @@ class Entry:
 
     @cached_property
     def sample(self) -> Sample:
-        """The size of the test data."""
-        n_sequences = len(np.unique(self._column("index")))
-        return Sample(n_sequences, None if self.unit == "sequence" else self.n_units)
+        """The size of the test data and, with few shots, of the training data."""
+        n_sequences, run, share = len(np.unique(self._column("index"))), self.results[0], None
+        if run.config["split"]["name"] == "few_shot":
+            fold = run.folds[0]
+            # Where no sequence is left unused, the rest of the pool is the test data.
+            share = fold.n_train / (max(run.n_sequences - fold.n_train - fold.n_test, 0) or fold.n_test)
+        return Sample(n_sequences, None if self.unit == "sequence" else self.n_units, share)
 
-    @cached_property
-    def estimates(self) -> dict[str, Estimate]:
-        """Accuracy, balanced accuracy and MAP, with their intervals."""
-        return {metric: Estimate(self.metrics[metric]) for metric in METRICS if metric in self.metrics} | {
-            metric: score_interval(score, self.sample, counted=metric != "map")
-            for metric, score in self._scores.items()
-        }
+    def estimate(self, metric: str) -> Estimate:
+        """Return a metric's mean, with its interval if the stored predictions give one."""
+        if (score := self._jackknife(metric)) is None:
+            return Estimate(self.metrics[metric])
+        return score_interval(score, self.sample, counted=metric != "map")
 
     def difference(self, other: "Entry", metric: str) -> tuple[Estimate | None, float | None]:
         """Return the lead over another entry of the study and its p-value, or Nones if not comparable."""
-        if metric == "map" and (self.map_kind != other.map_kind or "map" not in self._scores):
+        if metric not in self.metrics.keys() & other.metrics.keys():
             return None, None
-        return paired_test(self._scores[metric] - other._scores[metric], self.sample, counted=metric != "map")
-
-    def fold_scores(self, metric: str) -> list[float]:
-        """Return a metric's value in every fold of every run that measured it."""
-        return [f.metrics[metric] for result in self._trials for f in result.folds if metric in f.metrics]
+        if metric == "map" and (self.map_kind != other.map_kind or self.map_kind == "mixed"):
+            return None, None
+        ours, theirs = self._jackknife(metric), other._jackknife(metric)
+        if ours is None or theirs is None:
+            return Estimate(self.metrics[metric] - other.metrics[metric]), None
+        if self.sample.training_share is None:  # Two methods may have run with different numbers of seeds.
+            theirs = replace(theirs, by_fold=ours.by_fold)
+        return paired_test(ours - theirs, self.sample, counted=metric != "map")
 
     def confusion(self) -> np.ndarray:
         """Count the predictions of all runs, by true class (rows) and predicted class (columns)."""
         size = len(self.classes)
-        predicted = np.searchsorted(self.classes, self._column("prediction"))
-        return np.bincount(self._labels * size + predicted, minlength=size**2).reshape(size, size)
+        return np.bincount(self._labels * size + self._predictions, minlength=size**2).reshape(size, size)
 
     def scores_by_group(self) -> dict[str, dict[Any, float]]:
         """Return each metric for each group, from that group's test sequences alone."""
         names, groups = np.unique(self._units, return_inverse=True)
-        design = self._folds, groups
-        one_class = np.zeros_like(self._labels)
+        one_class, is_right = np.zeros_like(self._labels), self._labels == self._predictions
         values = {
-            "accuracy": (self._is_right, one_class),
-            "balanced_accuracy": (self._is_right, self._labels),
+            "accuracy": (is_right, one_class, self._folds),
+            "balanced_accuracy": (is_right, self._labels, self._repeats),
         }
         if self.map_kind == "query":
-            values["map"] = self._column("average_precision"), one_class
+            values["map"] = self._column("average_precision"), one_class, self._folds
         if self.map_kind == "class":
-            values["map"] = precisions_within_groups(*self._class_scores(), *design), self._labels
+            precisions = precisions_within_groups(*self._class_scores(), self._repeats, groups)
+            values["map"] = precisions, self._labels, self._repeats
         return {
-            metric: dict(zip(names.tolist(), balanced_by_group(*pair, *design).tolist(), strict=True))
-            for metric, pair in values.items()
+            metric: dict(zip(names.tolist(), balanced_by_group(*columns, groups).tolist(), strict=True))
+            for metric, columns in values.items()
         }
 
-    @cached_property
-    def _scores(self) -> dict[str, Jackknife]:
-        design = self._folds, self._units
-        scores = {
-            "accuracy": mean_score(self._is_right, *design),
-            "balanced_accuracy": balanced_score(self._is_right, self._labels, *design),
-        }
-        if self.map_kind == "query":
-            scores["map"] = mean_score(self._column("average_precision"), *design)
-        if self.map_kind == "class":
-            scores["map"] = class_ranked_map(*self._class_scores(), *design)
-        # They are centred on the stored figures, so that the report never disagrees with result.json.
-        return {metric: replace(score, value=self.metrics[metric]) for metric, score in scores.items()}
-
-    @cached_property
-    def _trials(self) -> list[Result]:
-        """One run for each split and seed: the one that measured MAP, if there is a choice."""
-        return [
-            max(trial, key=lambda result: "map" in result.metrics)
-            for runs in self.splits.values()
-            for trial in grouped(runs, lambda result: result.config["seed"]).values()
-        ]
+    def _jackknife(self, metric: str) -> Jackknife | None:
+        if metric not in self._jackknives:
+            score = None
+            if metric == "accuracy":
+                score = mean_score(self._labels == self._predictions, self._folds, self._units)
+            elif metric in CLASS_METRICS:
+                score = class_score(metric, self._labels, self._predictions, self._repeats, self._units)
+            elif (metric, self.map_kind) == ("map", "query"):
+                score = mean_score(self._column("average_precision"), self._folds, self._units)
+            elif (metric, self.map_kind) == ("map", "class"):
+                score = class_ranked_map(*self._class_scores(), self._repeats, self._units)
+            # It is centred on the stored figure, so that the report does not disagree with result.json.
+            self._jackknives[metric] = score and replace(score, value=self.metrics[metric])
+        return self._jackknives[metric]
 
     def _column(self, name: str) -> np.ndarray:
-        return np.concatenate([getattr(result.predictions, name) for result in self._trials])
+        return np.concatenate([getattr(result.predictions, name) for result in self.results])
 
     @cached_property
     def _folds(self) -> np.ndarray:
-        starts = np.cumsum([0, *(len(result.folds) for result in self._trials[:-1])])
-        return self._column("fold") + starts.repeat([len(each.predictions.fold) for each in self._trials])
+        starts = np.cumsum([0, *(len(result.folds) for result in self.results[:-1])])
+        return self._column("fold") + starts.repeat([len(each.predictions.fold) for each in self.results])
+
+    @cached_property
+    def _repeats(self) -> np.ndarray:
+        keys = [(number, fold.repeat) for number, run in enumerate(self.results) for fold in run.folds]
+        return np.unique(keys, axis=0, return_inverse=True)[1].ravel()[self._folds]
 
     @cached_property
     def _units(self) -> np.ndarray:
@@ -203,20 +210,23 @@ class Entry:
 
     @cached_property
     def _labels(self) -> np.ndarray:
-        """Each true label's position among the classes."""
-        return np.searchsorted(self.classes, self._column("label"))
+        return self._positions(self._column("label").tolist())
 
     @cached_property
-    def _is_right(self) -> np.ndarray:
-        return self._column("label") == self._column("prediction")
+    def _predictions(self) -> np.ndarray:
+        return self._positions(self._column("prediction").tolist())
+
+    def _positions(self, labels: list[Any]) -> np.ndarray:
+        position = {label: index for index, label in enumerate(self.classes)}
+        return np.array([position[label] for label in labels])
 
     def _class_scores(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the scores, and which class each sequence is in. A class that training lacked has NaN."""
         blocks = []
-        for result in self._trials:
+        for result in self.results:
             predictions = result.predictions
             block = np.full((len(predictions.index), len(self.classes)), np.nan)
-            columns = np.searchsorted(self.classes, predictions.classes)
+            columns = self._positions(predictions.classes)
             block[:, columns] = np.array(predictions.class_scores, dtype=float)
             blocks.append(block)
         return np.concatenate(blocks), self._labels[:, None] == np.arange(len(self.classes))

@@ -1,20 +1,20 @@
 """Decide which runs share a data set, and which are repeats that may be averaged."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from scipy.cluster.hierarchy import DisjointSet
+
+from owbench.results.names import CHANNEL_KEYS, GIVEN_SPLITS, PROBLEM_GROUPS, RECIPE_KEY
 from owbench.results.result import Result
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
-# These choose channels, or the feature steps for them. The sequences and their labels stay the same.
-CHANNEL_KEYS = ("dataset.features", "dataset.ignore", "dataset.parts")
-RECIPE_KEY = "dataset.recipe"
 WINDOW_KEYS = ("dataset.window", "dataset.step")
 ARCHIVES = ("uea", "ucr")
-GIVEN_SPLITS = ("auto", "given")
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -25,9 +25,22 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     return groups
 
 
-def settings_under(result: Result, group: str) -> dict[str, Any]:
-    """Return the settings of one config group, such as "dataset", that differ from their defaults."""
-    return {key: value for key, value in result.method.settings.items() if key.partition(".")[0] == group}
+def is_number(value: Any) -> bool:
+    """Whether a setting's value can stand on an axis."""
+    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def settings_under(result: Result, *groups: str) -> dict[str, Any]:
+    """Return the settings of some config groups, such as "dataset", that differ from their defaults."""
+    return {key: value for key, value in result.method.settings.items() if key.partition(".")[0] in groups}
+
+
+def problem_settings(result: Result) -> dict[str, Any]:
+    """Return the settings that define the run's problem, sorted by key."""
+    ignored = (*CHANNEL_KEYS, RECIPE_KEY, "split.index", "dataset.problem")
+    return dict(
+        sorted(item for item in settings_under(result, *PROBLEM_GROUPS).items() if item[0] not in ignored)
+    )
 
 
 def channel_settings(result: Result) -> dict[str, Any]:
@@ -35,20 +48,19 @@ def channel_settings(result: Result) -> dict[str, Any]:
     return {key: value for key, value in result.method.settings.items() if key in CHANNEL_KEYS}
 
 
-def resample_index(result: Result) -> int | None:
-    """Return the number of the run's resample, or None if it used another kind of split."""
-    split = result.config["split"]
-    return int(split.get("index", 0)) if split["name"] == "resample" else None
+def is_resample(result: Result) -> bool:
+    """Whether the run asked for one of the published resamples."""
+    return result.config["split"]["name"] == "resample"
 
 
 class Grouping:
     """Three nested ways in which runs belong together.
 
-    - A *split* is one division of the same sequences and labels, whichever channels were read.
-      Runs on one split are paired.
+    - A *split* is one division of the same sequences and labels, whichever channels were read, under
+      one perturbation. Runs on one split are paired.
     - A *problem* holds the splits that differ only in their resample or seed. Scores are averaged over them.
-    - An *origin* holds all problems made from one data set, by any split or window. They are not
-      independent, so an origin counts once in a test over data sets.
+    - An *origin* holds all problems made from one data set, by any split, window, perturbation or
+      number given to a plugin. They are not independent, so an origin counts once in a test over data sets.
 
     Parameters
     ----------
@@ -57,8 +69,6 @@ class Grouping:
     """
 
     def __init__(self, results: Sequence[Result]) -> None:
-        from scipy.cluster.hierarchy import DisjointSet
-
         self._sets = DisjointSet()
         versions = _source_versions(results)
         for result in results:
@@ -66,14 +76,15 @@ class Grouping:
             same_cases = (versions[result.identity], _data_seed(result), result.split_digest, labels)
             self._link(("data", result.data_digest), same_cases)
         # The given split is resample 0, and a stored run on it is reused under either name.
-        resampled = {self.data(result) for result in results if resample_index(result) is not None}
+        resampled = {self.data(result) for result in results if is_resample(result)}
         for result in results:
             data, split = self.data(result), ("problem", self.split(result))
-            protocol = _protocol(result, is_resampled=data in resampled)
+            protocol = _protocol(result, is_resampled=data in resampled), repr(result.perturbation)
             self._link(split, (data, protocol))
             if _is_generated(result):
                 self._link(split, (versions[result.identity], protocol))
-            self._link(("origin", data), _origin(result))
+            for origin in _origins(result):
+                self._link(("origin", data), ("origin", origin))
 
     def data(self, result: Result) -> Hashable:
         """Return a key for the run's sequences and labels, whichever channels were read."""
@@ -81,7 +92,7 @@ class Grouping:
 
     def split(self, result: Result) -> Hashable:
         """Return a key for the run's split."""
-        return self.data(result), result.split_digest
+        return self.data(result), result.split_digest, repr(result.perturbation)
 
     def problem(self, result: Result) -> Hashable:
         """Return a key for the run's problem."""
@@ -113,26 +124,36 @@ def _source_versions(results: Sequence[Result]) -> dict[str, Hashable]:
     return versions
 
 
-def _source(result: Result, without: Sequence[str] = ()) -> Hashable:
+def _source(result: Result) -> Hashable:
     """Identify where the data came from and how it was read, apart from the choice of channels."""
-    node, ignored = result.config["dataset"], (*CHANNEL_KEYS, RECIPE_KEY, *without)
-    paths = [str(Path(node[key]).absolute()) for key in ("path", "test_path") if node.get(key)]
-    options = {key: value for key, value in settings_under(result, "dataset").items() if key not in ignored}
-    return "source", result.dataset, node["name"], *paths, repr(sorted(options.items()))
+    options = settings_under(result, "dataset").items()
+    kept = sorted(item for item in options if item[0] not in (*CHANNEL_KEYS, RECIPE_KEY))
+    return "source", result.dataset, _place(result), repr(kept)
 
 
-def _origin(result: Result) -> Hashable:
-    if result.config["dataset"]["name"] != "file":
-        return "origin", _source(result, without=WINDOW_KEYS)
-    # Another label column poses another task. Any other option gives a view of the same one.
-    views = [key for key in settings_under(result, "dataset") if key != "dataset.label"]
-    return "origin", _source(result, without=views)
+def _place(result: Result) -> tuple[str, ...]:
+    node = result.config["dataset"]
+    return node["name"], *(str(Path(node[key]).absolute()) for key in ("path", "test_path") if node.get(key))
+
+
+def _origins(result: Result) -> list[Hashable]:
+    """Return keys for the run's data set. Runs that share any of them are variants of one data set."""
+    node, settings = result.config["dataset"], settings_under(result, "dataset")
+    if node["name"] in ARCHIVES:
+        return [(node["name"], result.dataset)]
+    if node["name"] == "file" or len(node) == 1:
+        # Another label column poses another task. Any other option gives a view of the same one.
+        return [(_place(result), result.dataset, repr(settings.get("dataset.label")))]
+    # A plugin's number makes a variant. A word may choose another data set, if the test labels change too.
+    words = sorted(item for item in settings.items() if isinstance(item[1], str))
+    labels = hash(tuple(result.predictions.label))
+    return [(_place(result), repr(words)), (_place(result), result.split_digest, labels)]
 
 
 def _is_generated(result: Result) -> bool:
     """Whether the seed may change the data itself, as it does for a plugin that simulates sequences."""
     node = result.config["dataset"]
-    return node["name"] not in ("file", *ARCHIVES) and not node.get("path")
+    return node["name"] not in ("file", "memory", *ARCHIVES) and not node.get("path")
 
 
 def _data_seed(result: Result) -> int | None:

@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from owbench.experiment import Result
-from owbench.report.comparisons import Comparison
+from owbench.report.comparisons import BaselineComparison
 from owbench.report.published import published_source
-from owbench.report.ranking import Ranking
+from owbench.report.standings import Standings
 from owbench.report.statistics.inference import FEW_GROUPS, MAX_GROUPS_THAT_MAY_MISS
 from owbench.report.studies import Study
+from owbench.results.result import Result
 from owbench.words import count, listed
 
 MAX_WARNINGS = 4
+SHARED_WORDS = {"groups": "groups (such as people)", "copies": "copies of sequences"}
 TUNED_NOTE = (
     "Tuned and untuned methods are compared here. A tuned method had its settings chosen on the training "
     "data and an untuned one did not, so part of a gap between them may be due to the tuning."
@@ -26,7 +27,7 @@ def describe_study(study: Study) -> str:
         tested += f" in {count(best.n_units, best.unit)}"
     facts = [count(len(study.results), "run"), tested, count(len(best.classes), "class", "classes")]
     if len(result.folds) > 1:
-        facts.append(f"means of {len(result.folds)} folds")
+        facts.append(count(len(result.folds), "draw" if best.sample.training_share else "fold"))
     if study.n_splits > 1:
         facts.append(f"means of {count(study.n_splits, study.split_noun)}")
     if len({each.data_digest for each in study.results}) == 1:
@@ -36,11 +37,27 @@ def describe_study(study: Study) -> str:
     return " · ".join(facts)
 
 
+def sharing_warning(studies: Sequence[Study]) -> str:
+    """Warn where a split has the same people or sequences on both sides. It is empty if none has."""
+    shared = {study: {kind for result in study.results for kind in result.shared} for study in studies}
+    if not (kinds := sorted(set().union(*shared.values()))):
+        return ""
+    names = ", ".join(dict.fromkeys(study.dataset for study in studies if shared[study]))
+    return (
+        f"The split of {names} shares {' and '.join(SHARED_WORDS.get(kind, kind) for kind in kinds)} between "
+        "training and test, so the scores may be too high."
+    )
+
+
 def coverage_warning(study: Study) -> str | None:
     """Warn where the test data has too few independent units for the intervals to keep their level."""
     best = study.best
     if best.n_units < 2:
         return f"The test data is a single {best.unit}, which gives no intervals and no tests."
+    if best.sample.training_share and best.estimate("accuracy").low is None:
+        return (
+            "The training set was drawn once, which gives no intervals and no tests. Draw it several times."
+        )
     if not best.sample.unseen_share(0) or best.n_units > MAX_GROUPS_THAT_MAY_MISS:
         return None
     units = count(best.n_units, best.unit)
@@ -68,10 +85,23 @@ def mixed_code_warning(results: Sequence[Result]) -> str | None:
     )
 
 
-def study_notes(study: Study, comparisons: Sequence[Comparison], studies: Sequence[Study]) -> list[str]:
+def study_notes(
+    study: Study, comparisons: Sequence[BaselineComparison], studies: Sequence[Study]
+) -> list[str]:
     """List the cautions that apply to one study."""
     entries, results = study.entries, study.results
-    notes = [warning] if (warning := coverage_warning(study)) else []
+    notes, criterion = [warning] if (warning := coverage_warning(study)) else [], study.criterion
+    if unranked := [entry.label for entry in entries if not criterion.scores(entry)]:
+        notes.append(f"Not ranked, for lack of a comparable {criterion.word}: {listed(unranked)}.")
+    if not warning and study.best.estimate(criterion.name).low is None:
+        notes.append(f"On one data set, the report has no intervals and no tests for {criterion.word}.")
+    if any(result.method.classifier == "kmeans" for result in results):
+        notes.append(
+            "k-means finds its clusters without the labels, and ARI and NMI score those clusters. For its "
+            "accuracy, each cluster is then named after a training class."
+        )
+    if study.best.sample.training_share:
+        notes.append("Intervals and tests include the draw of the training set.")
     if len(entries) > 1:
         notes.append(
             f"The winner was picked on test scores, from {len(entries):,} methods, so its score is "
@@ -94,6 +124,11 @@ def study_notes(study: Study, comparisons: Sequence[Comparison], studies: Sequen
         notes.append(
             f"Methods are compared only on the {study.split_noun}s that they all ran. "
             f"This leaves out {count(study.n_unmatched, 'run')}."
+        )
+    if study.n_replaced:
+        notes.append(
+            f"This leaves out {count(study.n_replaced, 'earlier run')} of a method that later gave other "
+            "predictions on the same split, as after an upgrade."
         )
     if {"query", "class"} <= {entry.map_kind for entry in entries}:
         notes.append(
@@ -119,18 +154,27 @@ def study_notes(study: Study, comparisons: Sequence[Comparison], studies: Sequen
     return notes
 
 
-def overall_notes(studies: Sequence[Study], ranking: Ranking | None) -> list[str]:
+def overall_notes(studies: Sequence[Study], standings: Standings | None) -> list[str]:
     """List the cautions that apply to the comparison over data sets."""
     notes = ["Each winner was picked on test scores, so its lead is optimistic."]
     if len({entry.name.tuned for study in studies for entry in study.entries}) > 1:
         notes.append(TUNED_NOTE)
-    if ranking is None:
+    if standings is None and len({study.origin for study in studies}) == 1:
+        return [*notes, "These are variants of one data set, so there is no test over data sets."]
+    if standings is None:
         return [*notes, "A ranking needs at least two methods that both ran on several data sets."]
-    ranked = {method.entries[0].general_name for method in ranking.methods}
+    ranked = {method.entries[0].general_name for method in standings.methods}
     if unranked := sorted({entry.general_name for study in studies for entry in study.entries} - ranked):
-        notes.append(f"Not ranked, for lack of a run on each of these data sets: {listed(unranked)}.")
-    if left_out := [study.title for study in studies if study not in ranking.studies]:
         notes.append(
-            f"Not counted, because a method is missing or the data is counted already: {listed(left_out)}."
+            f"Not ranked, for lack of a comparable {standings.criterion.word} on each of these data sets: "
+            f"{listed(unranked)}."
+        )
+    uneven = [study.title for study in standings.studies if study.best.results[0].is_uneven]
+    if uneven and standings.criterion.name == "accuracy":
+        notes.append(f"The classes are very uneven in {listed(uneven)}. See also metric=balanced_accuracy.")
+    if left_out := [study.title for study in studies if study not in standings.studies]:
+        notes.append(
+            "Not counted, because a method is missing or because a variant of the same data set is counted: "
+            f"{listed(left_out)}."
         )
     return notes

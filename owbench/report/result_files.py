@@ -23,9 +23,9 @@ MISSING = ("", "nan", "na", "n/a")
 # By classifier, data set and resample.
 Accuracies = dict[str, dict[str, dict[int, float]]]
 # A line's number and its cells.
-Row = tuple[int, list[str]]
+CsvLine = tuple[int, list[str]]
 # A line's number, with its data set, classifier, resample and accuracy as text.
-Record = tuple[int, str, str, str, str]
+Measurement = tuple[int, str, str, str, str]
 
 
 def read_accuracies(paths: Iterable[Path]) -> Accuracies:
@@ -79,7 +79,7 @@ def _files(path: Path) -> list[Path]:
     return sorted(files)
 
 
-def _records(path: Path) -> Iterator[Record]:
+def _records(path: Path) -> Iterator[Measurement]:
     try:
         text, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
     except UnicodeDecodeError:
@@ -104,7 +104,7 @@ def _records(path: Path) -> Iterator[Record]:
     )
 
 
-def _rows(text: str, separator: str, path: Path) -> list[Row]:
+def _rows(text: str, separator: str, path: Path) -> list[CsvLine]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     try:
         rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
@@ -113,7 +113,7 @@ def _rows(text: str, separator: str, path: Path) -> list[Row]:
     return [(line, cells) for line, cells in rows if any(cells)]
 
 
-def _body(rows: list[Row], path: Path) -> Iterator[Row]:
+def _body(rows: list[CsvLine], path: Path) -> Iterator[CsvLine]:
     """Yield the rows below the header, each as long as the header."""
     header = rows[0][1]
     for line, cells in rows[1:]:
@@ -123,7 +123,7 @@ def _body(rows: list[Row], path: Path) -> Iterator[Row]:
             yield line, (cells + [""] * len(header))[: len(header)]
 
 
-def _from_table(rows: list[Row], path: Path) -> Iterator[Record]:
+def _from_table(rows: list[CsvLine], path: Path) -> Iterator[Measurement]:
     header = [cell.lower() for cell in rows[0][1]]
     for name in COLUMNS:
         if header.count(name) > 1:
@@ -133,7 +133,7 @@ def _from_table(rows: list[Row], path: Path) -> Iterator[Record]:
         yield line, dataset, classifier, resample, accuracy
 
 
-def _from_tsml_table(rows: list[Row], path: Path) -> Iterator[Record]:
+def _from_tsml_table(rows: list[CsvLine], path: Path) -> Iterator[Measurement]:
     if other := OTHER_MEASURE.search(path.stem):
         raise ValueError(
             f"By its name, {path} holds {other[1]} and not accuracy. Use the _accuracy.csv file."

@@ -8,13 +8,13 @@ from typing import Any, Literal, NamedTuple
 
 from owbench.report.statistics.inference import Estimate
 
-Kind = Literal["text", "count", "percent", "score", "difference", "spread", "p_value", "decimal", "link"]
+Kind = Literal["text", "count", "value", "score", "difference", "spread", "p_value", "decimal", "link"]
 Row = Mapping[str, Any]
 
 MARK = "†"
 
 
-class Cell(NamedTuple):
+class TableCell(NamedTuple):
     """A cell's text, with its interval or standard deviation in smaller type, and a folder to link to."""
 
     text: str
@@ -45,21 +45,24 @@ class Column:
         are paths.
     csv_only : bool
         Whether it is a detail that would crowd a page.
+    scale : int
+        100 if a metric's values are shown in percent, and otherwise 1.
     """
 
     key: str
     title: str
     kind: Kind = "text"
     csv_only: bool = False
+    scale: int = 100
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """A table with its title and caption. `name` is the stem of its files.
 
     A row may hold `strong`, the keys of its bold cells, and `marked`, which puts a dagger after its method.
     `footer` rows summarise the others, and are left out of CSV. `notes` are the cautions that are repeated
-    in the exported files.
+    in Markdown and LaTeX. `warning` is printed with the table in every format.
     """
 
     name: str
@@ -69,6 +72,7 @@ class Table:
     rows: Sequence[Row]
     notes: Sequence[str] = ()
     footer: Sequence[Row] = ()
+    warning: str = ""
 
     @property
     def full_caption(self) -> str:
@@ -90,46 +94,52 @@ class Table:
         return [column for column in self.page_columns if column.kind != "link"]
 
 
-def cells(row: Row, columns: Sequence[Column]) -> list[Cell]:
+def cells(row: Row, columns: Sequence[Column]) -> list[TableCell]:
     """Write a row's values as cells."""
     written = []
     for column in columns:
-        each = cell(row.get(column.key), column.kind)
+        each = cell(row.get(column.key), column.kind, column.scale)
         mark = f" {MARK}" if column.key == "method" and row.get("marked") else ""
-        written.append(Cell(each.text + mark, each.interval, column.key in row.get("strong", ()), each.link))
+        written.append(
+            TableCell(each.text + mark, each.interval, column.key in row.get("strong", ()), each.link)
+        )
     return written
 
 
-def cell(value: Any, kind: Kind) -> Cell:
+def cell(value: Any, kind: Kind, scale: int = 100) -> TableCell:
     """Write one value. A value that is a cell already stays as it is."""
     if value is None:
-        return Cell("–")
-    if isinstance(value, Cell):
+        return TableCell("–")
+    if isinstance(value, TableCell):
         return value
     if isinstance(value, Estimate):
-        number = points if kind == "difference" else percent
+        write = signed if kind == "difference" else number
         if value.low is None or value.high is None:
-            return Cell(number(value.value))
-        return Cell(number(value.value), f"[{number(value.low, 1)}, {number(value.high, 1)}]")
+            return TableCell(write(value.value, scale))
+        return TableCell(
+            write(value.value, scale), f"[{write(value.low, scale, 1)}, {write(value.high, scale, 1)}]"
+        )
     if isinstance(value, Spread):
-        return Cell(percent(value.mean), "" if value.std is None else f"({percent(value.std)})")
+        return TableCell(
+            number(value.mean, scale), "" if value.std is None else f"± {number(value.std, scale)}"
+        )
     if kind == "link":
-        return Cell("files", link=value)
-    if kind == "percent":
-        return Cell(percent(value))
+        return TableCell("files", link=value)
+    if kind == "value":
+        return TableCell(number(value, scale))
     if kind == "p_value":
-        return Cell("<0.001" if value < 0.001 else f"{value:.3f}")
+        return TableCell("<0.001" if value < 0.001 else f"{value:.3f}")
     if kind == "decimal":
-        return Cell(f"{value:.2f}")
-    return Cell(" ".join(str(value).split()))
+        return TableCell(f"{value:.2f}")
+    return TableCell(" ".join(str(value).split()))
 
 
-def percent(fraction: float, digits: int = 2) -> str:
-    """Write a fraction as a percentage, without the percent sign."""
-    return f"{100 * fraction:.{digits}f}"
+def number(value: float, scale: int = 100, digits: int = 2) -> str:
+    """Write a metric's value: a percentage without its sign, or a plain number with more digits."""
+    return f"{scale * value:.{digits + 2 * (scale == 1)}f}"
 
 
-def points(difference: float, digits: int = 2) -> str:
-    """Write a difference in percentage points, with its sign unless it rounds to zero."""
-    size = percent(abs(difference), digits)
+def signed(difference: float, scale: int = 100, digits: int = 2) -> str:
+    """Write a difference, with its sign unless it rounds to zero."""
+    size = number(abs(difference), scale, digits)
     return size if float(size) == 0 else f"{'+' if difference > 0 else '−'}{size}"

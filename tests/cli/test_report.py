@@ -1,7 +1,9 @@
 import csv
+import errno
 import json
 import re
 from html import unescape
+from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
@@ -37,7 +39,7 @@ def report(results, tmp_path_factory):
 def test_every_table_and_figure_is_written_in_each_format(report):
     tables = [
         "leaderboard",
-        "verdicts",
+        "dimension-opw-knn",
         "classes",
         "differences",
         "groups-accuracy",
@@ -85,7 +87,7 @@ def test_the_cautions_travel_with_the_tables(report):
 @pytest.fixture
 def no_drawing(monkeypatch):
     """Figures take most of a report's time, and these tests do not look at them."""
-    monkeypatch.setattr("owbench.report.writing._save", lambda picture, folder: Image(b"", 1))
+    monkeypatch.setattr("owbench.report.writing._render", lambda picture: (Image(b"", 1), b""))
 
 
 @pytest.mark.usefixtures("no_drawing")
@@ -138,11 +140,72 @@ def test_a_new_report_removes_the_old_ones_exports_and_no_other_file(tmp_path):
     }
 
 
-def test_a_page_that_is_not_a_report_is_not_overwritten(tmp_path, capsys):
-    (store([make_result()], tmp_path) / "index.html").write_text("My site")
+@pytest.mark.usefixtures("no_drawing")
+@pytest.mark.parametrize("name", ["index.html", "tables.tex", "tables/toy-leaderboard.csv"])
+def test_a_users_file_is_not_overwritten(tmp_path, capsys, name):
+    (tmp_path / "tables").mkdir()
+    (store([make_result()], tmp_path) / name).write_text("My site")
     assert main(["report", f"output_dir={tmp_path}", f"to={tmp_path}"]) != 0
     assert "is not a report" in capsys.readouterr().err
-    assert (tmp_path / "index.html").read_text() == "My site"
+    assert (tmp_path / name).read_text() == "My site"
+
+
+@pytest.mark.usefixtures("no_drawing")
+def test_a_full_disk_leaves_the_earlier_report_whole(tmp_path, monkeypatch):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in (tmp_path / "report").rglob("*")}
+
+    def write_until_full(path, content, write=Path.write_bytes):
+        if content.startswith(b"<!DOCTYPE"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(path, content)
+
+    command = ["report", f"output_dir={store([make_result()], tmp_path)}"]
+    assert main(command) == 0
+    before = contents()
+    store([make_result("pca", 2)], tmp_path)
+    monkeypatch.setattr(Path, "write_bytes", write_until_full)
+    assert main(command) != 0
+    assert contents() == before
+
+
+@pytest.mark.usefixtures("no_drawing")
+def test_every_table_that_uses_a_leaking_split_says_so_in_every_format(tmp_path):
+    leaks = {"Libras": {"groups": 4, "copies": 1}, "ERing": {}}
+    options = [
+        {"dataset": name, "source": "uea", "resample": k, "groups": range(5), "shared": leaks[name]}
+        for name in leaks
+        for k in (0, 1)
+    ]
+    store([make_result("pca", dim, **each) for each in options for dim in (2, 3)], tmp_path)
+    assert main(["report", f"output_dir={tmp_path}"]) == 0
+    warning = (
+        "The split of Libras shares copies of sequences and groups (such as people) between training and test"
+    )
+    for path in (tmp_path / "report/tables").iterdir():
+        printed = re.sub(r"(?m)^%.*", "", path.read_text("utf-8"))
+        assert (warning in printed) != path.name.startswith("ering"), path.name
+    page = (tmp_path / "report/index.html").read_text("utf-8")
+    captions = re.findall(r'<figcaption>([^\n]*)<a href="tables/([^"]*)csv', page)
+    assert len(captions) > 20
+    assert all((warning in caption) != name.startswith("ering") for caption, name in captions)
+
+
+@pytest.mark.usefixtures("no_drawing")
+def test_the_page_lists_the_commands_and_versions_that_repeat_the_runs(tmp_path):
+    origin = {
+        "command": "owbench -m reducer=none,lda 'name=<a b>'",
+        "git_commit": "abc123",
+        "git_dirty": "true",
+    }
+    swept = [make_result(name, origin=origin, versions={"numpy": "2.2"}) for name in ("none", "lda")]
+    store([*swept, make_result("pca", 2, settings={"distance.window": None})], tmp_path)
+    assert main(["report", f"output_dir={tmp_path}"]) == 0
+    (script,) = re.findall("<pre>([^<]*)</pre>", (tmp_path / "report/index.html").read_text("utf-8"))
+    lines = unescape(script).splitlines()
+    assert lines[:3] == ["# numpy 2.2", "# git commit abc123, with uncommitted changes", origin["command"]]
+    assert lines[-3].endswith("reducer=pca dim=2 distance=opw classifier=knn distance.window=null")
+    assert lines[-1] == f"owbench report output_dir={tmp_path}"
 
 
 @pytest.mark.usefixtures("no_drawing")
@@ -187,7 +250,8 @@ def test_a_damaged_record_is_named_and_left_out(tmp_path, capsys, damage):
         ("names=missing.yaml", "no file missing.yaml"),
         ("names={opv: X}", "'opv', which names no method. Did you mean 'opw'?"),
         ("names={opw: [X}", "not valid YAML"),
-        ("focus=opw", "the runs cover only one"),
+        ("focus=opv", "focus=opv names no method"),
+        ("metric=mapp", "No run measured 'mapp'. Did you mean 'map'?"),
         ("baseline=lda", "The runs have reducer=none"),
     ],
 )

@@ -44,11 +44,14 @@ def make_result(
     requested=None,
     accuracy=None,
     data="",
+    defaults=None,
+    **fields,
 ):
     """A run whose true class scores `skill` above the noise. Runs on one data set share part of the noise.
 
     `accuracy` fixes the share of right answers instead. `data` changes the data's digest, as an edit would.
-    `requested` holds the fields of the method that differed before tuning.
+    `requested` holds the fields of the method that differed before tuning, and `defaults` parameters that
+    are at their defaults. `fields` replace those of the result; `metrics` are added to its own.
     """
     uses_distance = classifier in ("knn", "nearest_mean")
     parts = (distance, None) if uses_distance else (None, encoder if "svm" in classifier else None)
@@ -58,7 +61,8 @@ def make_result(
         settings |= {"split": split_node["name"], **({"split.index": resample} if resample else {})}
     method = Method(features, reducer, dim, *parts, classifier, settings)
     split_key = (split, seed) if split == "holdout" else resample or split
-    identity = digest(method, tuned, dataset, split_key, data, grid, requested)
+    split_key = (split_key, settings.get("split.shots"))
+    identity = digest(method, tuned, dataset, split_key, data, grid, requested, source)
     shared, own = (np.random.default_rng(int(key[:8], 16)) for key in (digest(dataset), identity))
     classes = sorted(classes)
     codes = np.arange(n) % len(classes)
@@ -97,15 +101,24 @@ def make_result(
         average_precision=precisions.tolist() if classifier == "knn" else None,
         class_scores=None if classifier == "knn" else scores.tolist(),
     )
-    return Result(
+    config = {kind: {"name": getattr(method, kind)} for kind in ("reducer", "distance", "classifier")}
+    config |= {"dataset": {"name": source, "window": None}, "split": split_node, "dim": dim, "seed": seed}
+    config |= {
+        "tune": settings.get("tune", tuned),
+        "tuning": {"folds": 3, "grid": grid or {}} if tuned else None,
+    }
+    for key, value in ((defaults or {}) | settings).items():
+        group, _, name = key.partition(".")
+        if name or group == "perturbation":
+            config.setdefault(group, {})[name or "name"] = value
+    result = Result(
         identity=identity,
         question=identity,
         name=method.label,
         experiments=[experiment],
         started=0.0,
         finished=float(next(_clock)),
-        config={"dataset": {"name": source}, "split": split_node, "dim": dim, "seed": seed, "tune": tuned}
-        | {"tuning": {"folds": 3, "grid": grid or {}} if tuned else None},
+        config=config,
         method=method,
         dataset=dataset,
         data_digest=digest(dataset, data),
@@ -119,6 +132,7 @@ def make_result(
         predictions=predictions,
         requested=replace(method, **(requested or {})),
     )
+    return replace(result, **{**fields, "metrics": result.metrics | fields.get("metrics", {})})
 
 
 def store(results, folder):

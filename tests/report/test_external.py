@@ -3,10 +3,12 @@
 import pandas as pd
 import pytest
 
-from owbench.report.external import PUBLISHED_FILE, added_methods, published_methods, why_unused
-from owbench.report.names import DisplayNames
-from owbench.report.ranking import rank_with_external
+from owbench.report.contents import ReportOptions
+from owbench.report.display import DisplayNames
+from owbench.report.external import REFERENCE, added_methods, published_methods, why_unused
 from owbench.report.result_files import read_accuracies
+from owbench.report.sections import plan_sections
+from owbench.report.standings import rank_with_external
 from owbench.report.studies import gather_studies
 from tests.report.synthetic import make_result
 
@@ -31,12 +33,32 @@ def read(folder, name, text):
 
 def test_a_published_score_is_the_mean_over_exactly_the_resamples_that_ran(published):
     (study,) = gather_studies(archive(resamples=(0, 3, 7)))
-    table = pd.read_csv(PUBLISHED_FILE).query("dataset == 'Libras' and resample in (0, 3, 7)")
+    table = pd.read_csv(REFERENCE / "uea_resamples.csv.gz").query(
+        "dataset == 'Libras' and resample in (0, 3, 7)"
+    )
     expected = {
         f"{name} (published)": mean for name, mean in table.groupby("classifier").accuracy.mean().items()
     }
     assert len(expected) == 20
     assert {label: method.accuracy(study) for label, method in published.items()} == pytest.approx(expected)
+
+
+def test_ucr_runs_come_first_among_the_published_ones_with_the_official_split_apart():
+    names = ("Adiac", "Trace")
+    studies = gather_studies(
+        [run for name in names for run in archive(name, (0, 1, 2), source="ucr", accuracy=0.1)]
+    )
+    overall, adiac, _ = plan_sections(
+        studies, ReportOptions(external=published_methods(studies, DisplayNames()))
+    )
+    known = pd.read_csv(REFERENCE / "ucr_resamples.csv.gz").query("classifier == 'HC2' and resample < 3")
+    for section, name, datasets in [(overall, "ranks-external", names), (adiac, "adiac-external", names[:1])]:
+        ours, *theirs = next(item for item in section.items if item.name == name).rows
+        assert (ours["source"], ours["rank"], ours["official_split"], len(theirs)) == ("run", 14, 0.1, 13)
+        row = next(row for row in theirs if row["method"] == "HC2 (published)")
+        chosen = known[known.dataset.isin(datasets)]
+        expected = chosen.groupby(chosen["resample"] > 0).accuracy.mean().tolist()
+        assert [row["official_split"], row["other_resamples"]] == pytest.approx(expected)
 
 
 def test_the_official_split_is_resample_zero(published):
@@ -55,6 +77,7 @@ def test_the_official_split_is_resample_zero(published):
         {"settings": {"dataset.drop_labels": [1]}},
         {"resamples": [None], "split": "kfold"},
         {"resamples": [29, 30]},
+        {"settings": {"perturbation": "noise", "perturbation.level": 0.1}},
     ],
     ids=str,
 )
@@ -65,9 +88,9 @@ def test_another_experiment_gets_no_published_score(published, change):
 
 def test_the_ranking_keeps_every_data_set_and_leaves_out_the_methods_that_lack_one(published):
     results = [run for name in ("Libras", "EigenWorms", "CharacterTrajectories") for run in archive(name)]
-    ranking = rank_with_external(gather_studies(results), list(published.values()))
-    assert [study.title for study in ranking.studies] == ["EigenWorms", "Libras"]
-    assert (len(ranking.methods), len(ranking.incomplete)) == (16, 5)
+    standings = rank_with_external(gather_studies(results), list(published.values()))
+    assert [study.title for study in standings.studies] == ["EigenWorms", "Libras"]
+    assert (len(standings.methods), len(standings.incomplete)) == (16, 5)
 
 
 def test_added_results_serve_any_data_without_windows_and_say_why_they_are_unused(tmp_path):

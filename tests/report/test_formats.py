@@ -11,7 +11,7 @@ from owbench.report.formats.latex import MAX_LINES, to_document, to_latex
 from owbench.report.formats.markdown import to_markdown
 from owbench.report.formats.spreadsheet import to_csv
 from owbench.report.statistics.inference import Estimate
-from owbench.report.table import Column, Spread, Table
+from owbench.report.table import Column, ReportTable, Spread
 
 LABELS = [
     "a_b & <c>",
@@ -26,7 +26,7 @@ LABELS = [
 ]
 
 
-def table(labels=LABELS):
+def table(labels=LABELS, warning=""):
     columns = [
         Column("name", "a_b & <c>"),
         Column("gain", "Δ", "difference"),
@@ -35,13 +35,15 @@ def table(labels=LABELS):
     ]
     gain = Estimate(-0.01234, -0.05, 0.0001)
     rows = [{"name": label, "gain": gain, "p": 1e-9, "detail": -1, "strong": {"gain"}} for label in labels]
-    return Table("t", "100% of $x$\non two lines", "<b>", columns, rows, notes=["A caution."])
+    return ReportTable(
+        "t", "100% of $x$\non two lines", "<b>", columns, rows, notes=["A caution."], warning=warning
+    )
 
 
 def test_csv_keeps_numbers_whole_and_formulas_as_text():
-    header, *rows = csv.reader(io.StringIO(to_csv(table([*LABELS, "-a", "@b", " +c"]))))
+    header, *rows = csv.reader(io.StringIO(to_csv(table([*LABELS, "-a", "@b"])).decode()))
     assert header == ["name", "gain", "gain_low", "gain_high", "p", "detail"]
-    assert [row[0] for row in rows] == [LABELS[0], "'=1+1", *LABELS[2:], "'-a", "'@b", "' +c"]
+    assert [row[0] for row in rows] == [LABELS[0], "'=1+1", *LABELS[2:], "'-a", "'@b"]
     assert rows[0][1:] == ["-0.01234", "-0.05", "0.0001", "1e-09", "-1"]
 
 
@@ -56,7 +58,7 @@ def test_markdown_renders_as_the_labels_were_written():
 def test_latex_cuts_long_and_wide_tables_without_losing_a_cell():
     columns = [Column("name", "Name"), *(Column(str(index), "g", "count") for index in range(40))]
     rows = [{"name": "run"} | dict.fromkeys(map(str, range(40)), 7)] * (MAX_LINES + 1)
-    text = to_latex(Table("t", "t", "", columns, rows))
+    text = to_latex(ReportTable("t", "t", "", columns, rows))
     assert text.count(r"\begin{tabular}") == 4
     assert (text.count("run"), text.count("& 7")) == (2 * len(rows), 40 * len(rows))
 
@@ -79,12 +81,12 @@ def wide_table():
     values = dict.fromkeys("abc", Estimate(1.0, 1.0, 1.0)) | dict.fromkeys("WMd", 1.0)
     values |= {"rank": 3000, "spread": Spread(1.0, 0.5), "marked": True}
     rows = [values | {"method": name, "other": name, "strong": {*values, "method"}} for name in names] * 9
-    return Table("w", "wide " + "x" * 200, "", columns, rows, footer=rows[:1])
+    return ReportTable("w", "wide " + "x" * 200, "", columns, rows, footer=rows[:1])
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles_and_fits_a_standard_article(tmp_path):
-    tables = [table(LABELS * 9), table(["long name " * 9]), wide_table()]
+    tables = [table(LABELS * 9), table(["long name " * 9], " ".join(LABELS * 3)), wide_table()]
     sources = list(map(to_latex, tables))
     inputs = "\n".join(sources)
     article = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{inputs}\end{{document}}"

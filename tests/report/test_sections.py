@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
-from owbench.report.contents import Options
+from owbench.report.contents import ReportOptions
+from owbench.report.formats.latex import to_latex
 from owbench.report.sections import plan_sections
 from owbench.report.studies import gather_studies
 from tests.plots.drawing import drawn_text, legend_text
@@ -14,7 +15,7 @@ from tests.report.synthetic import make_result
 
 
 def sections(results, **options):
-    return plan_sections(gather_studies(results), Options(**options))
+    return plan_sections(gather_studies(results, metric=options.get("metric")), ReportOptions(**options))
 
 
 def item(section, name):
@@ -39,8 +40,8 @@ def test_the_answer_names_the_method_to_use_and_marks_those_as_good():
     results.append(make_result("pca", 2, accuracy=0.99, seconds=0.5))
     assert said(results).startswith(
         "Use owda 5 / opw / knn. It is the most accurate, at 100.00% (95% interval 96.8 to 100.0). "
-        "Cannot be told apart from it: pca 2 / opw / knn. It takes 0.50 seconds instead of 3.00. "
-        "1 other method is clearly less accurate."
+        "Cannot be told apart from it: pca 2 / opw / knn. The fastest of these: pca 2 / opw / knn takes 0.50 "
+        "seconds instead of 3.00. Clearly less accurate: none / opw / knn."
     )
     assert [row["marked"] for row in item(sections(results)[0], "leaderboard").rows] == [False, True, False]
 
@@ -79,10 +80,8 @@ def test_a_large_sweep_gets_one_sentence_of_counts_for_each_reducer():
 def test_over_data_sets_the_answer_follows_wilcoxons_test():
     accuracies = {("none", None): 0.5, ("owda", 5): 0.8, ("pca", 2): 0.8}
     text = said(many_datasets(7, accuracies))
-    assert (
-        "Cannot be told apart from it: pca 2 / opw / knn. It takes 2.00 seconds instead of 5.00. 1 other"
-        in text
-    )
+    assert text.startswith("A tie: owda 5 / opw / knn; pca 2 / opw / knn. They share the best mean rank")
+    assert "Clearly less accurate: none / opw / knn." in text
     assert "OWDA against no reduction: clearly better accuracy at 5 dimensions." in text
     assert "Wilcoxon's test needs at least 7 data sets" in said(many_datasets(6, accuracies))
 
@@ -90,7 +89,7 @@ def test_over_data_sets_the_answer_follows_wilcoxons_test():
 def test_the_tables_and_figures_over_data_sets_agree_with_the_scores():
     overall = sections(many_datasets(2, {("none", None): 0.5, ("owda", 5): 0.8}))[0]
     best, other = "owda 5 / opw / knn", "none / opw / knn"
-    assert [(row[best], row[other]) for row in item(overall, "accuracy").rows] == [
+    assert [(row[best].mean, row[other].mean) for row in item(overall, "accuracy").rows] == [
         (0.8, 0.5),
         (97 / 120, 61 / 120),
     ]
@@ -106,14 +105,14 @@ def test_focus_sets_one_method_against_each_of_the_others():
     results = many_datasets(2, {("none", None): 0.5, ("owda", 5): 0.8, ("pca", 2): 0.6})
     names = [each.name for each in sections(results, focus="pca")[0].items if "scatter" in each.name]
     assert names == ["scatter-pca-2-opw-knn-vs-owda-5-opw-knn", "scatter-pca-2-opw-knn-vs-none-opw-knn"]
-    with pytest.raises(ValueError, match="focus=lda names no ranked method"):
+    with pytest.raises(ValueError, match="focus=lda names no method"):
         sections(results, focus="lda")
 
 
 def test_with_many_data_sets_each_has_tables_and_a_hint_for_its_figures():
     section = sections(many_datasets(16, {("none", None): 0.5}))[1]
     assert all(hasattr(each, "rows") for each in section.items)
-    assert "add dataset=set0 to owbench report" in section.notes[-1]
+    assert "with dataset=NAME" in section.notes[-1]
 
 
 def test_the_errors_are_the_winners_and_equal_scikit_learns():
@@ -136,7 +135,9 @@ def test_the_errors_are_the_winners_and_equal_scikit_learns():
 
 def test_distances_are_laid_out_as_in_the_opw_paper_with_their_deviation_over_folds():
     results = {
-        (distance, classifier): make_result(distance=distance, classifier=classifier, n_folds=4)
+        (distance, classifier): make_result(
+            distance=distance, classifier=classifier, n_folds=4, metrics={"map_std": 0.03}
+        )
         for distance in ("dtw", "opw")
         for classifier in ("nearest_mean", "knn")
     }
@@ -150,7 +151,7 @@ def test_distances_are_laid_out_as_in_the_opw_paper_with_their_deviation_over_fo
     ]
     for row in table.rows:
         folds = [fold.metrics["map"] for fold in results[row["distance"], "nearest_mean"].folds]
-        assert row["nearest_mean_map"] == pytest.approx((np.mean(folds), np.std(folds, ddof=1)))
+        assert row["nearest_mean_map"] == (pytest.approx(np.mean(folds)), 0.03)
 
 
 def test_runs_without_map_stand_beside_those_with_it():
@@ -183,6 +184,8 @@ def test_runs_without_map_stand_beside_those_with_it():
         ("no baseline is the same", [make_result(), make_result("pca", 2, distance="dtw")]),
         ("run reducer=none too", [make_result("pca", 2)]),
         ("never pooled", [make_result(), make_result(split="kfold")]),
+        ("drawn once", [make_result(split="few_shot")]),
+        ("shares copies", [make_result(shared={"copies": 2})]),
         ("joint differences are used instead", [make_result(source="msr_action3d")]),
         ("A run warned: duplicates", [replace(make_result(), warnings=["duplicates"])]),
     ],
@@ -250,5 +253,88 @@ def test_labels_stay_text_in_every_figure():
     }
     del kinds["x-c-confusion"]
     texts = [" ".join(drawn_text(picture.draw())) for picture in kinds.values()]
-    assert [reducer in text for text in texts] == [True] * 6
-    assert [name in text for text in texts] == [False] * 3 + [True] * 3
+    assert [reducer in text for text in texts] == [True] * 7
+    assert [name in text for text in texts] == [False] * 4 + [True] * 3
+
+
+def test_a_tie_is_called_a_tie():
+    results = [make_result(accuracy=0.9), make_result(distance="dtw", accuracy=0.9)]
+    assert said(results).startswith("A tie: none / dtw / knn; none / opw / knn. They share the best accuracy")
+    (row, _) = item(sections([*results, make_result(dataset="z")])[0], "overview").rows
+    assert row["tied_with"] == "none / opw / knn"
+
+
+def test_focus_follows_one_method_on_a_single_data_set():
+    results = [make_result(accuracy=0.9), make_result(distance="dtw", accuracy=0.5)]
+    assert (
+        "none / dtw / knn is number 2 of 2, at 50.00%. It differs from none / opw / knn "
+        "by −40.00 points, which is clear."
+    ) in said(results, focus="dtw")
+    assert "none / dtw / knn" in item(sections(results, focus="dtw")[0], "classes").caption
+
+
+def test_every_method_has_a_dot_of_its_own():
+    results = [make_result(reducer, distance=f"d{n}") for reducer in ("none", "pca", "lda") for n in range(8)]
+    figure = item(sections(results)[0], "time").draw()
+    dots = {(str(dot.get_color()), dot.get_marker()) for dot in figure.legends[0].legend_handles}
+    assert len(dots) == len(set(legend_text(figure))) == 24
+
+
+def test_very_uneven_classes_are_ranked_by_balanced_accuracy_beside_the_commonest_class():
+    uneven = {"is_uneven": True, "commonest": {"accuracy": 0.9649, "balanced_accuracy": 0.5}}
+    results = [
+        make_result(name, metrics={"accuracy": plain, "balanced_accuracy": balanced}, **uneven)
+        for name, plain, balanced in [("none", 0.97, 0.55), ("pca", 0.9, 0.8)]
+    ]
+    assert said(results).startswith("Use pca / opw / knn. It has the best balanced accuracy, at 80.00%")
+    assert "commonest class would score 50.00% in balanced accuracy and 96.49% in accuracy" in said(results)
+    table = item(sections(results)[0], "leaderboard")
+    assert (table.columns[2].key, table.footer[0]["accuracy"].value) == ("balanced_accuracy", 0.9649)
+    assert said(results, metric="accuracy").startswith("Use none / opw / knn.")
+
+
+def test_clusterings_are_ranked_by_their_adjusted_rand_index():
+    results = [
+        make_result(name, classifier="kmeans", accuracy=accuracy, metrics={"ari": ari})
+        for name, accuracy, ari in [("none", 0.9, -0.01), ("pca", 0.5, 0.4)]
+    ]
+    assert said(results).startswith("Use pca / kmeans. It has the best ARI, at 0.4000.")
+    assert "no intervals and no tests for ARI" in said(results)
+    assert "learly" not in said(results)
+
+
+@pytest.mark.parametrize(("metric", "best"), [("log_loss", "pca"), ("kappa", "none")])
+def test_any_metric_ranks_the_methods_in_its_own_direction(metric, best):
+    results = [
+        make_result(name, dataset=f"set{n}", metrics={metric: value + n / 99}, lower_is_better=["log_loss"])
+        for n in range(6)
+        for name, value in [("none", 2.0), ("pca", 1.0)]
+    ]
+    overall, first, *_ = sections([*results, make_result("lda", dataset="set0")], metric=metric)
+    assert overall.answers[0].lead == first.answers[0].lead == f"Use {best} / opw / knn."
+    assert overall.answers[1].lead.startswith("Clearly worse in")
+    row = item(overall, metric).rows[0]
+    assert (row["pca / opw / knn"].mean, row["strong"]) == (1, {f"{best} / opw / knn"})
+    assert [row["rank"] for row in item(first, "leaderboard").rows] == [1, 2, None]
+    assert "Wins: 6" in drawn_text(next(each for each in overall.items if "scatter" in each.name).draw())
+
+
+def test_the_two_kinds_of_map_are_never_ranked_together():
+    methods = [{"skill": 1}, {"distance": "dtw", "skill": 2}, {"classifier": "svm", "skill": 9}]
+    overall = sections(
+        [make_result(dataset=name, **each) for name in "ab" for each in methods], metric="map"
+    )[0]
+    assert [row["method"] for row in item(overall, "ranks").rows] == ["none / dtw / knn", "none / opw / knn"]
+    assert item(overall, "map").rows[0]["none / rank_pooling / svm"].mean == pytest.approx(1)
+
+
+def test_latex_gives_the_mean_and_the_deviation_over_resamples():
+    results = [
+        make_result(name, dataset=dataset, resample=k, accuracy=score)
+        for dataset in "ab"
+        for name in ("none", "pca")
+        for k, score in enumerate([0.5, 0.6, 0.7])
+    ]
+    overall, first, _ = sections(results)
+    for table in (item(overall, "accuracy"), item(first, "deviations")):
+        assert r"\textbf{60.00} $\pm$ 10.00" in to_latex(table)

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.metrics import confusion_matrix
 
-from owbench.report.names import DisplayNames
+from owbench.report.display import DisplayNames
 from owbench.report.studies import gather_studies
 from tests.report.synthetic import make_result
 
@@ -64,16 +65,17 @@ def test_channel_subsets_are_not_paired_across_an_edit_of_the_file():
     assert len(gather_studies([before[0], relabelled])) == 2
 
 
-def test_labels_hold_what_tells_the_methods_apart_and_no_more():
-    split = {"split.n_folds": 3}
-    namesake = replace(make_result("pca", 2, settings=split), identity="abcdef0")
-    results = [make_result(settings=split), make_result(settings=split, tuned=True)]
-    assert labels([*results, replace(namesake, identity="1234567"), namesake]) == {
-        "none / opw / knn",
-        "none / opw / knn (tuned)",
-        "pca 2 / opw / knn #abcdef",
-        "pca 2 / opw / knn #123456",
-    }
+def test_a_name_depends_on_no_other_run():
+    held = {"tuned": True, "settings": {"distance.window": None}}
+    results = [make_result(), make_result(tuned=True), make_result(**held), channels("x")]
+    alone = {label for result in results for label in labels([result])}
+    endings = ["", " (tuned)", " distance.window=None (tuned)", " dataset.features=x"]
+    assert labels(results) == alone == {f"none / opw / knn{ending}" for ending in endings}
+
+
+def test_a_method_that_ran_again_with_other_predictions_counts_by_its_later_run():
+    (study,) = gather_studies([make_result(accuracy=0.1, identity="before"), make_result(accuracy=0.9)])
+    assert (study.best.metrics["accuracy"], len(study.results), study.n_replaced) == (0.9, 1, 1)
 
 
 def test_a_tuned_method_is_one_method_whatever_it_chose_on_each_resample():
@@ -85,16 +87,10 @@ def test_a_tuned_method_is_one_method_whatever_it_chose_on_each_resample():
     assert labels([replace(result, requested=None) for result in results]) == {"pca|lda / opw / knn (tuned)"}
 
 
-def test_methods_that_were_tuned_over_different_grids_stay_apart():
-    grids = [{"distance.sigma": [1, 2]}, {"distance.sigma": [4, 8]}]
-    results = [make_result(tuned=True, grid=grid, seed=seed) for seed, grid in enumerate(grids)]
-    assert {label.partition("sigma=")[2] for label in labels(results)} == {"[1, 2] (tuned)", "[4, 8] (tuned)"}
-
-
 def test_seeds_are_averaged_within_a_resample_and_then_resamples():
     runs = [(0, 0, 0.5), (0, 1, 0.7), (0, 2, 0.9), (1, 0, 0.4)]
     entry = entry_of(*(make_result(resample=k, seed=seed, accuracy=score) for k, seed, score in runs))
-    assert entry.accuracy == entry.estimates["accuracy"].value == pytest.approx((0.7 + 0.4) / 2)
+    assert entry.metrics["accuracy"] == entry.estimate("accuracy").value == pytest.approx((0.7 + 0.4) / 2)
     assert entry.confusion().sum() == 4 * 120
 
 
@@ -104,13 +100,13 @@ def test_seeds_are_averaged_where_they_change_the_split_or_the_data(options):
         return make_result(seed=seed, accuracy=0.5 + seed / 10, data="source" in options and seed, **options)
 
     (study,) = gather_studies([run(0), run(1), run(2)])
-    assert (study.n_splits, study.best.accuracy) == (3, pytest.approx(0.6))
+    assert (study.n_splits, study.best.metrics["accuracy"]) == (3, pytest.approx(0.6))
 
 
 def test_the_same_answers_under_more_seeds_do_not_narrow_the_interval():
     runs = [make_result(seed=seed, accuracy=0.7) for seed in range(5)]
-    assert entry_of(*runs).estimates["accuracy"].low == pytest.approx(
-        entry_of(runs[0]).estimates["accuracy"].low
+    assert entry_of(*runs).estimate("accuracy").low == pytest.approx(
+        entry_of(runs[0]).estimate("accuracy").low
     )
 
 
@@ -124,7 +120,7 @@ def test_methods_are_compared_only_on_the_resamples_that_all_of_them_ran():
     (study,) = gather_studies(
         [*complete, *(make_result("pca", 2, resample=k, accuracy=0.6) for k in range(3))]
     )
-    assert [entry.accuracy for entry in study.entries] == pytest.approx([0.6, 0.5])
+    assert [entry.metrics["accuracy"] for entry in study.entries] == pytest.approx([0.6, 0.5])
     assert study.n_unmatched == 1
 
 
@@ -138,7 +134,7 @@ def test_a_run_repeated_for_another_metric_counts_once():
     plain, other_seed = make_result(accuracy=0.5), make_result(seed=1, accuracy=0.9)
     again = replace(plain, identity="again", config=plain.config | {"metric": {"name": "kappa"}})
     (study,) = gather_studies([plain, again, other_seed])
-    assert [entry.accuracy for entry in study.entries] == pytest.approx([0.7])
+    assert [entry.metrics["accuracy"] for entry in study.entries] == pytest.approx([0.7])
 
 
 def test_display_names_replace_whole_names_or_components(tmp_path):
@@ -173,11 +169,38 @@ def test_a_class_that_training_lacked_leaves_map_finite():
     result = make_result(classifier="svm", groups=["s1", "s2", "s3"])
     scores = [[None, *row[1:]] for row in result.predictions.class_scores]
     entry = entry_of(with_predictions(result, class_scores=scores))
-    assert 0 < entry.estimates["map"].low < entry.estimates["map"].high < 1
+    assert 0 < entry.estimate("map").low < entry.estimate("map").high < 1
     assert all(0.4 < value <= 2 / 3 for value in entry.scores_by_group()["map"].values())
 
 
 def test_map_from_folds_of_both_kinds_gets_no_interval_and_no_test():
     entry = entry_of(with_predictions(make_result(), average_precision=None))
-    assert entry.estimates["map"].low is None
+    assert entry.estimate("map").low is None
     assert entry.difference(entry, "map") == (None, None)
+
+
+def test_scores_by_class_and_their_intervals_span_the_folds_of_a_repeat():
+    # Nothing of the rare class is found, and two folds of three lack it.
+    answers = {
+        "label": ["rare"] * 6 + ["usual"] * 114,
+        "prediction": ["usual"] * 120,
+        "classes": ["rare", "usual"],
+    }
+    estimates = [
+        entry_of(
+            with_predictions(make_result(n_folds=n, metrics={"balanced_accuracy": 0.5}), **answers)
+        ).estimate("balanced_accuracy")
+        for n in (1, 3)
+    ]
+    assert estimates[0] == estimates[1]
+
+
+def test_classes_are_in_natural_order():
+    result = make_result(classes=("1", "10", "2"), classifier="svm")
+    entry, found = entry_of(result), result.predictions
+    assert entry.classes == ["1", "2", "10"]
+    np.testing.assert_array_equal(
+        entry.confusion(), confusion_matrix(found.label, found.prediction, labels=entry.classes)
+    )
+    renamed = entry_of(make_result(classes="abc", classifier="svm"))
+    assert entry.estimate("map").low == pytest.approx(renamed.estimate("map").low)

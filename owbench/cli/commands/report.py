@@ -1,17 +1,22 @@
 """Write a page, tables and figures that compare the stored runs."""
 
+import shlex
 import textwrap
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from shutil import get_terminal_size
 from typing import TYPE_CHECKING
 
+from owbench import registry
 from owbench.cli.arguments import Parser
 from owbench.cli.console import say, warn
+from owbench.cli.plugins import load_components
 
 if TYPE_CHECKING:
     from owbench.report.contents import Section
+    from owbench.results.result import Result
 
 # With more sections than this, the terminal gets only the first answer of each data set.
 MAX_FULL_SECTIONS = 5
@@ -28,15 +33,17 @@ def main(argv: list[str]) -> int:
     parser.add_key("published", type=_items, help="the published methods to show, or none (all)")
     parser.add_key("results", action="append", default=[], help="CSV files or folders of results to add")
     parser.add_key("names", help='display names: a YAML file, or a mapping such as "{opw: OPW}"')
-    parser.add_key("focus", help="the method that the summary and the scatter plots follow (the best)")
+    parser.add_key("focus", help="the method that the summary and the figures follow (the best)")
+    parser.add_key("metric", help="the metric that ranks the methods, such as map (accuracy, or what suits)")
     arguments = parser.parse(argv)
 
     # These are imported after parsing, so that --help and a wrong option answer at once.
     from owbench.report.comparisons import DEFAULT_BASELINE, parse_baseline
-    from owbench.report.contents import Options
+    from owbench.report.contents import ReportOptions
+    from owbench.report.display import DisplayNames
     from owbench.report.external import added_methods, published_methods, why_unused
-    from owbench.report.names import DisplayNames
     from owbench.report.notes import mixed_code_warning
+    from owbench.report.provenance import script
     from owbench.report.sections import plan_sections
     from owbench.report.studies import gather_studies, select_results
     from owbench.report.writing import write_report
@@ -54,7 +61,7 @@ def main(argv: list[str]) -> int:
     if mixed := mixed_code_warning(results):
         warn(mixed)
         problems.append(mixed)
-    studies = gather_studies(results, display)
+    studies = gather_studies(_with_directions(results, arguments.metric), display, arguments.metric)
 
     chosen = {("none",): (), ("all",): None}.get(arguments.published, arguments.published)
     published = published_methods(studies, display, chosen)
@@ -65,13 +72,26 @@ def main(argv: list[str]) -> int:
     baseline = DEFAULT_BASELINE
     if arguments.baseline is not None:
         baseline = parse_baseline(arguments.baseline, [entry for study in studies for entry in study.entries])
-    sections = plan_sections(studies, Options(baseline, display, [*added, *published], arguments.focus))
+    options = ReportOptions(baseline, display, [*added, *published], arguments.focus, arguments.metric)
+    sections = plan_sections(studies, options)
     display.check_all_used()
 
     _print_answers(sections)
-    page = write_report(sections, arguments.to or arguments.output_dir / "report", problems)
+    commands = script(results, shlex.join(["owbench", "report", *argv]))
+    page = write_report(sections, arguments.to or arguments.output_dir / "report", problems, commands)
     say(f"Wrote {page.resolve().as_uri()}\nIts tables and figures are beside it, in tables/ and figures/.")
     return 0
+
+
+def _with_directions(results: list["Result"], metric: str | None) -> list["Result"]:
+    """Ask the registry whether lower is better in a plugin's metric, where only earlier formats have it."""
+    having = [result for result in results if metric in result.metrics]
+    is_asked_for = any(metric in str(result.parameters.get("metric")).split("+") for result in having)
+    if metric and is_asked_for and all(result.format_version < 3 for result in having):
+        load_components()
+        if getattr(registry.get("metric", metric).factory, "lower_is_better", False):
+            return [replace(result, lower_is_better=[*result.lower_is_better, metric]) for result in results]
+    return results
 
 
 def _items(text: str) -> tuple[str, ...]:
@@ -96,8 +116,8 @@ def _print_answers(sections: Sequence["Section"]) -> None:
         say(f"{section.title}: {section.facts}")
         for answer in section.answers:
             print_wrapped(" ".join(answer))
-        if section.warning:
-            print_wrapped(f"Warning: {section.warning}")
+        for warning in section.warnings:
+            print_wrapped(f"Warning: {warning}")
         say()
     if sections[n_full:]:
         say("On each data set:")

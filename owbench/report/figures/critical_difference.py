@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from owbench.plots.style import MUTED, PAGE_WIDTH, PALETTE, new_figure, shorten, styled
-from owbench.report.ranking import Ranking
+from owbench.report.standings import Standings
 
 MAX_METHODS = 30
 # In rows of text.
@@ -12,12 +12,12 @@ CLIQUE_HEIGHT = 0.45
 
 
 @styled
-def plot_critical_difference(ranking: Ranking) -> Figure:
+def plot_critical_difference(standings: Standings) -> Figure:
     """Hang the methods from an axis of mean rank, and join those that cannot be told apart with a bar."""
-    methods, ranks = ranking.methods[:MAX_METHODS], ranking.test.mean_ranks[:MAX_METHODS]
-    last = len(methods) if len(ranking.methods) <= MAX_METHODS else int(ranks[-1]) + 1
+    methods, ranks = standings.methods[:MAX_METHODS], standings.test.mean_ranks[:MAX_METHODS]
+    last = len(methods) if len(standings.methods) <= MAX_METHODS else int(ranks[-1]) + 1
     cliques: list[tuple[int, int]] = []
-    for start, end in ranking.test.cliques:
+    for start, end in standings.test.cliques:
         # A bar that reaches the last method drawn covers all the bars that start after it.
         if start < len(methods) - 1 and not (cliques and cliques[-1][1] == len(methods) - 1):
             cliques.append((start, min(end, len(methods) - 1)))
@@ -34,7 +34,7 @@ def plot_critical_difference(ranking: Ranking) -> Figure:
     ticks = MaxNLocator(8, integer=True).tick_values(1, last)
     ax.set_xticks([1, *(tick for tick in ticks if 1 + 0.07 * last < tick <= last)])
     overhang = 0.03 * (last - 1)
-    has_external = not all(method.entries for method in ranking.methods)
+    has_external = not all(method.entries for method in standings.methods)
     for index, (method, rank) in enumerate(zip(methods, ranks, strict=True)):
         is_left = index < on_left
         row = first_row + (index if is_left else len(methods) - 1 - index)

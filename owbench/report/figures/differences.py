@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from owbench.plots.style import INK, MUTED, PAGE_WIDTH, PALETTE, new_figure, shorten, styled
-from owbench.report.comparisons import Comparison
-from owbench.report.entries import HEADLINE_METRICS
+from owbench.report.comparisons import BaselineComparison
+from owbench.report.criterion import Criterion
 
 MAX_ROWS = 20
 # By a difference's sign. The markers differ too, for print in grey.
@@ -19,28 +19,27 @@ LOOKS = {
 
 
 @styled
-def plot_differences(comparisons: Sequence[Comparison], title: str) -> Figure:
+def plot_differences(comparisons: Sequence[BaselineComparison], criterion: Criterion, title: str) -> Figure:
     """Draw each difference with its interval. If they do not all fit, keep the largest gains and losses."""
-    rows: list[Comparison | None] = list(comparisons)
+    rows: list[BaselineComparison | None] = list(comparisons)
     if len(rows) > MAX_ROWS + 1:
         rows[MAX_ROWS // 2 : -MAX_ROWS // 2] = [None]
     metrics = [
-        metric for metric in HEADLINE_METRICS if any(row and metric in row.differences for row in rows)
+        each for each in criterion.headline if any(row and each.name in row.differences for row in rows)
     ]
     figure, axes = new_figure(PAGE_WIDTH, 1.25 + 0.17 * len(rows), 1, len(metrics), sharey=True)
     for ax, metric in zip(axes, metrics, strict=True):
         ax.axvline(0, color=INK, linewidth=0.7)
         for place, row in enumerate(rows):
-            if row and metric in row.differences:
-                difference = row.differences[metric]
+            if row and metric.name in row.differences:
+                difference = row.differences[metric.name]
                 estimate = difference.estimate
                 _, colour, marker = LOOKS[difference.sign]
                 if estimate.low is not None and estimate.high is not None:
-                    ax.plot(
-                        [100 * estimate.low, 100 * estimate.high], [place, place], color=colour, linewidth=1.2
-                    )
-                ax.plot(100 * estimate.value, place, color=colour, marker=marker, markersize=3.5)
-        ax.set_xlabel(f"Δ {HEADLINE_METRICS[metric]} (points)")
+                    ends = [metric.scale * estimate.low, metric.scale * estimate.high]
+                    ax.plot(ends, [place, place], color=colour, linewidth=1.2)
+                ax.plot(metric.scale * estimate.value, place, color=colour, marker=marker, markersize=3.5)
+        ax.set_xlabel(f"Δ {metric.title} (points)")
         ax.grid(axis="x")
         ax.spines["left"].set_visible(False)
         ax.tick_params(axis="y", length=0)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from owbench.report.table import Cell, Column, Table, cells
+from owbench.report.table import Column, ReportTable, TableCell, cells
 
 # Lengths are in points. The article class has a text block of 345 by 550.
 TEXT_WIDTH = 343
@@ -27,7 +27,6 @@ CHARACTER_WIDTHS = (
 )
 DEFAULT_CHARACTER_WIDTH = 7.2
 BOLD_FACTOR = 1.17
-SMALL_FACTOR = 0.94
 
 ESCAPES = (
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -43,10 +42,12 @@ ESCAPES = (
         '"': r"\texttt{\char34}",
         "–": r"\textendash{}",
         "−": "$-$",
+        "±": r"$\pm$",
         "Δ": r"$\Delta$",
         "†": r"$\dagger$",
     }
 )
+SIGNS = str.maketrans({sign: ESCAPES[sign] for sign in "−±"})
 # Grave, acute, circumflex, tilde, macron, breve, dot, diaeresis, ring, double acute, caron and cedilla.
 ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
 LETTERS = "ßæÆœŒøØłŁ"
@@ -64,12 +65,12 @@ class _Measured:
     """A column with its cells. `narrowest` is its width with wrapped text, or intervals on a second line."""
 
     column: Column
-    cells: list[Cell]
+    cells: list[TableCell]
     narrowest: float
     widest: float
 
 
-def to_latex(table: Table) -> str:
+def to_latex(table: ReportTable) -> str:
     """Write a table as one or more tabulars. Each part of a wide table repeats the rows' names."""
     columns = table.printed_columns
     rows = [cells(row, columns) for row in (*table.rows, *table.footer)]
@@ -77,6 +78,8 @@ def to_latex(table: Table) -> str:
     tabulars = [each for part in _parts(measured) for each in _tabulars(part, len(table.rows))]
     comments = "".join(f"% {' '.join(text.split())}\n" for text in (table.title, table.full_caption))
     body = "\\par\\medskip\n".join(tabulars)
+    if table.warning:
+        body += f"\\par\\nopagebreak\\smallskip{{\\raggedright\\noindent {_breakable(table.warning)}\\par}}"
     return (
         f"{comments}% Needs \\usepackage{{booktabs}}.\n"
         f"\\begingroup\\footnotesize\\setlength{{\\tabcolsep}}{{{COLUMN_GAP / 2:g}pt}}\n"
@@ -84,7 +87,7 @@ def to_latex(table: Table) -> str:
     )
 
 
-def to_document(tables: Sequence[Table], sources: Sequence[str]) -> str:
+def to_document(tables: Sequence[ReportTable], sources: Sequence[str]) -> str:
     """Write a document that holds all the tables, given the result of `to_latex` for each."""
     body = "".join(
         f"\\subsection*{{{_breakable(table.title)}}}\n"
@@ -140,14 +143,16 @@ def _breakable(text: str) -> str:
     return " ".join(r"\allowbreak{}".join(map(escape, _pieces(word))) for word in text.split())
 
 
-def _measure(column: Column, column_cells: list[Cell]) -> _Measured:
+def _measure(column: Column, column_cells: list[TableCell]) -> _Measured:
     heading = max((min(_width(word), MAX_WORD_WIDTH) for word in column.title.split()), default=0)
     values = max(_width(cell.text) * (BOLD_FACTOR if cell.strong else 1) for cell in column_cells)
     if column.kind == "text":
         widest = max(heading, values)
         return _Measured(column, column_cells, min(widest, MIN_TEXT_WIDTH), widest)
-    intervals = SMALL_FACTOR * max(_width(cell.interval) for cell in column_cells)
+    intervals = max(_width(cell.interval) for cell in column_cells)
     inline = values + (intervals + _width(" ") if intervals else 0)
+    if column.kind == "spread":
+        return _Measured(column, column_cells, max(heading, inline), max(heading, inline))
     return _Measured(column, column_cells, max(heading, values, intervals), max(heading, inline))
 
 
@@ -205,7 +210,7 @@ def _heading(column: Column, width: float) -> str:
     return rf"\parbox[b]{{{width:.1f}pt}}{{\{side}\strut {_breakable(column.title)}\strut}}"
 
 
-def _cell(measured: _Measured, cell: Cell, width: float) -> tuple[str, int]:
+def _cell(measured: _Measured, cell: TableCell, width: float) -> tuple[str, int]:
     """Return a cell's source, and about how many lines it takes."""
     needed = _width(cell.text) * (BOLD_FACTOR if cell.strong else 1)
     is_wrapped = needed > width + 0.01
@@ -215,7 +220,9 @@ def _cell(measured: _Measured, cell: Cell, width: float) -> tuple[str, int]:
         return rf"\parbox[t]{{{width:.1f}pt}}{{\raggedright {text}\strut}}", math.ceil(1.2 * needed / width)
     if not cell.interval:
         return text, 1
-    interval = rf"{{\scriptsize {cell.interval.replace('−', '$-$')}}}"
+    interval = cell.interval.translate(SIGNS)
+    if measured.column.kind != "spread":
+        interval = rf"{{\scriptsize {interval}}}"
     if width >= measured.widest:
         return f"{text} {interval}", 1
     return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}\\{interval}\end{{tabular}}", 2

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from owbench.report.table import Cell, Table, cells
+from owbench.report.table import ReportTable, TableCell, cells
 
 # An underscore inside a word is not markup, and names are full of them.
 MARKUP = re.compile(r"[\\`*\[\]<>&|$~#]|(?<![^\W_])_|_(?![^\W_])")
 
 
-def to_markdown(table: Table) -> str:
+def to_markdown(table: ReportTable) -> str:
     """Write a table with its title and caption."""
     columns = table.printed_columns
     lines = [
@@ -19,6 +19,7 @@ def to_markdown(table: Table) -> str:
         _line(":--" if column.kind == "text" else "--:" for column in columns),
         *(_line(map(_cell, cells(row, columns))) for row in (*table.rows, *table.footer)),
         "",
+        *([f"**{escape(table.warning)}**", ""] if table.warning else []),
         escape(table.full_caption),
     ]
     return "\n".join(lines) + "\n"
@@ -29,7 +30,7 @@ def escape(text: str) -> str:
     return MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def _cell(cell: Cell) -> str:
+def _cell(cell: TableCell) -> str:
     text = f"**{escape(cell.text)}**" if cell.strong else escape(cell.text)
     return f"{text} {cell.interval}".strip()
 

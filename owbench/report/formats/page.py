@@ -14,7 +14,11 @@ MAX_OPEN_SECTIONS = 4
 
 
 def to_page(
-    sections: Sequence[Section], images: Mapping[str, Image], folder: Path, warnings: Sequence[str]
+    sections: Sequence[Section],
+    images: Mapping[str, Image],
+    folder: Path,
+    warnings: Sequence[str],
+    script: str,
 ) -> str:
     """Render the page for a folder. `images` holds each picture by name."""
     start = folder.resolve()
@@ -32,6 +36,7 @@ def to_page(
         sections=sections,
         images=images,
         warnings=warnings,
+        script=script,
         all_open=len(sections) <= MAX_OPEN_SECTIONS,
         cells=cells,
         link=link,

@@ -1,41 +1,29 @@
 """CSV: every column, with scores as unrounded fractions."""
 
-import csv
-import io
 from pathlib import Path
 from typing import Any
 
+from owbench.io.csv_text import csv_bytes
 from owbench.report.statistics.inference import Estimate
-from owbench.report.table import Column, Spread, Table
+from owbench.report.table import Column, ReportTable, Spread
 
-# A spreadsheet would run text that starts with one of these as a formula.
-FORMULA_STARTS = ("=", "+", "-", "@")
 ENDINGS = {"score": ["", "_low", "_high"], "difference": ["", "_low", "_high"], "spread": ["", "_std"]}
 
 
-def to_csv(table: Table) -> str:
-    """Write a table. An interval's bounds and a standard deviation get columns of their own."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(_as_text(name) for column in table.columns for name in _names(column))
-    for row in table.rows:
-        writer.writerow(field for column in table.columns for field in _fields(column, row.get(column.key)))
-    return text.getvalue()
-
-
-def _names(column: Column) -> list[str]:
-    return [column.key + ending for ending in ENDINGS.get(column.kind, [""])]
+def to_csv(table: ReportTable) -> bytes:
+    """Write a table. An interval's bounds, a standard deviation and a warning get columns of their own."""
+    header = [column.key + ending for column in table.columns for ending in ENDINGS.get(column.kind, [""])]
+    rows = [
+        [field for each in table.columns for field in _fields(each, row.get(each.key))] for row in table.rows
+    ]
+    if table.warning:
+        header, rows = [*header, "warning"], [[*row, table.warning] for row in rows]
+    return csv_bytes([header, *rows])
 
 
 def _fields(column: Column, value: Any) -> list[Any]:
-    if value is None:
-        return [None] * len(_names(column))
     if isinstance(value, Estimate):
         return [value.value, value.low, value.high]
     if isinstance(value, Spread):
-        return list(value)
-    return [_as_text(str(value)) if isinstance(value, str | Path) else value]
-
-
-def _as_text(text: str) -> str:
-    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
+        return list(value) if column.kind == "spread" else [value.mean]
+    return [str(value) if isinstance(value, Path) else value] * len(ENDINGS.get(column.kind, [""]))

@@ -36,10 +36,14 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Sample:
-    """The size of the test data. `n_groups` is None where each sequence is independent."""
+    """The size of the test data. `n_groups` is None where each sequence is independent.
+
+    Where each fold drew a small training set, `training_share` is its size over that of the rest of its pool.
+    """
 
     n_sequences: int
     n_groups: int | None = None
+    training_share: float | None = None
 
     def unseen_share(self, in_full_up_to: int) -> float:
         """Return the share of groups to allow for. Past a limit, it shrinks as the chance to miss it does."""
@@ -67,11 +71,12 @@ def score_interval(score: Jackknife, sample: Sample, *, counted: bool) -> Estima
     Estimate
         The interval stays within 0 and 1, and has a width even at 100%.
     """
-    if score.degrees_of_freedom < 1:
+    variance, freedom = _variance(score, sample)
+    if freedom < 1:
         return Estimate(score.value)
     value, n_sequences = min(max(score.value, 0.0), 1.0), sample.n_sequences
-    size = value * (1 - value) / score.variance if score.variance > 1e-20 and 0 < value < 1 else n_sequences
-    low, high = _wilson(value, min(size, n_sequences) if counted else size, _quantile(score))
+    size = value * (1 - value) / variance if variance > 1e-20 and 0 < value < 1 else n_sequences
+    low, high = _wilson(value, min(size, n_sequences) if counted else size, _quantile(freedom))
     if unseen := sample.unseen_share(MAX_GROUPS_THAT_MAY_MISS):
         seen_low, seen_high = _wilson(value, n_sequences, float(ndtri(1 - ALPHA / 2)))
         low, high = min(low, (1 - unseen) * seen_low), max(high, (1 - unseen) * seen_high + unseen)
@@ -99,14 +104,15 @@ def paired_test(difference: Jackknife, sample: Sample, *, counted: bool) -> tupl
         None where the test data is a single unit.
     """
     value = difference.value
-    if difference.degrees_of_freedom < 1:
+    variance, freedom = _variance(difference, sample)
+    if freedom < 1:
         return Estimate(value), None
-    variance = difference.variance + (2 / sample.n_sequences**2 if counted else 0.0)
+    variance += 2 / sample.n_sequences**2 if counted else 0.0
     # The floor keeps rounding errors between equal scores from counting as differences.
     error = max(math.sqrt(variance), 1e-12)
     allowance = UNSEEN_DIFFERENCE * sample.unseen_share(FEW_GROUPS)
-    half = _quantile(difference) * error + allowance
-    p_value = 2 * float(stdtr(difference.degrees_of_freedom, -max(abs(value) - allowance, 0) / error))
+    half = _quantile(freedom) * error + allowance
+    p_value = 2 * float(stdtr(freedom, -max(abs(value) - allowance, 0) / error))
     return Estimate(value, max(value - half, -1.0), min(value + half, 1.0)), p_value
 
 
@@ -125,5 +131,21 @@ def _wilson(value: float, size: float, quantile: float) -> tuple[float, float]:
     return centre - half, centre + half
 
 
-def _quantile(score: Jackknife) -> float:
-    return float(stdtrit(score.degrees_of_freedom, 1 - ALPHA / 2))
+def _variance(score: Jackknife, sample: Sample) -> tuple[float, float]:
+    """Return the variance and its degrees of freedom, which are 0 where it cannot be estimated.
+
+    Draws of the training set add the variance of their mean, corrected for their overlap as by Nadeau and
+    Bengio (2003). The degrees of freedom are then Satterthwaite's.
+    """
+    tested, freedom, n_draws = score.variance, score.degrees_of_freedom, len(score.by_fold)
+    if sample.training_share is None or freedom < 1:
+        return tested, freedom
+    if n_draws < 2:
+        return tested, 0
+    drawn = (1 / n_draws + sample.training_share) * float(np.var(score.by_fold, ddof=1))
+    spread = tested**2 / freedom + drawn**2 / (n_draws - 1)
+    return tested + drawn, max((tested + drawn) ** 2 / spread, 1) if spread else freedom
+
+
+def _quantile(freedom: float) -> float:
+    return float(stdtrit(freedom, 1 - ALPHA / 2))

@@ -5,12 +5,13 @@ fold at once, so testing it again in another resample does not count as new evid
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 # Class-ranked MAP costs units × sequences, so beyond this number the units are left out in random blocks.
 MAX_BLOCKS = 200
+CLASS_METRICS = ("balanced_accuracy", "precision", "recall", "f1")
 
 # Takes a fold's rows and their units, numbered from 0. Returns its score, and its score without each unit.
 FoldScore = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray]]
@@ -18,10 +19,11 @@ FoldScore = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray]]
 
 @dataclass(frozen=True, eq=False)
 class Jackknife:
-    """A score, and that score without each unit in turn."""
+    """A score, that score without each unit in turn, and the score of each fold."""
 
     value: float
     replicates: np.ndarray
+    by_fold: np.ndarray = field(default_factory=lambda: np.zeros(1))
 
     @property
     def degrees_of_freedom(self) -> int:
@@ -34,24 +36,42 @@ class Jackknife:
         return self.degrees_of_freedom * float(np.var(self.replicates))
 
     def __sub__(self, other: "Jackknife") -> "Jackknife":
-        return Jackknife(self.value - other.value, self.replicates - other.replicates)
+        return Jackknife(
+            self.value - other.value, self.replicates - other.replicates, self.by_fold - other.by_fold
+        )
 
 
 def mean_score(values: np.ndarray, folds: np.ndarray, units: np.ndarray) -> Jackknife:
     """Jackknife a mean over test sequences, such as accuracy or k-NN's MAP."""
-    return balanced_score(values, np.zeros(len(values), dtype=int), folds, units)
-
-
-def balanced_score(values: np.ndarray, labels: np.ndarray, folds: np.ndarray, units: np.ndarray) -> Jackknife:
-    """Jackknife the mean over classes of each class's mean, such as balanced accuracy."""
 
     def score(rows: np.ndarray, unit: np.ndarray) -> tuple[float, np.ndarray]:
-        label = _codes(labels[rows])
-        sums, counts = (_tally(unit, label, weights) for weights in (values[rows], None))
-        means = _ratio(sums.sum(axis=0) - sums, counts.sum(axis=0) - counts)
-        return float(np.mean(sums.sum(axis=0) / counts.sum(axis=0))), _mean_of_known(means)
+        sums, counts = np.bincount(unit, values[rows]), np.bincount(unit)
+        return float(sums.sum() / len(rows)), np.nan_to_num(_ratio(sums.sum() - sums, len(rows) - counts))
 
     return _over_folds(score, folds, _codes(units))
+
+
+def class_score(
+    metric: str, labels: np.ndarray, predictions: np.ndarray, repeats: np.ndarray, units: np.ndarray
+) -> Jackknife:
+    """Jackknife one of `CLASS_METRICS`, over all the predictions of each repeat. Classes are numbers.
+
+    Balanced accuracy averages over the classes that were tested, and the others also over those predicted.
+    """
+
+    def score(rows: np.ndarray, unit: np.ndarray) -> tuple[float, np.ndarray]:
+        true, answer = labels[rows], predictions[rows]
+        shape = (unit.max() + 2, max(true.max(), answer.max()) + 1)  # The last row leaves nothing out.
+        tallies = [
+            _tally(unit, *each, shape) for each in ((true, true == answer), (true, None), (answer, None))
+        ]
+        hits, tested, predicted = (each.sum(axis=0) - each for each in tallies)
+        total = {"precision": predicted, "f1": (tested + predicted) / 2}.get(metric, tested)
+        counts = tested if metric == "balanced_accuracy" else tested + predicted
+        means = _mean_of_known(np.where(counts > 0, np.nan_to_num(_ratio(hits, total)), np.nan))
+        return float(means[-1]), means[:-1]
+
+    return _over_folds(score, repeats, _codes(units))
 
 
 def class_ranked_map(
@@ -86,7 +106,9 @@ def _over_folds(score: FoldScore, folds: np.ndarray, units: np.ndarray) -> Jackk
         totals[present] += share * without - value
         weights[present] += share - 1
         values.append(value)
-    return Jackknife(float(np.mean(values)), _ratio(totals + sum(values), weights + len(values)))
+    return Jackknife(
+        float(np.mean(values)), _ratio(totals + sum(values), weights + len(values)), np.array(values)
+    )
 
 
 def _average_precisions(scores: np.ndarray, is_member: np.ndarray, unit: np.ndarray) -> np.ndarray:
@@ -103,9 +125,9 @@ def _average_precisions(scores: np.ndarray, is_member: np.ndarray, unit: np.ndar
 
 
 def _tally(
-    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray | None, shape: tuple[int, int] | None = None
+    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray | None, shape: tuple[int, int]
 ) -> np.ndarray:
-    height, width = shape or (rows.max() + 1, columns.max() + 1)
+    height, width = shape
     return np.bincount(rows * width + columns, weights, minlength=height * width).reshape(height, width)
 
 

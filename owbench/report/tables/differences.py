@@ -1,19 +1,16 @@
-"""Tables that compare one study's methods with their baselines."""
+"""The table that compares one study's methods with their baselines."""
 
 from collections.abc import Sequence
-from statistics import median
 from typing import Any
 
-from owbench.report.comparisons import Baseline, Comparison, describe_choices, rival_choices
-from owbench.report.entries import HEADLINE_METRICS, METRICS
-from owbench.report.grouping import grouped
-from owbench.report.names import DisplayNames
-from owbench.report.statistics.inference import Estimate
+from owbench.report.comparisons import BaselineComparison
+from owbench.report.criterion import Criterion
+from owbench.report.entries import MAIN_METRICS
 from owbench.report.studies import Study
-from owbench.report.table import Column, Table
+from owbench.report.table import Column, ReportTable
 
 
-def differences(study: Study, comparisons: Sequence[Comparison], baseline_name: str) -> Table:
+def differences(study: Study, comparisons: Sequence[BaselineComparison], baseline_name: str) -> ReportTable:
     """List each method's paired differences from its baseline."""
     rows = []
     for comparison in comparisons:
@@ -34,44 +31,16 @@ def differences(study: Study, comparisons: Sequence[Comparison], baseline_name: 
         Column("baseline", "Baseline"),
         Column("also_differs_in", "Also differs in"),
     ]
-    for metric, title in METRICS.items():
+    headline = [metric.name for metric in study.criterion.headline]
+    for name in dict.fromkeys([study.criterion.name, *MAIN_METRICS]):
         columns += [
-            Column(f"{metric}_difference", f"Δ {title}", "difference"),
-            Column(f"{metric}_p", "p, uncorrected", "p_value", csv_only=True),
-            Column(f"{metric}_p_holm", "p", "p_value", csv_only=metric not in HEADLINE_METRICS),
+            Criterion(name).column("difference", f"{name}_difference", f"Δ {Criterion(name).title}"),
+            Column(f"{name}_p", "p, uncorrected", "p_value", csv_only=True),
+            Column(f"{name}_p_holm", "p", "p_value", csv_only=name not in headline),
         ]
     caption = (
-        "Paired differences in percentage points, each with its own 95% interval. The p-values are "
+        "Paired differences with 95% intervals, in points where a score is in percent. The p-values are "
         "Holm-corrected within each metric; bold marks those below 0.05."
     )
     title = f"{study.title}: differences from {baseline_name}"
-    return Table(f"{study.slug}-differences", title, caption, columns, rows)
-
-
-def verdicts(
-    study: Study, comparisons: Sequence[Comparison], baseline: Baseline, display: DisplayNames
-) -> Table:
-    """Count, for each alternative to the baseline, the methods that are clearly better or worse."""
-
-    def rival(comparison: Comparison) -> str:
-        return describe_choices(rival_choices(comparison.entry, baseline), display)
-
-    rows = []
-    for name, members in sorted(grouped(comparisons, rival).items()):
-        row: dict[str, Any] = {"choice": name, "runs": len(members)}
-        for metric in HEADLINE_METRICS:
-            if found := [each.differences[metric] for each in members if metric in each.differences]:
-                row[f"{metric}_better"] = sum(difference.sign > 0 for difference in found)
-                row[f"{metric}_worse"] = sum(difference.sign < 0 for difference in found)
-                row[f"{metric}_median"] = Estimate(median(each.estimate.value for each in found))
-        rows.append(row)
-    columns = [Column("choice", "Choice"), Column("runs", "Methods", "count")]
-    for metric, title in HEADLINE_METRICS.items():
-        columns += [
-            Column(f"{metric}_median", f"Median Δ {title}", "difference"),
-            Column(f"{metric}_better", "Better", "count"),
-            Column(f"{metric}_worse", "Worse", "count"),
-        ]
-    caption = "The number of methods clearly better or worse than their baseline. Medians are in points."
-    title = f"{study.title}: each choice against {describe_choices(baseline, display)}"
-    return Table(f"{study.slug}-verdicts", title, caption, columns, rows)
+    return ReportTable(f"{study.slug}-differences", title, caption, columns, rows)

@@ -164,3 +164,23 @@ def test_class_ranked_map_is_covered_and_keeps_the_error_rate():
     rejected = [paired_test(first - second, Sample(90), counted=False)[1] < 0.05 for first, second in pairs]
     assert 0.92 <= np.mean(covered) <= 0.99
     assert 0.02 <= np.mean(rejected) <= 0.075
+
+
+@pytest.mark.parametrize(("shots", "n_draws", "pool"), [(1, 10, 30), (3, 10, 30), (3, 3, 30), (5, 30, 15)])
+def test_few_shot_intervals_cover_the_expected_accuracy(shots, n_draws, pool):
+    """Nearest mean on three Gaussian classes, with a new pool and new test sequences in each trial."""
+    rng, labels, centres = np.random.default_rng(0), np.arange(300) % 3, 2 * np.eye(3, 4)
+    folds, index = np.repeat(np.arange(n_draws), 300), np.tile(np.arange(300), n_draws)
+    scores = []
+    for _ in range(TRIALS // 2):
+        pools, tests = centres + rng.normal(size=(pool, 3, 4)), centres[labels] + rng.normal(size=(300, 4))
+        means = np.array([pools[rng.choice(pool, shots, replace=False)].mean(axis=0) for _ in range(n_draws)])
+        answers = np.argmin((means**2).sum(axis=2, keepdims=True) - 2 * means @ tests.T, axis=1)
+        scores.append(mean_score((answers == labels).ravel(), folds, index))
+    truth = np.mean([score.value for score in scores])
+    with_draw, without = (
+        np.mean([covers(score_interval(score, sample, counted=True), truth) for score in scores])
+        for sample in (Sample(300, None, shots / (pool - shots)), Sample(300))
+    )
+    assert with_draw >= 0.92
+    assert without < (0.9 if shots == 1 or n_draws == 3 else 1)

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from sklearn.metrics import average_precision_score, recall_score
+from sklearn.metrics import average_precision_score, precision_recall_fscore_support
 
 from owbench.report.statistics import jackknife
-from owbench.report.statistics.jackknife import balanced_score, class_ranked_map, mean_score
+from owbench.report.statistics.jackknife import CLASS_METRICS, class_ranked_map, class_score, mean_score
 
 
 def sample(seed, n_folds):
@@ -39,14 +39,19 @@ def test_accuracy_equals_recomputing_without_each_unit(seed, n_folds):
 
 
 @pytest.mark.parametrize(("seed", "n_folds"), [(0, 1), (1, 2), (2, 3), (3, 5)])
-def test_balanced_accuracy_equals_scikit_learn_without_each_unit(seed, n_folds):
+@pytest.mark.parametrize("name", CLASS_METRICS)
+def test_scores_by_class_equal_scikit_learn_without_each_unit(name, seed, n_folds):
     labels, predictions, _, folds, units = sample(seed, n_folds)
 
     def metric(rows):
-        return recall_score(labels[rows], predictions[rows], labels=np.unique(labels[rows]), average="macro")
+        found = precision_recall_fscore_support(
+            labels[rows], predictions[rows], average=None, zero_division=0
+        )
+        by_name = dict(zip(("precision", "recall", "f1"), found, strict=False))
+        return by_name.get(name, found[1][found[3] > 0]).mean()
 
     value, replicates = by_hand(metric, folds, units)
-    score = balanced_score(labels == predictions, labels, folds, units)
+    score = class_score(name, labels, predictions, folds, units)
     np.testing.assert_allclose([score.value, *score.replicates], [value, *replicates], atol=1e-12)
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from owbench.report import read_runs
+from owbench.results.result import Fold
 from tests.report.synthetic import make_result, store
 
 
@@ -25,6 +26,26 @@ def test_each_run_is_a_row_with_its_method_resample_settings_and_scores(tmp_path
     ]
     assert runs["folder"][0] == str(tmp_path / "runs" / results[0].identity)
     assert read_runs(tmp_path, "mine")["identity"].tolist() == [results[1].identity]
+
+
+def test_a_parameter_at_its_default_keeps_its_place_in_groupby(tmp_path):
+    defaults = {"distance.sigma": 1, "distance.window": None, "classifier.n_neighbors": 1}
+    changes = [{}, {"distance.sigma": 2}, {"distance.window": 0.1}]
+    runs = read_runs(store([make_result(defaults=defaults, settings=each) for each in changes], tmp_path))
+    assert runs.groupby("distance.sigma").size().to_dict() == {1: 2, 2: 1}
+    assert runs.groupby("distance.window").size().to_dict() == {0.1: 1, "null": 2}
+    assert runs["classifier.n_neighbors"].tolist() == [1, 1, 1]
+
+
+def test_validation_scores_are_given_and_a_value_that_tuning_varied_is_not(tmp_path):
+    trials = [{"changes": {"distance.sigma": sigma}, "metrics": {"accuracy": sigma / 10}} for sigma in (2, 4)]
+    folds = [Fold(9, 60, {"accuracy": 1}, trial["changes"], trials) for trial in trials]
+    options = [{"validation": {"accuracy": 0.7}}, {"tuned": True, "folds": folds}]
+    runs = read_runs(
+        store([make_result(defaults={"distance.sigma": 1}, **each) for each in options], tmp_path)
+    )
+    assert runs["validation_accuracy"].tolist() == pytest.approx([0.7, 0.3])
+    assert runs["distance.sigma"].fillna(-1).tolist() == [1, -1]
 
 
 def test_the_predictions_are_not_parsed(tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from owbench.report.ranking import rank_methods
+from owbench.report.standings import rank_methods
 from owbench.report.studies import gather_studies
 from tests.report.synthetic import make_result
 
@@ -21,11 +21,11 @@ def names(results):
 
 
 def test_methods_are_ranked_by_accuracy_on_each_data_set():
-    ranking = rank(sweep("a") + sweep("b"))
-    assert [method.label for method in ranking.methods] == NAMES
-    assert ranking.test.mean_ranks.tolist() == [1, 2, 3]
-    assert [method.accuracies for method in ranking.methods] == [[0.8, 0.8], [0.6, 0.6], [0.3, 0.3]]
-    assert ranking.record(0, 2) == (2, 0, 0)
+    standings = rank(sweep("a") + sweep("b"))
+    assert [method.label for method in standings.methods] == NAMES
+    assert standings.test.mean_ranks.tolist() == [1, 2, 3]
+    assert [method.scores for method in standings.methods] == [[0.8, 0.8], [0.6, 0.6], [0.3, 0.3]]
+    assert standings.record(0, 2) == (2, 0, 0)
 
 
 @pytest.mark.parametrize(
@@ -36,12 +36,42 @@ def test_methods_are_ranked_by_accuracy_on_each_data_set():
         {"settings": {"dataset.window": 9}, "data": "windows"},
         {"settings": {"dataset.features": "x"}, "data": "x"},
         {"data": "edited"},
+        {"settings": {"perturbation": "noise", "perturbation.level": 0.1}},
+        {"split": "few_shot", "settings": {"split.shots": 3}},
     ],
     ids=str,
 )
 def test_another_view_of_the_same_data_is_not_a_second_data_set(view):
     assert rank(sweep("a") + sweep("a", **view)) is None
     assert len(rank(sweep("a") + sweep("a", **view) + sweep("b")).studies) == 2
+
+
+@pytest.mark.parametrize("levels", [[0.1, 0.2, 0.3], ["low", "high"]], ids=str)
+@pytest.mark.parametrize("name", ["noisy", "noisy {}"])
+def test_a_plugins_noise_levels_are_one_data_set(levels, name):
+    plugin = [
+        run
+        for level in levels
+        for run in sweep(name.format(level), source="noisy", settings={"dataset.noise": level}, data=level)
+    ]
+    assert rank(plugin) is None
+    assert len(rank(plugin + sweep("b")).studies) == 2
+
+
+def test_a_plugin_may_load_several_data_sets_by_name():
+    options = [{"settings": {"dataset.which": name}, "n": n} for name, n in [("a", 60), ("b", 90)]]
+    assert (
+        len(rank([run for each in options for run in sweep(str(each["n"]), source="mine", **each)]).studies)
+        == 2
+    )
+
+
+def test_a_data_set_is_ranked_without_its_perturbation():
+    def at(level):
+        settings = {"perturbation": "noise", "perturbation.level": level}
+        return [run for name in "ab" for run in sweep(name, settings=settings)]
+
+    assert [study.settings["perturbation.level"] for study in rank(at(0) + at(0.2)).studies] == [0, 0]
 
 
 def test_channel_subsets_are_ranked_as_methods_unless_each_data_set_has_its_own():
@@ -57,10 +87,10 @@ def test_channel_subsets_are_ranked_as_methods_unless_each_data_set_has_its_own(
 
 
 def test_the_largest_complete_table_is_ranked():
-    ranking = rank([*sweep("a"), *sweep("b"), *sweep("c", ["none"]), make_result("pca", dataset="a")])
-    assert [method.label for method in ranking.methods] == NAMES
-    assert [study.title for study in ranking.studies] == ["a", "b"]
-    assert [method.label for method in ranking.incomplete] == ["pca / opw / knn"]
+    standings = rank([*sweep("a"), *sweep("b"), *sweep("c", ["none"]), make_result("pca", dataset="a")])
+    assert [method.label for method in standings.methods] == NAMES
+    assert [study.title for study in standings.studies] == ["a", "b"]
+    assert [method.label for method in standings.incomplete] == ["pca / opw / knn"]
 
 
 def test_a_dimension_that_differs_only_between_data_sets_is_one_method():
@@ -96,6 +126,6 @@ def test_repeats_are_averaged_before_ranking(repeat):
         for name in scores
         for number, score in enumerate(scores[name])
     ]
-    ranking = rank(results)
-    assert [method.accuracies[0] for method in ranking.methods] == pytest.approx([0.7, 0.6])
-    assert [study.best.label for study in ranking.studies] == ["none / opw / knn"] * 2
+    standings = rank(results)
+    assert [method.scores[0] for method in standings.methods] == pytest.approx([0.7, 0.6])
+    assert [study.best.label for study in standings.studies] == ["none / opw / knn"] * 2

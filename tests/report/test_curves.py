@@ -1,0 +1,93 @@
+"""Curves against the numbers that were swept."""
+
+import numpy as np
+import pytest
+
+from tests.plots.drawing import legend_text
+from tests.report.synthetic import make_result
+from tests.report.test_sections import item, said, sections
+
+OPW, DTW = "none / opw / knn", "none / dtw / knn"
+
+
+def lines(section, name):
+    figure = item(section, name).draw()
+    return dict(zip(legend_text(figure), figure.axes[0].lines, strict=True))
+
+
+def sigmas(**options):
+    scores = {0.5: 0.5, 1: 0.8, 2: 0.9, 4: 0.875}
+    return [
+        make_result(
+            settings={"distance.sigma": sigma} if sigma != 1 else {},
+            defaults={"distance.sigma": 1},
+            accuracy=score,
+            **options,
+        )
+        for sigma, score in scores.items()
+    ]
+
+
+def test_a_parameters_values_are_one_line_with_the_default_on_it_and_no_rivals():
+    results = [*sigmas(), make_result(distance="dtw", accuracy=0.6)]
+    found = lines(sections(results)[0], "toy-distance.sigma")
+    np.testing.assert_allclose(found[OPW].get_xydata(), [(0.5, 50), (1, 80), (2, 90), (4, 87.5)])
+    np.testing.assert_allclose(found[DTW].get_ydata(), 60)
+    text = said(results)
+    assert f"Clearly less accurate: {DTW}." in text
+    assert f"{OPW} has 50.00% at 0.5, 90.00% at 2 and 87.50% at 4." in text
+    assert "sigma=4" not in text
+
+
+def test_a_value_that_is_no_number_is_a_level_line():
+    changes = [{}, {"distance.window": 0.1}, {"distance.window": 0.2}]
+    results = [make_result(settings=each, defaults={"distance.window": None}) for each in changes]
+    assert list(lines(sections(results)[0], "distance.window")) == [OPW, f"{OPW} distance.window=None"]
+
+
+@pytest.mark.parametrize(
+    ("key", "options", "ending"),
+    [
+        ("dataset.window", {}, ""),
+        ("dataset.noise", {"source": "plugin"}, ""),
+        ("split.shots", {"split": "few_shot", "n_folds": 3}, ""),
+        ("perturbation.level", {}, "-noise"),
+    ],
+)
+def test_a_setting_of_the_problem_gives_a_line_for_each_method(key, options, ending):
+    results = [
+        make_result(
+            distance=distance,
+            settings={key: value} | ({"perturbation": "noise"} if ending else {}),
+            data=value if key.startswith("dataset") else "",
+            accuracy=top - value / 100,
+            **options,
+        )
+        for value in (20, 5, 10)
+        for distance, top in [("opw", 0.9), ("dtw", 0.7)]
+    ]
+    overall, *points = sections(results)
+    found = lines(overall, f"toy-{key}{ending}")
+    np.testing.assert_allclose(found[OPW].get_xydata(), [(5, 85), (10, 80), (20, 70)])
+    np.testing.assert_allclose(found[DTW].get_ydata(), [65, 60, 50])
+    assert [section.title.rpartition("=")[2] for section in points] == ["5)", "10)", "20)"]
+    assert not any(each.name == "ranks" for each in overall.items)
+
+
+def test_each_perturbation_has_its_own_curve_and_data_sets_are_averaged():
+    results = [
+        make_result(
+            dataset=dataset, settings={"perturbation": name, "perturbation.level": x}, accuracy=top - k * x
+        )
+        for dataset, top in [("a", 1), ("b", 0.8)]
+        for name, k in [("noise", 1), ("warp", 2)]
+        for x in (0, 0.1)
+    ]
+    overall = sections(results)[0]
+    np.testing.assert_allclose(lines(overall, "mean-perturbation.level-warp")[OPW].get_ydata(), [90, 70])
+    np.testing.assert_allclose(lines(overall, "b-perturbation.level-noise")[OPW].get_ydata(), [80, 70])
+
+
+def test_seeds_and_resamples_make_no_curve():
+    (section,) = sections([make_result(resample=k, seed=seed) for k in range(3) for seed in range(2)])
+    assert not any("against" in topic.title for topic in section.topics)
