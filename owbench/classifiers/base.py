@@ -51,7 +51,7 @@ class Classifier(ClassifierMixin):
             The logarithm of `predict_proba`. A probability of 0 gives minus infinity.
         """
         with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))  # type: ignore[attr-defined]
+            return np.log(self.predict_proba(X))
 
     def score(self, X: Any, y: ArrayLike, sample_weight: np.ndarray | None = None) -> float:
         """Measure the accuracy on test data.
@@ -182,26 +182,28 @@ class ScoringClassifier(Classifier):
     def _weighted_scores(self, X: Any) -> np.ndarray:
         if self.balance_ is None:
             return np.array(once(self, "class_scores", X))
-        with one_pass():
+        with one_pass(X):
             return self.balance_.log_probabilities(once(self, "_unweighted", X))
 
     def _unweighted(self, X: Any) -> Classification:
         """Give what `classify` would without class weights, with the parts that calibration reads."""
-        ranking = self.rank(X, {"neighbors"}) if self.ranks_training else None  # type: ignore[attr-defined]
+        ranking = self.rank(X, {"neighbors"}) if self.ranks_training else None
         scores = once(self, "class_scores", X)
         labels = self.classes_[scores.argmax(axis=1)]
         return Classification(self.classes_, labels, None, self._probabilities(scores), ranking)
 
     def _weigh_classes(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """End a `fit` by acting on the parameter `class_weight`, as `Balanced` describes."""
-        vars(self).pop("balance_", None)
+        self.__dict__.pop("balance_", None)
         if getattr(self, "class_weight", None) == "balanced":
             plain = clone(self)
             plain.class_weight = None
             seed = getattr(self, "random_state", None) or 0
             self.balance_, refitted = Refit(plain, X, y, groups).balance(seed, self.is_calibrated)
             if refitted is not None:
-                vars(self).update({name: value for name, value in vars(refitted).items() if name[-1] == "_"})
+                self.__dict__.update(
+                    {name: value for name, value in vars(refitted).items() if name[-1] == "_"}
+                )
         return self
 
 

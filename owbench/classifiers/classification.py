@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.pipeline import Pipeline
 
-from owbench.classifiers.memory import notes, once, one_pass
+from owbench.classifiers.memory import notes, once, one_pass, watch
 from owbench.classifiers.ranking import Ranking
 from owbench.parameters import check_choice
 
@@ -130,7 +130,7 @@ def classify(
     parts = frozenset([parts] if isinstance(parts, str) else parts)
     for part in parts:
         check_choice("A part", part, PARTS)
-    with one_pass():
+    with one_pass(X):
         with timed or nullcontext():
             classifier, X = _last_step(classifier, X)
             record = None if timed is None else _from_predict(classifier, X)
@@ -176,7 +176,7 @@ def _last_step(classifier: Any, X: Any) -> tuple[Any, Any]:
     while isinstance(classifier, Pipeline):
         known = notes(classifier, X)
         if "input" not in known:
-            known["input"] = classifier[:-1].transform(X) if len(classifier) > 1 else X
+            known["input"] = watch(classifier[:-1].transform(X)) if len(classifier) > 1 else X
         classifier, X = classifier[-1], known["input"]
     return classifier, X
 

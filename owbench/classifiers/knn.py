@@ -141,7 +141,7 @@ class KNN(ScoringClassifier, DistanceClassifier):
             )
             # A sequence need not be nearest to itself, as under OPW. Its furthest neighbour is then dropped.
             others = np.argsort(found[1] == np.arange(len(self.codes_))[:, None], axis=1, kind="stable")
-            found = tuple(np.take_along_axis(values, others, axis=1) for values in found)
+            found = np.take_along_axis(found[0], others, 1), np.take_along_axis(found[1], others, 1)
         else:
             known = notes(self, X)
             if "neighbors" not in known or known["neighbors"][0].shape[1] < count:

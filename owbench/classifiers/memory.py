@@ -9,25 +9,32 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-_memory: ContextVar[dict[tuple[int, int], Any] | None] = ContextVar("memory", default=None)
+# For each watched input, by its id: the input, and each estimator with its notes. Holding the objects
+# keeps their ids from being reused.
+_memory: ContextVar[dict[int, tuple[Any, dict[int, Any]]] | None] = ContextVar("memory", default=None)
 
 
 @contextmanager
-def one_pass() -> Iterator[None]:
-    """Keep notes until the outermost such block ends."""
-    memory = _memory.get()
-    token = _memory.set({} if memory is None else memory)
+def one_pass(X: Any) -> Iterator[None]:
+    """Keep notes about `X`, which must not change, until the outermost block for it ends."""
+    memory = _memory.get() or {}
+    token = _memory.set(memory if id(X) in memory else {id(X): (X, {})})
     try:
         yield
     finally:
         _memory.reset(token)
 
 
+def watch(X: Any) -> Any:
+    """Let the current pass also keep notes about `X`, which was made from its input, and return `X`."""
+    (_memory.get() or {}).setdefault(id(X), (X, {}))
+    return X
+
+
 def notes(owner: Any, X: Any) -> dict[str, Any]:
-    """Return what `owner` has noted about this very `X`. Outside `one_pass`, nothing is kept."""
-    memory = _memory.get()
-    # The entry holds both objects, so that their ids cannot be reused.
-    return {} if memory is None else memory.setdefault((id(owner), id(X)), (owner, X, {}))[2]
+    """Return what `owner` has noted about this very `X`. Unless a pass watches `X`, nothing is kept."""
+    _, owners = (_memory.get() or {}).get(id(X), (X, {}))
+    return owners.setdefault(id(owner), (owner, {}))[1]
 
 
 def once(owner: Any, method: str, X: Any) -> Any:

@@ -5,7 +5,7 @@ computed once over the predictions of all folds of a repeat. Only means over seq
 and scores of one fold's neighbours or clusters are averaged over the folds.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -26,11 +26,11 @@ def summarise(evaluations: Sequence[Evaluation], repeats: Sequence[int] | None =
     """
     numbers = np.zeros(len(evaluations)) if repeats is None else np.asarray(repeats)
     pooled = [
-        _pooled([evaluations[fold] for fold in np.flatnonzero(numbers == number)])
+        _pooled([evaluations[fold] for fold in np.flatnonzero(numbers == number).tolist()])
         for number in np.unique(numbers)
     ]
     first, columns = evaluations[0], {}
-    by_repeat = {*CLASS_METRICS, *pooled[0].functions, *["map"] * (first.average_precisions is None)}
+    by_repeat = {*CLASS_METRICS, *_poolable(first), *["map"] * (first.average_precisions is None)}
     for name in {**first.metrics, **pooled[0].metrics, **first.functions}:
         sources = pooled if name in by_repeat else evaluations
         for source in sources:
@@ -39,6 +39,10 @@ def summarise(evaluations: Sequence[Evaluation], repeats: Sequence[int] | None =
             columns[name] = [source.metrics[name] for source in sources]
     summary = {name: float(np.mean(values)) for name, values in columns.items()}
     return summary | {f"{name}_std": float(np.std(v, ddof=1)) for name, v in columns.items() if len(v) > 1}
+
+
+def _poolable(fold: Evaluation) -> dict[str, Callable[..., float]]:
+    return {name: metric for name, metric in fold.functions.items() if needed_parts([metric]) <= POOLED_PARTS}
 
 
 def _pooled(folds: list[Evaluation]) -> Evaluation:
@@ -57,7 +61,6 @@ def _pooled(folds: list[Evaluation]) -> Evaluation:
 
     labels = np.concatenate([record.labels for record in records])
     record = Classification(classes, labels, stacked("scores", -1e300), stacked("probabilities", 0.0))
-    functions = {name: f for name, f in folds[0].functions.items() if needed_parts([f]) <= POOLED_PARTS}
     with_map = any(fold.class_scores is not None for fold in folds)
     y = np.concatenate([fold.y for fold in folds])
-    return evaluate_record(record, y, functions, with_map, warn=False)
+    return evaluate_record(record, y, _poolable(folds[0]), with_map, warn=False)

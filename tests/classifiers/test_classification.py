@@ -153,3 +153,15 @@ def test_a_plugin_writes_one_method(hook):
     model = type("Fixed", (ScoringClassifier,), methods)()
     assert model.predict([0]).tolist() == ["b"]
     assert_allclose(model.predict_log_proba([0]), np.log([[0.2, 0.8]]))
+
+
+def test_a_plugin_may_reuse_a_buffer_for_a_classifier_inside_it():
+    inner, buffer = KNN(DTW()).fit(X, Y), np.empty((1, 4, 2))
+
+    class OneByOne:
+        classes_ = inner.classes_
+
+        def predict(self, X):
+            return np.concatenate([inner.predict(np.add(x, 0, out=buffer)) for x in X])
+
+    assert_array_equal(classify(OneByOne(), X).labels, Y)
