@@ -17,6 +17,8 @@ from owbench.model_selection.folds import deal_folds, even_sample
 
 # A fold holds out at most this many sequences of each class.
 HELD_OUT_PER_CLASS = 200
+# Where the evidence says nothing, the classifier's own prediction stands.
+TIE_BREAK = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +56,7 @@ class Balance:
         if self.weights is None:
             logs = np.log(np.maximum(np.asarray(record.probabilities), np.finfo(float).tiny) / self.shares)
         else:
-            logs = _evidence(record, self.shares) @ self.weights
+            logs = _evidence(record, self.shares) @ self.weights + TIE_BREAK * record.one_hot(record.labels)
         return log_softmax(logs, axis=1)
 
 
