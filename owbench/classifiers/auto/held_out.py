@@ -26,6 +26,11 @@ class Targets:
         """Return the one-hot labels."""
         return (self.codes[:, None] == np.arange(self.n_classes)).astype(float)
 
+    def weights(self) -> np.ndarray:
+        """Return a column of weights with a mean of 1, under which every class counts equally."""
+        inverses = 1 / np.bincount(self.codes)[self.codes, None]
+        return inverses / inverses.mean()
+
     def batches(self, row_size: int) -> list[np.ndarray]:
         """Return `(units, members)` arrays of row numbers. The units of one array have the same size."""
         sizes = np.bincount(self.units)[self.units]
@@ -38,11 +43,11 @@ class Targets:
 
 
 def solve_dual(kernel: np.ndarray, penalty: float, targets: Targets) -> tuple[np.ndarray, np.ndarray]:
-    """Return the coefficients of kernel ridge regression, and the held-out scores.
+    """Return the coefficients of weighted kernel ridge regression, and the held-out scores.
 
-    With A = (kernel + penalty · I)⁻¹, a held-out unit u has the residuals `A[u, u]⁻¹ coefficients[u]`.
+    With A = (kernel + diag(penalty / weights))⁻¹, a held-out unit u has the residuals `A[u, u]⁻¹ coefficients[u]`.
     """
-    root, scores = inverse_root(kernel, penalty), targets.one_hot()
+    root, scores = inverse_root(kernel, penalty / targets.weights()[:, 0]), targets.one_hot()
     coefficients = root @ (root.T @ scores)
     for rows in targets.batches(len(root)):
         part = root[rows]
@@ -51,24 +56,25 @@ def solve_dual(kernel: np.ndarray, penalty: float, targets: Targets) -> tuple[np
 
 
 def solve_primal(features: np.ndarray, penalty: float, targets: Targets) -> tuple[np.ndarray, np.ndarray]:
-    """Return the coefficients of ridge regression, and the held-out scores.
+    """Return the coefficients of weighted ridge regression, and the held-out scores.
 
     With H the hat matrix and e the residuals, a held-out unit u has the residuals `(I - H[u, u])⁻¹ e[u]`.
     """
-    size, scores = features.shape[1], targets.one_hot()
+    size, factors = features.shape[1], np.sqrt(targets.weights())
+    scores = factors * targets.one_hot()
     batches, gram, moments = (
         targets.batches(size),
         np.zeros((size, size)),
         np.zeros((size, targets.n_classes)),
     )
     for rows in map(np.ravel, batches):
-        block = features[rows].astype(float)
+        block = factors[rows] * features[rows]
         gram += block.T @ block
         moments += block.T @ scores[rows]
     root = inverse_root(gram, penalty)
     projected = root.T @ moments
     for rows in batches:
-        part = features[rows.ravel()] @ root
+        part = factors[rows.ravel()] * features[rows.ravel()] @ root
         residuals = scores[rows] - (part @ projected).reshape(*rows.shape, -1)
         part = part.reshape(*rows.shape, size)
         if len(rows[0]) <= size:
@@ -76,11 +82,11 @@ def solve_primal(features: np.ndarray, penalty: float, targets: Targets) -> tupl
         else:  # the same through Woodbury's identity, which is smaller for a large unit
             inner = np.linalg.solve(np.eye(size) - part.mT @ part, part.mT @ residuals)
             scores[rows] -= residuals + part @ inner
-    return root @ projected, scores
+    return root @ projected, scores / factors
 
 
-def inverse_root(matrix: np.ndarray, penalty: float) -> np.ndarray:
-    """Return the triangular R for which `R Rᵀ = (matrix + penalty · I)⁻¹`."""
+def inverse_root(matrix: np.ndarray, penalty: float | np.ndarray) -> np.ndarray:
+    """Return the triangular R for which `R Rᵀ = (matrix + diag(penalty))⁻¹`."""
     shifted = matrix.astype(float)
     shifted.flat[:: len(shifted) + 1] += penalty
     # The transpose is the same matrix in Fortran's order, which LAPACK can overwrite.

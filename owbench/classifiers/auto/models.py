@@ -18,8 +18,6 @@ from owbench.sequences import Sequences
 MAX_EXACT, N_LANDMARKS = 2500, 1200
 # For vectors with a mean squared length of 1. The best is found on a sample of the sequences and classes.
 PENALTIES, PILOT_SEQUENCES, PILOT_CLASSES = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0), 300, 30
-# The squared error favours small scores, which the vote can rescale. With many features, less is better.
-KERNEL_PENALTY_SHARE = 0.2
 # A constant feature of this size takes the place of an intercept.
 INTERCEPT = 1.0
 # Added to the landmarks' kernel matrix, which is singular where two of them are equal.
@@ -38,6 +36,7 @@ VOTE_FLOOR = 0.02
 class RidgePart:
     """Ridge regression onto one-hot labels: linear, or with a Gaussian kernel if it has `references`.
 
+    Every class has the same weight, or a rare one would be smoothed away. The vote restores their shares.
     The scores pass through tanh, so that one part cannot overrule the others on an unusual sequence.
     """
 
@@ -72,7 +71,6 @@ class RidgePart:
 
         gram = kernel(vectors, vectors)
         penalty = _best_penalty(gram[np.ix_(pilot, pilot)], targets.take(chosen[pilot]))
-        penalty = max(KERNEL_PENALTY_SHARE * penalty, PENALTIES[0])
         if is_exact:
             duals, held_out = solve_dual(gram, penalty, targets)
         else:
@@ -125,13 +123,14 @@ def _pilot(codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def _best_penalty(kernel: np.ndarray, targets: Targets) -> float:
-    """The penalty with the least held-out squared error."""
+    """The penalty with the least weighted held-out squared error."""
     classes, codes = np.unique(targets.codes, return_inverse=True)
     targets = Targets(codes, targets.units, len(classes))
-    one_hot = targets.one_hot()
-    return min(
-        PENALTIES, key=lambda penalty: np.sum((solve_dual(kernel, penalty, targets)[1] - one_hot) ** 2)
-    )
+
+    def error(penalty: float) -> float:
+        return np.sum(targets.weights() * (solve_dual(kernel, penalty, targets)[1] - targets.one_hot()) ** 2)
+
+    return min(PENALTIES, key=error)
 
 
 @dataclass(frozen=True, eq=False)

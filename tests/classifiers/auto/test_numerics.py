@@ -8,6 +8,7 @@ from scipy.linalg import logm
 from scipy.special import softmax
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import Ridge
+from sklearn.utils.class_weight import compute_sample_weight
 
 from owbench.classifiers.auto import moments
 from owbench.classifiers.auto.dictionary import DictionaryView
@@ -32,14 +33,15 @@ def at(x, times):
 
 @pytest.mark.parametrize("units", [np.arange(20), np.repeat(range(5), [1, 2, 2, 3, 12])])
 def test_held_out_scores_equal_fitting_again(units):
-    X, targets = np.random.default_rng(0).normal(size=(20, 5)), Targets(np.arange(20) % 3, units, 3)
+    X, targets = np.random.default_rng(0).normal(size=(20, 5)), Targets(np.arange(20) % 7 % 3, units, 3)
     expected, ridge = np.empty((20, 3)), Ridge(0.7, fit_intercept=False)
+    weights = compute_sample_weight("balanced", targets.codes)
     for unit in set(units):
         out = units == unit
-        expected[out] = ridge.fit(X[~out], targets.one_hot()[~out]).predict(X[out])
+        expected[out] = ridge.fit(X[~out], targets.one_hot()[~out], weights[~out]).predict(X[out])
     (duals, by_dual), (primals, by_primal) = solve_dual(X @ X.T, 0.7, targets), solve_primal(X, 0.7, targets)
     np.testing.assert_allclose([by_dual, by_primal], [expected] * 2, atol=1e-10)
-    np.testing.assert_allclose([X.T @ duals, primals], [ridge.fit(X, targets.one_hot()).coef_.T] * 2)
+    np.testing.assert_allclose([X.T @ duals, primals], [ridge.fit(X, targets.one_hot(), weights).coef_.T] * 2)
 
 
 def windows_of(view, bank, x):
