@@ -105,7 +105,7 @@ def without_leaks(data: "Dataset", train: np.ndarray, test: np.ndarray) -> np.nd
         starts, stops = _on_one_axis(data.spans)
         begun = np.searchsorted(np.sort(starts[test]), stops[train])
         is_leak |= begun > np.searchsorted(np.sort(stops[test]), starts[train], side="right")
-    elif data.bundles is None:
+    if data.bundles is None:
         is_leak |= np.isin(recordings_of(data)[train], recordings_of(data)[test])
     return train[~is_leak] if len(np.unique(y[train[~is_leak]])) > 1 else train
 

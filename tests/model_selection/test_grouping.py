@@ -1,12 +1,14 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import model_selection
+from sklearn.neighbors import KNeighborsClassifier
 
-from owbench.datasets import Dataset
+from owbench.datasets import Dataset, load
 from owbench.model_selection.bundles import bundle
 from owbench.model_selection.copies import matching_sketches, sketch
 from owbench.model_selection.folds import deal_folds
@@ -130,6 +132,30 @@ def test_silence_in_every_group_is_left_out_of_training_and_merges_no_groups():
     with pytest.warns(UserWarning, match="Left up to 3 sequences"):
         folds = GroupKFold(4).split(Dataset(X, np.arange(24) % 2, groups=np.arange(24) // 6))
     assert [(len(train), len(test)) for train, test in folds] == [(15, 6)] * 4
+
+
+@pytest.mark.parametrize(("name", "options"), [("dropouts", {"window": 10}), ("rounded_copies", {})])
+def test_meaningless_labels_are_not_learned_from_a_file(tmp_path, name, options):
+    rng, rows = np.random.default_rng(0), []
+    for take in range(80):
+        if name == "dropouts":  # Each take has a level of its own, and three short gaps.
+            frames = rng.normal(size=4) + rng.normal(0, 0.1, (40, 4))
+            times = 100 * take + 0.02 * np.arange(40) + 0.2 * (np.arange(40) // 10)
+            rows += [(time, "AB"[take % 2], *frame) for time, frame in zip(times, frames, strict=True)]
+        else:
+            frames = rng.normal(size=(8, 4))
+            for copy, values in enumerate([frames, frames.round(4)]):
+                rows += [(2 * take + copy, "AB"[take % 2], *frame) for frame in values]
+    columns = ["time" if name == "dropouts" else "sequence", "label", *"wxyz"]
+    pd.DataFrame(rows, columns=columns).to_csv(tmp_path / "takes.csv", index=False)
+    data = load(tmp_path / "takes.csv", **options)
+    vectors, is_right = np.reshape(data.X, (len(data.X), -1)), []
+    assert len(data.X) == (320 if name == "dropouts" else 160)
+    for train, test in KFold().split(data):
+        is_right += [
+            KNeighborsClassifier(1).fit(vectors[train], data.y[train]).score(vectors[test], data.y[test])
+        ]
+    assert np.mean(is_right) < 0.65
 
 
 def windows(n_frames, length, step):
