@@ -12,7 +12,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -26,8 +26,9 @@ from owbench import registry
 from owbench.datasets import Dataset, Recording, load
 from owbench.experiment import run
 from owbench.features import NoFeatures
-from owbench.model import Model, load_model
+from owbench.model import Assessment, Model, load_model
 from owbench.model.novelty import NoveltyDetector
+from owbench.sequences import Sequences
 from owbench.streaming import TimelineScores, score_timeline
 
 DATA = Path(os.environ.get("OWBENCH_DATA", "."))
@@ -41,6 +42,20 @@ EMG = {
     "classifier": "nearest_mean",
 }
 EMG |= {"classifier.prototype": "barycenter"}
+
+
+@dataclass(frozen=True)
+class Remembering(Model):
+    """Classifies each batch of a timeline's windows once, for all thresholds and smoothings."""
+
+    answers: dict[int, Assessment] = field(default_factory=dict)
+
+    def _assess(self, X: Any) -> Assessment:
+        if not isinstance(X, Sequences):
+            return super()._assess(X)
+        if (key := hash(X.frames.tobytes())) not in self.answers:
+            self.answers[key] = super()._assess(X)
+        return self.answers[key]
 
 
 def left_out(
@@ -61,7 +76,8 @@ def emg_windows() -> Dataset:
 def gait(folder: str) -> Iterator[str]:
     data = load(DATA / "freezing_of_gait/S{group}R*.txt", label="N", drop_labels=[0], window=128)
     true, predicted, totals = [], defaultdict(list), defaultdict[str, TimelineScores](TimelineScores)
-    for model, windows, recordings in left_out(data, GAIT, folder):
+    for saved, windows, recordings in left_out(data, GAIT, folder):
+        model = Remembering(**vars(saved))
         true += np.asarray(windows.y).astype(str).tolist()
         variants = {
             "default": (model, None),

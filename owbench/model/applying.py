@@ -11,7 +11,8 @@ import numpy as np
 
 from owbench.classifiers.classification import label_codes
 from owbench.datasets import Dataset, Recording
-from owbench.model.model import RATE_TOLERANCE, Model
+from owbench.io.recording import is_same_rate
+from owbench.model.model import Model
 from owbench.model.scores import EventScores, TimelineScores, score_timeline
 from owbench.model.timeline import Timeline, run_borders
 from owbench.model.training import sequence_spans
@@ -72,7 +73,7 @@ def predictions(model: Model, data: Dataset, unknown: bool) -> Output:
 def timelines(model: Model, data: Dataset, **options: Any) -> Output:
     """Make a row for each segment of each recording, and score the frames and the segments."""
     model.columns_in(data)
-    stream = model.stream(**options, rate=data.rate)
+    stream = model.stream(**options, rate=model.rate and data.rate)
     recordings = [replace(each, rate=each.rate or model.rate) for each in data.to_recordings()]
     found = [model.timeline(recording, **options) for recording in recordings]
     rows: list[list[Any]] = [["recording", "start", "end", "label", "probability"]]
@@ -88,7 +89,7 @@ def timelines(model: Model, data: Dataset, **options: Any) -> Output:
         *_about_novel(n_novel, count(sum(map(len, found)), "frame"), stream.unknown),
         *_timeline_scores(model, data, recordings, found, margin=-(-stream.window // 2)),
     ]
-    if model.rate and data.rate and abs(model.rate / data.rate - 1) > RATE_TOLERANCE:
+    if model.rate and data.rate and not is_same_rate(model.rate, data.rate):
         lines.insert(
             0, f"Each window is resampled from {data.rate:.5g} Hz to the model's {model.rate:.5g} Hz."
         )

@@ -13,7 +13,9 @@ from sklearn.pipeline import Pipeline
 
 from owbench.classifiers.calibration import calibrated_classification, calibrates_itself
 from owbench.datasets import Dataset, Recording, from_dataframe
+from owbench.datasets.loading import DATAFRAME_OPTIONS, ModelInput
 from owbench.features.filters import MAX_RATIO_DENOMINATOR, MAX_UPSAMPLING, resample
+from owbench.io.recording import is_same_rate
 from owbench.model.archive.file import FORMAT_VERSION, intact_header, read_archive, write_archive
 from owbench.model.novelty import NoveltyDetector
 from owbench.model.steps import Steps, apply_step, input_for
@@ -31,12 +33,6 @@ if TYPE_CHECKING:
 
 Config = dict[str, Any]
 OF_THE_RUN_ONLY = ("name", "path", "test_path", "split", "labels", "groups")
-FOR_DATAFRAMES = (
-    *("sequence", "label", "time", "group", "features", "ignore", "window", "step", "gap", "missing"),
-    *("decimal", "time_format", "transpose", "drop_labels", "row", "n_features", "labelled"),
-)
-# Rates that differ by less than this share count as the same.
-RATE_TOLERANCE = 0.05
 IN_HEADER = ("config", "n_features", "feature_names", "calibration", "rate", "trained_on")
 RETRAIN = "Train it again with save_model=true."
 
@@ -190,7 +186,8 @@ class Model:
         dict
             The run's options. They also select the model's features and rate, and need no labels.
         """
-        options = reading_options(self.config) | {"labelled": False}
+        like = ModelInput(self.feature_names, self.n_features, None if uncut else self.rate)
+        options = reading_options(self.config) | {"like": like}
         return options | {"window": None, "step": None} if uncut else options
 
     def describe(self) -> str:
@@ -426,7 +423,9 @@ class Model:
         Timeline
             A label and a probability for each frame. Its `segments` merges them.
         """
-        stream = self.stream(**options | {"rate": options.get("rate") or getattr(recording, "rate", None)})
+        if isinstance(recording, Recording) and self.rate and options.get("rate") is None:
+            options["rate"] = recording.rate
+        stream = self.stream(**options)
         if not isinstance(recording, Recording):
             return Timeline.join([stream.feed(recording), stream.flush()])
         frames, parts = recording.frames[:, self.columns_in(recording)], []
@@ -434,23 +433,22 @@ class Model:
             parts += [stream.feed(frames[stretch]), stream.flush()]
         return Timeline.join(parts, recording.gaps)
 
-    def read_table(self, frame: "pd.DataFrame", **options: Any) -> list[np.ndarray]:
+    def read_table(self, frame: "pd.DataFrame", *, rate: float | None = None) -> list[np.ndarray]:
         """Cut a table into sequences as the run cut its own, by the same columns and windows.
 
         Parameters
         ----------
         frame : pandas.DataFrame
             A row for each frame, unless the run read a row for each sequence. It needs no labels.
-        **options
-            Reading options that replace the run's, such as `rate`.
+        rate : float, optional
+            The table's frames per second, if it has no times and differs from the model's `rate`.
 
         Returns
         -------
         list of ndarray of shape (n_frames, n_features)
             The sequences, with the model's features and rate, as `predict` takes them.
         """
-        options = {k: v for k, v in self.reading_options().items() if k in FOR_DATAFRAMES} | options
-        data = from_dataframe(frame, name="The table", **options)
+        data = table_as_dataset(frame, self.reading_options() | ({"rate": rate} if rate else {}))
         columns = self.columns_in(data)
         return [x[:, columns] for x in data.X]
 
@@ -503,15 +501,17 @@ class Model:
 
     def _ratio(self, rate: float | None) -> Fraction:
         """Return the model's frames for each frame of input at this rate."""
-        if rate is None or self.rate is None:
+        if rate is None:
             return Fraction(1)
+        if self.rate is None:
+            raise ValueError("This model does not know the rate of its training data, so it cannot resample.")
         ratio = self.rate / check_number("rate", rate, above=True)
         if not 1 / MAX_RATIO_DENOMINATOR <= ratio <= MAX_UPSAMPLING:
             raise ValueError(
                 f"The input has {rate:g} frames per second, which is too far from the model's {self.rate:g}. "
                 "Check the unit of its times, or give its rate."
             )
-        return Fraction(1 if abs(ratio - 1) <= RATE_TOLERANCE else ratio).limit_denominator(
+        return Fraction(1 if is_same_rate(rate, self.rate) else ratio).limit_denominator(
             MAX_RATIO_DENOMINATOR
         )
 
@@ -603,6 +603,13 @@ def load_model(path: str | Path, trusted: Iterable[str] = ()) -> Model:
         training=training and TrainingRecord(**training),
         held_out=held_out and HeldOut(**held_out),
         threshold=threshold and Threshold(**threshold),
+    )
+
+
+def table_as_dataset(frame: "pd.DataFrame", options: dict[str, Any]) -> Dataset:
+    """Read a DataFrame with those of a run's options that mean something for a table in memory."""
+    return from_dataframe(
+        frame, name="The table", **{k: v for k, v in options.items() if k in DATAFRAME_OPTIONS}
     )
 
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from mlflow.exceptions import MlflowException
 
-from owbench.datasets import Dataset, from_dataframe
+from owbench.datasets import Dataset
 from owbench.discovery import FOLDER_PACKAGE, discover
-from owbench.model.model import Model, load_model
+from owbench.model.model import Model, load_model, table_as_dataset
 from owbench.parameters import check_choice
 from owbench.sequences import check_sequences
 
@@ -53,7 +53,7 @@ class Predictor:
     def _answers(self, X: Any, labels_only: bool, unknown: bool, rate: float | None) -> Any:
         model = self.model
         if _is_table(X):
-            X, rate = model.read_table(pd.DataFrame(X), **{"rate": rate} if rate else {}), None
+            X, rate = model.read_table(pd.DataFrame(X), rate=rate), None
         X = self._checked(X)
         if model.window:
             window = model.window * (rate / model.rate if rate and model.rate else 1)
@@ -76,7 +76,7 @@ class Predictor:
     def _timelines(self, X: Any, **options: Any) -> pd.DataFrame:
         model = self.model
         if _is_table(X):
-            data = from_dataframe(pd.DataFrame(X), name="The table", **model.reading_options(uncut=True))
+            data = table_as_dataset(pd.DataFrame(X), model.reading_options(uncut=True))
         else:
             data = Dataset(list(self._checked(X)))
         rows = [

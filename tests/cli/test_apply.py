@@ -1,9 +1,11 @@
 import csv
 import json
+import re
 import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import skops.io
 from sklearn.pipeline import make_pipeline
@@ -150,3 +152,78 @@ def test_only_unchanged_files_that_apply_wrote_are_replaced(bench, monkeypatch):
     ):
         assert "would overwrite" in bench.run(f"apply {path} {line}", status=2).err
     assert {file: file.read_bytes() for file in Path().glob("**/*.*") if file.is_file()} == before
+
+
+def waves(rate, seconds, hertz, **known):
+    time = np.arange(rate * seconds) / rate
+    noise = np.random.default_rng(seconds).normal(0, 0.05, len(time))
+    return pd.DataFrame(
+        {"time": time, **known, "x": np.sin(2 * np.pi * np.cumsum(hertz(time)) / rate) + noise}
+    )
+
+
+def test_a_recording_at_another_rate_is_resampled(bench):
+    def hertz(time):
+        return np.where(time < 10, 1.5, 3)
+
+    people = [waves(50, 20 + n, hertz, subject=f"p{n}") for n in range(4)]
+    table = pd.concat(people).assign(label=lambda rows: np.where(rows["time"] < 10, "walk", "run"))
+    table.to_csv("train.csv", index=False)
+    path = saved(bench, "dataset=file dataset.path=train.csv dataset.window=50 reducer=none distance=dtw")
+    assert load_model(path).rate == pytest.approx(50)
+    new = waves(100, 19, hertz)
+    new.assign(label=np.where(new["time"] < 10, "walk", "run")).to_csv("new.csv", index=False)
+    new[["x"]].to_csv("untimed.csv", index=False)
+
+    out = bench.run(f"apply {path} new.csv write=timeline").out
+    assert "resampled from 100 Hz to the model's 50 Hz" in out
+    assert re.search(
+        r"class run: 1 of 1 event found, mean delay 0\.\d+ s, 0 false alarms \(0\.0 an hour\)", out
+    )
+    assert column("new_timeline.csv", "label") == ["walk", "run"]
+    assert float(column("new_timeline.csv", "start")[1]) == pytest.approx(10, abs=0.5)
+    bench.run(f"apply {path} untimed.csv dataset.rate=100")
+    assert column("untimed_predictions.csv", "prediction") == ["walk"] * 10 + ["run"] * 9
+
+
+def test_a_model_trained_with_names_reads_the_file_without_its_label_column(bench):
+    header, *rows = [[row[0], row[1], *row[4:]] for row in tiny_table()]
+    bench.write_table("bare.csv", rows)
+    options = f"dataset.path=bare.csv 'dataset.names=[{','.join(header)}]'"
+    path = saved(bench, f"dataset=file {options} reducer=none distance=dtw split=kfold split.n_folds=2")
+    at = header.index("label")
+    bench.write_table("new.csv", [row[:at] + row[at + 1 :] for row in rows])
+    bench.run(f"apply {path} new.csv")
+    assert column("new_predictions.csv", "prediction") == load("bare.csv", names=header).y.tolist()
+
+
+@pytest.mark.parametrize("name", ["named", "bare"])
+def test_a_model_of_release_0_1_reads_the_counter_that_it_used(bench, name):
+    with zipfile.ZipFile(Path(__file__).parents[1] / "model/stored/counter-2.zip") as archive:
+        archive.extractall()
+    assert load_model(f"{name}.skops").n_features == 2
+    bench.run(f"apply {name}.skops {name}.csv")
+    for key in ("prediction", "probability"):
+        assert column(f"{name}_predictions.csv", key) == column(f"{name}_expected.csv", key)
+
+
+def test_a_threshold_acts_alike_from_a_run_and_from_apply(bench):
+    setting, plain = "threshold.label=run threshold.false_alarms=0.9", saved(bench, QUICK)
+    for name, more in (("plain", ""), ("set", setting)):
+        bench.run(f"apply {plain} tiny.csv output={name}.csv {more}")
+    bench.run(f"apply {saved(bench, f'{QUICK} {setting}')} tiny.csv")
+    found = [column(f"{name}.csv", "prediction") for name in ("plain", "set", "tiny_predictions")]
+    assert found[1] == found[2]
+    assert found[1].count("run") > found[0].count("run")
+
+
+def test_calibration_keeps_the_class_weights(bench):
+    is_rare = np.arange(1500) % 15 == 0
+    X = np.random.default_rng(0).normal(size=(1500, 4, 1)) + is_rare[:, None, None]
+    np.savez("rare.npz", X=X[:600], y=is_rare[:600].astype(int))
+    line = "dataset=file dataset.path=rare.npz reducer=none distance=euclidean classifier.n_neighbors=9"
+    model = load_model(saved(bench, f"{line} classifier.class_weight=balanced"))
+    labels, probabilities, _ = model.assess(X[600:])
+    assert model.is_calibrated
+    assert labels[is_rare[600:]].mean() > 0.6
+    assert probabilities[is_rare[600:], 1].mean() > 0.55
