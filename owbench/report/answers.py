@@ -1,7 +1,7 @@
 """The sentences that open the report: which method to use, and what each alternative changes."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from owbench.report.comparisons import (
     DEFAULT_BASELINE,
@@ -19,7 +19,7 @@ from owbench.report.criterion import Criterion
 from owbench.report.curves import Curves
 from owbench.report.display import DisplayNames
 from owbench.report.entries import Entry
-from owbench.report.grouping import grouped
+from owbench.report.grouping import grouped, is_number
 from owbench.report.standings import Standings
 from owbench.report.statistics.ranks import datasets_needed
 from owbench.report.studies import Study
@@ -242,9 +242,17 @@ def _what_was_chosen(entry: Entry) -> str:
     return f" Tuning chose {', '.join(f'{key}={value}' for key, value in (choices[0] or {}).items())}."
 
 
+def _line_of(entry: Entry, swept: Collection[str], **changes: Any) -> str:
+    """Name a method without its swept numbers. A tuned one keeps their keys, since it did not tune them."""
+    numbers = [key for key in swept if is_number(entry.settings.get(key))]
+    if entry.name.tuned:
+        changes["settings"] = entry.settings | dict.fromkeys(numbers, "…")
+    return entry.name.label(numbers, **changes)
+
+
 def _rivals(methods: Sequence[_Rival], swept: Collection[str]) -> list[_Rival]:
     """Keep the best point of each curve."""
-    return [points[0] for points in grouped(methods, lambda each: each.entry.name.label(swept)).values()]
+    return [points[0] for points in grouped(methods, lambda each: _line_of(each.entry, swept)).values()]
 
 
 def _first_answer(rivals: Sequence[_Rival], if_alone: str, if_tied: str) -> Answer:
@@ -279,7 +287,7 @@ def _outcome_answers(
     """Write a sentence for each alternative, or for each of its variants where there are few."""
 
     def variant(outcome: _Outcome) -> str:
-        return outcome.entry.name.label(["dim", *swept])
+        return _line_of(outcome.entry, swept, dim=None)
 
     rivals = grouped(outcomes, lambda each: describe_choices(rival_choices(each.entry, baseline), display))
     is_detailed = len(set(map(variant, outcomes))) <= MAX_SENTENCES

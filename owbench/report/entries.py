@@ -138,7 +138,7 @@ class Entry:
         """Return a metric's mean, with its interval if the stored predictions give one."""
         if (score := self._jackknife(metric)) is None:
             return Estimate(self.metrics[metric])
-        return score_interval(score, self.sample, counted=metric != "map")
+        return score_interval(score, self._sample_of(metric), counted=metric != "map")
 
     def difference(self, other: "Entry", metric: str) -> tuple[Estimate | None, float | None]:
         """Return the lead over another entry of the study and its p-value, or Nones if not comparable."""
@@ -151,7 +151,7 @@ class Entry:
             return Estimate(self.metrics[metric] - other.metrics[metric]), None
         if self.sample.training_share is None:  # Two methods may have run with different numbers of seeds.
             theirs = replace(theirs, by_fold=ours.by_fold)
-        return paired_test(ours - theirs, self.sample, counted=metric != "map")
+        return paired_test(ours - theirs, self._sample_of(metric), counted=metric != "map")
 
     def confusion(self) -> np.ndarray:
         """Count the predictions of all runs, by true class (rows) and predicted class (columns)."""
@@ -175,6 +175,12 @@ class Entry:
             metric: dict(zip(names.tolist(), balanced_by_group(*columns, groups).tolist(), strict=True))
             for metric, columns in values.items()
         }
+
+    def _sample_of(self, metric: str) -> Sample:
+        if metric not in CLASS_METRICS:
+            return self.sample
+        sizes = np.unique(self._labels, return_counts=True)[1]
+        return replace(self.sample, evenness=float(1 / np.mean(1 / sizes) / np.mean(sizes)))
 
     def _jackknife(self, metric: str) -> Jackknife | None:
         if metric not in self._jackknives:

@@ -269,7 +269,8 @@ def _details(problems: Sequence[Sequence[Result]]) -> list[list[str]]:
         keys = [
             k
             for k in keys
-            if k.startswith("perturbation") or any(s.get(k) != settings[0].get(k) for s in settings)
+            if k.startswith(("perturbation", "split.shots"))
+            or any(s.get(k) != settings[0].get(k) for s in settings)
         ]
         details = [
             [f"{key}={run.parameters[key]}" for key in keys if run.parameters.get(key) not in (None, "auto")]

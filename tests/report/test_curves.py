@@ -39,6 +39,11 @@ def test_a_parameters_values_are_one_line_with_the_default_on_it_and_no_rivals()
     assert "sigma=4" not in text
 
 
+def test_a_tuned_method_that_held_the_swept_key_fixed_stays_a_rival_of_the_fully_tuned_one():
+    tuned = [make_result(tuned=True, accuracy=0.2, settings=each) for each in ({}, {"distance.sigma": 2})]
+    assert f"accurate: {OPW} (tuned); {OPW} distance.sigma=2 (tuned)." in said([*sigmas(), *tuned])
+
+
 def test_a_value_that_is_no_number_is_a_level_line():
     changes = [{}, {"distance.window": 0.1}, {"distance.window": 0.2}]
     results = [make_result(settings=each, defaults={"distance.window": None}) for each in changes]

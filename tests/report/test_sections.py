@@ -112,7 +112,7 @@ def test_focus_sets_one_method_against_each_of_the_others():
 def test_with_many_data_sets_each_has_tables_and_a_hint_for_its_figures():
     section = sections(many_datasets(16, {("none", None): 0.5}))[1]
     assert all(hasattr(each, "rows") for each in section.items)
-    assert "with dataset=NAME" in section.notes[-1]
+    assert "add dataset=set0 to owbench report" in section.notes[-1]
 
 
 def test_the_errors_are_the_winners_and_equal_scikit_learns():

@@ -195,6 +195,14 @@ def test_scores_by_class_and_their_intervals_span_the_folds_of_a_repeat():
     assert estimates[0] == estimates[1]
 
 
+def test_finding_all_of_a_few_rare_sequences_leaves_balanced_accuracy_uncertain():
+    labels = ["a"] * 4 + ["b"] * 116
+    entry = entry_of(with_predictions(make_result(accuracy=1), label=labels, prediction=labels))
+    rare_recall = stats.binomtest(4, 4).proportion_ci(method="wilson").low
+    assert entry.estimate("balanced_accuracy").low == pytest.approx((rare_recall + 1) / 2, abs=0.05)
+    assert entry.estimate("accuracy").low > 0.96
+
+
 def test_classes_are_in_natural_order():
     result = make_result(classes=("1", "10", "2"), classifier="svm")
     entry, found = entry_of(result), result.predictions

@@ -11,9 +11,8 @@ from owbench.words import suggest
 
 __all__ = ["plan_sections"]
 
-# With more than these, drawing the figures of each would take minutes, so they get tables only.
+# With more data sets than this, drawing each one's figures would take minutes, so they get tables only.
 MAX_DATASETS_WITH_FIGURES = 15
-MAX_POINTS_WITH_FIGURES = 4
 
 
 def plan_sections(studies: Sequence[Study], options: ReportOptions) -> list[Section]:
@@ -29,10 +28,11 @@ def plan_sections(studies: Sequence[Study], options: ReportOptions) -> list[Sect
         raise ValueError(f"No run measured {options.metric!r}. {suggest(options.metric, known)}")
     within = {study: list(method_curves(study, options.display)) for study in studies}
     across = list(problem_curves(studies, options.display))
-    points = {study for curves in across for study in curves.studies}
-    is_small = len({study.origin for study in studies}) <= MAX_DATASETS_WITH_FIGURES
+    # The curves show these levels of a perturbation better than their own figures would.
+    levels = {study for curves in across if curves.key == "perturbation.level" for study in curves.studies}
+    is_small = len({study.dataset for study in studies}) <= MAX_DATASETS_WITH_FIGURES
     sections = [overall_section(studies, options, within, across, is_small)] if len(studies) > 1 else []
     for study in studies:
-        with_figures = is_small and (study not in points or len(points) <= MAX_POINTS_WITH_FIGURES)
+        with_figures = is_small and not (study in levels and study.parameters["perturbation.level"])
         sections.append(study_section(study, studies, options, within[study], with_figures))
     return sections

@@ -1,5 +1,6 @@
 """The section of one study."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -55,10 +56,9 @@ def study_section(
     topics = [topic.with_tables(warning=sharing) for topic in planned if topic]
     if not with_figures:
         topics = [topic for topic in map(Topic.without_figures, topics) if topic.items or topic.text]
-        notes = [
-            *notes,
-            "For this section's figures, report on fewer runs, with dataset=NAME or name=EXPERIMENT.",
-        ]
+        if not study.best.results[0].perturbation:
+            option = shlex.quote(f"dataset={study.dataset}")
+            notes = [*notes, f"For this data set's figures, add {option} to owbench report."]
     swept = {each.key for each in curves} - {"dim"}
     answers = best_answers(study, behind_best, swept)
     answers += [study_focus_answer(study, focus, behind_best)] if focus else []

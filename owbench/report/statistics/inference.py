@@ -39,11 +39,13 @@ class Sample:
     """The size of the test data. `n_groups` is None where each sequence is independent.
 
     Where each fold drew a small training set, `training_share` is its size over that of the rest of its pool.
+    `evenness` is below 1 for a mean over uneven classes, which is as uncertain as a mean of fewer answers.
     """
 
     n_sequences: int
     n_groups: int | None = None
     training_share: float | None = None
+    evenness: float = 1.0
 
     def unseen_share(self, in_full_up_to: int) -> float:
         """Return the share of groups to allow for. Past a limit, it shrinks as the chance to miss it does."""
@@ -74,7 +76,7 @@ def score_interval(score: Jackknife, sample: Sample, *, counted: bool) -> Estima
     variance, freedom = _variance(score, sample)
     if freedom < 1:
         return Estimate(score.value)
-    value, n_sequences = min(max(score.value, 0.0), 1.0), sample.n_sequences
+    value, n_sequences = min(max(score.value, 0.0), 1.0), sample.n_sequences * sample.evenness
     size = value * (1 - value) / variance if variance > 1e-20 and 0 < value < 1 else n_sequences
     low, high = _wilson(value, min(size, n_sequences) if counted else size, _quantile(freedom))
     if unseen := sample.unseen_share(MAX_GROUPS_THAT_MAY_MISS):
@@ -107,7 +109,7 @@ def paired_test(difference: Jackknife, sample: Sample, *, counted: bool) -> tupl
     variance, freedom = _variance(difference, sample)
     if freedom < 1:
         return Estimate(value), None
-    variance += 2 / sample.n_sequences**2 if counted else 0.0
+    variance += 2 / (sample.n_sequences * sample.evenness) ** 2 if counted else 0.0
     # The floor keeps rounding errors between equal scores from counting as differences.
     error = max(math.sqrt(variance), 1e-12)
     allowance = UNSEEN_DIFFERENCE * sample.unseen_share(FEW_GROUPS)
