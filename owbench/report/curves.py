@@ -67,6 +67,8 @@ def method_curves(study: Study, display: DisplayNames) -> Iterator[Curves]:
                 for entry in members:
                     points.setdefault(display.shown(_line_name(key, entry)), {})[_value(key, entry)] = entry
         for scope, points in figures.items():
+            for label in [label for label, line in points.items() if None in line and len(line) > 1]:
+                points[f"{label}, {key} not given"] = {None: points[label].pop(None)}
             yield from _curves(key, study.slug, study.title, scope, points, [study])
 
 

@@ -44,6 +44,12 @@ def test_a_tuned_method_that_held_the_swept_key_fixed_stays_a_rival_of_the_fully
     assert f"accurate: {OPW} (tuned); {OPW} distance.sigma=2 (tuned)." in said([*sigmas(), *tuned])
 
 
+def test_a_tuned_dimension_is_a_level_line_beside_the_fixed_ones():
+    results = [make_result("pca", dim, tuned=True) for dim in (2, 4)]
+    results.append(make_result("pca", 3, tuned=True, grid={"dim": [3, 6]}))
+    assert list(lines(sections(results)[0], "dimension-opw-knn-tuned")) == ["pca", "pca, dim not given"]
+
+
 def test_a_value_that_is_no_number_is_a_level_line():
     changes = [{}, {"distance.window": 0.1}, {"distance.window": 0.2}]
     results = [make_result(settings=each, defaults={"distance.window": None}) for each in changes]

@@ -36,7 +36,7 @@ def plot_time(study: Study) -> Figure:
 @styled
 def plot_rank_against_time(standings: Standings) -> Figure:
     """Draw a point for each method, with the best rank at the top."""
-    points = np.column_stack([[method.seconds for method in standings.methods], standings.test.mean_ranks])
+    points = np.array([[method.seconds for method in standings.methods], standings.test.mean_ranks]).T
     labels = [method.label for method in standings.methods]
     figure = _plot(points, labels, labels, best=-1)
     figure.axes[0].set(xlabel="Seconds for a run, averaged over the data sets", ylabel="Mean rank")

@@ -27,7 +27,7 @@ def curve_topics(everything: Sequence[Curves]) -> list[Topic]:
             tables[name] = _table(curves, name)
             pictures.append(Picture(name, _caption(curves), partial(plot_curves, curves)))
         title = f"Scores against {'dimension' if key == 'dim' else key}"
-        extras = [*pictures[OPEN_FIGURES:MAX_FIGURES], *tables.values()]
+        extras: list[Picture | ReportTable] = [*pictures[OPEN_FIGURES:MAX_FIGURES], *tables.values()]
         more = "More figures, and the numbers" if pictures[OPEN_FIGURES:] else "The numbers"
         topics.append(Topic(title, pictures[:OPEN_FIGURES], extras, more))
     return topics

@@ -62,9 +62,8 @@ def class_score(
     def score(rows: np.ndarray, unit: np.ndarray) -> tuple[float, np.ndarray]:
         true, answer = labels[rows], predictions[rows]
         shape = (unit.max() + 2, max(true.max(), answer.max()) + 1)  # The last row leaves nothing out.
-        tallies = [
-            _tally(unit, *each, shape) for each in ((true, true == answer), (true, None), (answer, None))
-        ]
+        columns = (true, true == answer), (true, None), (answer, None)
+        tallies = [_tally(unit, classes, weights, shape) for classes, weights in columns]
         hits, tested, predicted = (each.sum(axis=0) - each for each in tallies)
         total = {"precision": predicted, "f1": (tested + predicted) / 2}.get(metric, tested)
         counts = tested if metric == "balanced_accuracy" else tested + predicted
