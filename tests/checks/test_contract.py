@@ -25,3 +25,9 @@ def test_keeps_the_contract(name):
     findings = check_component(shipped()[name])
     assert findings
     assert {finding.check: finding.advice for finding in findings if not finding.passed} == {}
+
+
+def test_every_built_in_classifier_takes_class_weights():
+    shipped()
+    classifiers = [one for one in components("classifier") if is_built_in(one.factory)]
+    assert [one.name for one in classifiers if "class_weight" not in one.defaults] == []
