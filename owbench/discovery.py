@@ -29,6 +29,7 @@ BUILT_IN = (
     "reducers",
     "encoders",
     "classifiers",
+    "clustering",
     "adapters",
     "metrics",
     "datasets",
