@@ -1,7 +1,7 @@
-"""`python -m benchmarks [SECTION ...]` prints the figures of docs/performance.md.
+"""`python -m benchmarks [SECTION ...]` prints the figures of docs/measurements/.
 
-It needs uv, an otherwise idle machine, and under OWBENCH_DATA the digits, both MSR sets, and the UEA problems
-Libras, RacketSports and SelfRegulationSCP1.
+It needs uv, an otherwise idle machine, and under OWBENCH_DATA the digits, both MSR sets, the UEA problems
+Libras, RacketSports and SelfRegulationSCP1, and problems of the UCR archive.
 """
 
 import argparse
@@ -10,7 +10,8 @@ from importlib import import_module
 
 # The functions that print each section, by module.
 MODULES = {
-    "against_peers": ["peers", "elastic", "owda"],
+    "against_peers": ["peers", "elastic", "one_channel", "owda"],
+    "clustering": ["kasba", "kmeans_dtw", "kmeans_ari"],
     "search": ["search", "peer_search", "growth", "float32", "periodic", "subsequence"],
     "scaling": ["length", "threads", "generic", "limit"],
     "reducers": ["reducers"],

@@ -11,6 +11,7 @@ from benchmarks import workloads
 from benchmarks.peer_process import run_peer
 from benchmarks.timing import best_seconds, timed
 from owbench import registry
+from owbench.datasets import load
 from owbench.distances import DTW, OPW
 from owbench.reducers import OWDA
 
@@ -68,6 +69,22 @@ def elastic() -> Iterator[str]:
                 f"{1e6 * seconds / values.size:.3g} | {seconds / ours:.1f}× | "
                 f"{np.isclose(values, expected, rtol=1e-9, atol=1e-12).mean():.1%} |"
             )
+
+
+def one_channel() -> Iterator[str]:
+    data = load("ucr", problem="Adiac")
+    queries, references = data.X_test[::13], data.X_train
+    yield "| Distance | Pairs | Ours, µs a pair | tsdistances, µs a pair | Faster by | Values differ by |"
+    yield "|---|---|---|---|---|---|"
+    for name in ("dtw", "msm", "twe", "erp"):
+        ours, values = timed(
+            partial(registry.get("distance", name).build(n_jobs=1).pairwise, queries, references)
+        )
+        seconds, expected = run_peer("tsdistances", queries, references, method=name)
+        yield (
+            f"| {name} | {len(queries)} × {len(references)} | {1e6 * ours / values.size:.3g} | "
+            f"{1e6 * seconds / values.size:.3g} | {seconds / ours:.1f}× | {np.abs(values / expected - 1).max():.0e} |"
+        )
 
 
 def owda() -> Iterator[str]:

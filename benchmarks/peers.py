@@ -4,12 +4,12 @@ import pickle
 import sys
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from benchmarks.timing import timed
+from benchmarks.timing import timed, timed_once
 
 Work = Callable[[], np.ndarray]
 Arrays = list[np.ndarray]
@@ -42,6 +42,18 @@ def tslearn(queries: Arrays, references: Arrays, given: Any) -> Work:
 
     left, right = to_time_series_dataset(queries), to_time_series_dataset(references)
     return lambda: cdist_dtw(left, right) ** 2
+
+
+def tsdistances(queries: Arrays, references: Arrays, given: Any) -> Work:
+    import tsdistances
+
+    function, left, right = (
+        getattr(tsdistances, f"{given['method']}_distance"),
+        np.array(queries),
+        np.array(references),
+    )
+    options = {"gap_penalty": 0.0} if given["method"] == "erp" else {}
+    return lambda: np.array(function(left[..., 0], right[..., 0], par=False, **options))
 
 
 @cache
@@ -145,7 +157,30 @@ def tslearn_search(queries: Arrays, references: Arrays, given: Any) -> Work:
     return lambda: model.kneighbors(left, return_distance=False)[:, 0]
 
 
-MATRICES = dtaidistance, aeon, tslearn, solve_batch, sinkhorn
+def _clustered(make: Any, train: np.ndarray, test: np.ndarray, n_clusters: int) -> tuple[float, np.ndarray]:
+    """The time of one fit, after a small one that compiles, and the clusters of the test series."""
+    make(n_clusters=2, random_state=0, max_iter=2).fit(train[:6])
+    seconds, model = timed_once(partial(make(n_clusters=n_clusters, random_state=0).fit, train))
+    return seconds, model.predict(test)
+
+
+def kasba(test: Arrays, train: Arrays, given: Any) -> tuple[float, np.ndarray]:
+    from aeon.clustering import KASBA
+
+    return _clustered(KASBA, _channels_first(train), _channels_first(test), given["n_clusters"])
+
+
+def tslearn_kmeans(test: Arrays, train: Arrays, given: Any) -> tuple[float, np.ndarray]:
+    from tslearn.clustering import TimeSeriesKMeans
+
+    return _clustered(
+        partial(TimeSeriesKMeans, metric="dtw"), np.array(train), np.array(test), given["n_clusters"]
+    )
+
+
+# These time themselves, as they are too slow to repeat.
+CLUSTERERS = {peer.__name__: peer for peer in (kasba, tslearn_kmeans)}
+MATRICES = dtaidistance, aeon, tslearn, tsdistances, solve_batch, sinkhorn
 SEARCHES = dtaidistance_search, dtaidistance_loop, aeon_search, tslearn_search
 PEERS = {peer.__name__: peer for peer in (*MATRICES, *SEARCHES, lda)}
 
@@ -154,5 +189,6 @@ if __name__ == "__main__":
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     while request := pickle.load(sys.stdin.buffer):
         name, *arguments = request
-        pickle.dump(timed(PEERS[name](*arguments)), answers)
+        answer = CLUSTERERS[name](*arguments) if name in CLUSTERERS else timed(PEERS[name](*arguments))
+        pickle.dump(answer, answers)
         answers.flush()

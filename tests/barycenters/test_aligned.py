@@ -49,7 +49,7 @@ class Reversed(DTW):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("weights", [None, [1, 3, 0.5, 2, 1]])
+@pytest.mark.parametrize("weights", [None, np.array([1, 3, 0.5, 2, 1])])
 def test_dba_is_tslearns(weights):
     from tslearn.barycenters import dtw_barycenter_averaging
 

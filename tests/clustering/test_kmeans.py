@@ -21,7 +21,7 @@ def waves(features=2, per_class=8):
     """Three classes of noisy waves, of unequal lengths."""
     rng, y = np.random.default_rng(0), np.arange(3 * per_class) % 3
     times = [np.linspace(0, 1, rng.integers(24, 33))[:, None] for _ in y]
-    X = [np.sin(2 * np.pi * (label + 1) * t + np.arange(features)) for label, t in zip(y, times, strict=True)]
+    X = [np.sin(np.pi * t + 2 * label + np.arange(features)) for label, t in zip(y, times, strict=True)]
     return [x + 0.05 * rng.normal(size=x.shape) for x in X], y
 
 
