@@ -11,7 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 from owbench.classifiers.base import ClassWeight, ScoringClassifier
 from owbench.classifiers.by_distance import DistanceClassifier, DistanceLike
 from owbench.classifiers.memory import notes
-from owbench.classifiers.ranking import KEPT_NEIGHBORS, Ranking, neighbourhood_size, shared_ranking
+from owbench.classifiers.ranking import (
+    KEPT_NEIGHBORS,
+    Ranking,
+    is_sharing,
+    neighbourhood_size,
+    shared_ranking,
+)
 from owbench.distances.search import DelegatedSearch, Search, check_shortlist
 from owbench.parameters import Count, check_count
 from owbench.registry import register
@@ -145,7 +151,7 @@ class KNN(ScoringClassifier, DistanceClassifier):
         else:
             known = notes(self, X)
             if "neighbors" not in known or known["neighbors"][0].shape[1] < count:
-                known["neighbors"] = self._search().nearest(self._check_new(X), count, self.shortlist)
+                known["neighbors"] = self._nearest(self._check_new(X), count)
             found = known["neighbors"]
         distances, indices = (values[:, :count].copy() for values in found)
         return (distances, indices) if return_distance else indices
@@ -200,7 +206,7 @@ class KNN(ScoringClassifier, DistanceClassifier):
         check_is_fitted(self)
         wanted, whole, exact = neighbourhood_size(self.codes_) if "neighbors" in parts else 1, None, None
         if "ranking" in parts:
-            whole = self._rank_all(self._check_new(X), max(self.n_neighbors, KEPT_NEIGHBORS))
+            whole = self._rank_all(self._check_new(X), self.n_neighbors)
             wanted = max(REPORTED_NEIGHBORS)
             if self.shortlist is None and not isinstance(self._search(), DelegatedSearch):
                 wanted, exact = KEPT_NEIGHBORS, whole.indices
@@ -238,8 +244,16 @@ class KNN(ScoringClassifier, DistanceClassifier):
             search = _searches[self] = self.distance_.search(references)
         return search
 
-    def _rank_all(self, queries: Sequences, n_kept: int) -> Ranking:
-        references = self._references()
+    def _nearest(self, queries: Sequences, count: int) -> tuple[np.ndarray, np.ndarray]:
+        search = self._search()
+        if type(search) is Search and self.shortlist is None and is_sharing():
+            # This search would compute every distance, so the MAP and the sweep's other runs can have them.
+            whole = self._rank_all(queries, count)
+            return whole.distances, whole.indices
+        return search.nearest(queries, count, self.shortlist)
+
+    def _rank_all(self, queries: Sequences, count: int) -> Ranking:
+        references, n_kept = self._references(), max(count, KEPT_NEIGHBORS)
 
         def rank_block(block: np.ndarray, rows: slice) -> Ranking:
             return Ranking.of_matrix(block, self.codes_, n_kept)

@@ -133,6 +133,11 @@ def sharing_rankings(store: Store) -> Iterator[None]:
         _store.reset(token)
 
 
+def is_sharing() -> bool:
+    """Tell whether a store of whole rankings is in use."""
+    return _store.get() is not None
+
+
 def shared_ranking(inputs: tuple[Any, ...], compute: Callable[[], Ranking]) -> Ranking:
     """Compute the ranking that follows from `inputs`, unless the store in use already has it."""
     store = _store.get()
