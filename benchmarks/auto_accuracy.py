@@ -1,6 +1,6 @@
 """Measure AutoClassifier on the published resamples: `python -m benchmarks.auto_accuracy FOLDER SETS`.
 
-It needs the sets under OWBENCH_DATA, and aeon for MiniRocket. Each fit adds a file to FOLDER, so an
+It needs the sets under OWBENCH_DATA. Each fit adds a file to FOLDER, so an
 interrupted run continues where it stopped. `benchmarks.auto_report` turns the files into tables and a plot.
 """
 
@@ -38,28 +38,16 @@ SETS = {
 N_ABLATED = 2
 
 
-def build(method: str) -> Any:
-    """Return a classifier of `(sequences, frames, channels)` arrays that uses one thread."""
-    if method != "minirocket":
-        from owbench.classifiers import AutoClassifier
+def build() -> Any:
+    from owbench.classifiers import AutoClassifier
 
-        return AutoClassifier(n_jobs=1)
-
-    from aeon.classification.convolution_based import MiniRocketClassifier
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import FunctionTransformer
-
-    def channels_first(X: np.ndarray) -> np.ndarray:
-        # MiniRocket needs nine frames, and PenDigits has eight.
-        return np.pad(X, [(0, 0), (0, max(9 - X.shape[1], 0)), (0, 0)], "edge").mT.copy()
-
-    return make_pipeline(FunctionTransformer(channels_first), MiniRocketClassifier(n_jobs=1, random_state=0))
+    return AutoClassifier(n_jobs=1)
 
 
 @cache
-def compile_kernels(method: str, n_channels: int) -> None:
+def compile_kernels(n_channels: int) -> None:
     X = np.random.default_rng(0).normal(size=(20, 60, n_channels))
-    build(method).fit(X, np.arange(20) % 2).predict(X)
+    build().fit(X, np.arange(20) % 2).predict(X)
 
 
 def without_each_part(model: Any, scores: np.ndarray, truth: np.ndarray) -> dict[str, float]:
@@ -72,10 +60,10 @@ def without_each_part(model: Any, scores: np.ndarray, truth: np.ndarray) -> dict
     return accuracies
 
 
-def measure(method: str, sides: tuple[np.ndarray, ...], is_ablated: bool) -> dict[str, Any]:
+def measure(sides: tuple[np.ndarray, ...], is_ablated: bool) -> dict[str, Any]:
     """Fit and predict once, and return the accuracy and the CPU time."""
-    (X, y, new, truth), model = sides, build(method)
-    compile_kernels(method, min(X.shape[2], 2))
+    (X, y, new, truth), model = sides, build()
+    compile_kernels(min(X.shape[2], 2))
     with threadpool_limits(1):
         start = time.process_time()
         model.fit(X, y)
@@ -102,10 +90,9 @@ def main() -> None:
     parser.add_argument("sets", choices=SETS)
     parser.add_argument("--resamples", type=int, default=10, help="how many, counted from 0")
     parser.add_argument("--previous", metavar="CHECKOUT", help="also measure the release in this folder")
-    parser.add_argument("--minirocket", action="store_true", help="also measure aeon's MiniRocket")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
-    methods = ["auto", *(name for name in ("previous", "minirocket") if getattr(options, name))]
+    methods = ["auto", "previous"] if options.previous else ["auto"]
     read = cache(lambda problem: load("uea" if options.sets == "uea" else "ucr", problem=problem))
     with ProcessPoolExecutor(1, get_context("spawn"), use_checkout, (options.previous,)) as previous:
         for resample, problem, method in product(range(options.resamples), SETS[options.sets], methods):
@@ -114,7 +101,7 @@ def main() -> None:
                 continue
             data = read(problem)
             [(train, test)], X, y = Resample(resample).split(data), np.array(list(data.X)), np.asarray(data.y)
-            job = method, (X[train], y[train], X[test], y[test]), method == "auto" and resample < N_ABLATED
+            job = (X[train], y[train], X[test], y[test]), method == "auto" and resample < N_ABLATED
             row = previous.submit(measure, *job).result() if method == "previous" else measure(*job)
             path.write_text(json.dumps({"method": method, "problem": problem, "resample": resample} | row))
             print(f"{path.stem}: {row['accuracy']:.1%} in {row['seconds']:.2f} s", flush=True)

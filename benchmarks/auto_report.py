@@ -1,6 +1,6 @@
-"""The tables and the plot of docs/auto.md: `python -m benchmarks.auto_report FOLDER PLOT.png`.
+"""The tables and the plot of docs/measurements/auto.md: `python -m benchmarks.auto_report FOLDER PLOT.png`.
 
-FOLDER holds what `benchmarks.auto_uea` measured.
+FOLDER holds what `benchmarks.auto_accuracy` measured. Only resamples that cover all of a group's sets count.
 """
 
 import argparse
@@ -13,93 +13,79 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.stats import wilcoxon
 
+from benchmarks.auto_accuracy import SETS
 from owbench.plots.style import MUTED, PALETTE, new_figure, styled
 
-NAMES = {"auto": "AutoClassifier", "minirocket": "MiniRocket", "blend": "Kernel blend", "dtw": "1-NN DTW"}
-# Most methods are near chance on these.
-NOISY = ["AtrialFibrillation", "FingerMovements"]
+NAMES = {"auto": "AutoClassifier", "HC2": "HIVE-COTE 2"}
 
 
-def published_accuracies(measured: pd.DataFrame) -> pd.DataFrame:
-    """Return problems by published methods, in percent, on the measured resamples."""
-    table = pd.read_csv(str(files("owbench.report") / "reference/uea_resamples.csv.gz"))
-    table = table[table["dataset"].isin(measured["problem"]) & table["resample"].isin(measured["resample"])]
-    return 100 * table.pivot_table("accuracy", "dataset", "classifier").dropna(axis=1)
+def accuracies(measured: pd.DataFrame, sets: str) -> pd.DataFrame:
+    """Return the measured and the published accuracies in percent, by set and resample."""
+    archive = "uea" if sets == "uea" else "ucr"
+    published = pd.read_csv(str(files("owbench.report") / f"reference/{archive}_resamples.csv.gz"))
+    published = published.pivot_table("accuracy", ["dataset", "resample"], "classifier")
+    own = measured.pivot_table("accuracy", ["problem", "resample"], "method").dropna()
+    own = own[own.groupby("resample")["auto"].transform("size") == len(SETS[sets])]
+    return 100 * own.join(published.rename_axis(own.index.names)).dropna(axis=1)
 
 
-def ablations(measured: pd.DataFrame) -> pd.DataFrame:
-    """Return the accuracy in percent and the log loss, for each variant and problem."""
-    rows = [
-        (variant, run.problem, 100 * accuracy, loss)
-        for run in measured[measured["method"] == "auto"].itertuples()
-        for variant, (accuracy, loss) in run.ablation.items()
-    ]
-    return pd.DataFrame(rows, columns=["variant", "problem", "accuracy", "log_loss"]).pivot_table(
-        index="problem", columns="variant"
-    )
+def by_split(table: pd.DataFrame) -> pd.DataFrame:
+    """Return each method's mean on the official split, on the other resamples, and on all."""
+    means = table.groupby("resample").mean()
+    return pd.DataFrame({"official": means.loc[0], "resampled": means.drop(0).mean(), "all": means.mean()})
 
 
-def summaries(measured: pd.DataFrame, accuracy: pd.DataFrame, seconds: pd.DataFrame) -> Iterator[object]:
-    """Yield the tables and figures to print."""
-    published = published_accuracies(measured)
-    table = pd.DataFrame({"auto": accuracy["auto"], "HC2": published["HC2"]})
-    ratios = seconds["auto"] / seconds["minirocket"]
-    yield table.join(seconds.add_suffix(" s")).assign(ratio=ratios)
-    yield pd.DataFrame({"mean": table.mean(), "without noisy sets": table.drop(NOISY).mean()})
-    yield f"In all: {seconds.sum().round(1).to_dict()} s. The median ratio is {ratios.median():.2f}."
-
-    field = published.assign(auto=accuracy["auto"]).round(4)
-    ranks = field.rank(axis=1, ascending=False).mean()
-    yield pd.DataFrame({"rank": ranks, "mean": field.mean()}).sort_values("rank")
-    lead = field["auto"] - field["HC2"]
-    yield f"Against HC2: {sum(lead > 0)} wins, {sum(lead < 0)} losses, p = {wilcoxon(lead).pvalue:.3f}"
-
-    variants = ablations(measured)
-    yield variants.mean().unstack(0).round(3).astype(str)
-    losses = variants["log_loss"]
-    yield (
-        pd.DataFrame({"all": losses["all"], "best part": losses.filter(like="only").min(axis=1)})
-        .round(3)
-        .astype(str)
-    )
+def summaries(measured: pd.DataFrame, table: pd.DataFrame) -> Iterator[object]:
+    """Yield the tables and figures of one group of sets."""
+    by_set = table.groupby("problem").mean().round(6)
+    yield by_set.filter(["auto", "previous", "HC2"])
+    ranks = by_set.drop(columns="previous", errors="ignore").rank(axis=1, ascending=False).mean()
+    yield by_split(table).assign(rank=ranks).sort_values("all", ascending=False).head(6)
+    for rival in by_set.filter(["previous", "HC2"]):
+        lead = by_set["auto"] - by_set[rival]
+        yield f"Against {rival}: {sum(lead > 0)} wins, {sum(lead < 0)} losses, p = {wilcoxon(lead)[1]:.3f}"
+    seconds = measured.pivot_table("seconds", ["problem", "resample"], "method").loc[table.index]
+    yield f"Mean CPU seconds for a set: {seconds.mean().round(2).to_dict()}"
+    without = pd.DataFrame(measured["without"].tolist(), measured.index).dropna()
+    losses = 100 * without.rsub(measured["accuracy"], axis=0).mean()
+    yield f"Points lost without each part: {losses.round(2).to_dict()}"
 
 
 @styled
-def plot(accuracy: pd.Series, ratios: pd.Series, published: float) -> Figure:
-    """Draw mean accuracy against time. HIVE-COTE 2 was not timed here, so it is a line."""
-    figure, (ax,) = new_figure(5.6, 3.0)
-    ax.axhline(published, color=MUTED, linewidth=0.8, linestyle="--")
-    place = ax.get_yaxis_transform()
-    ax.text(0.01, published + 0.2, "HIVE-COTE 2 (published; not timed)", transform=place, color=MUTED, size=8)
-    for method in accuracy.index:
-        point = ratios[method], accuracy[method]
-        ax.plot(*point, "o", color=PALETTE[method == "auto"])
-        ax.annotate(NAMES[method], point, xytext=(6, -7), textcoords="offset points")
-    ax.set(xlim=(0, 1.35 * ratios.max()), ylabel="Mean accuracy (%)")
-    ax.set_xlabel("CPU time to fit and predict, in times MiniRocket's (median of 12 sets)")
-    ax.margins(y=0.1)
+def plot(table: pd.DataFrame) -> Figure:
+    """Draw the mean accuracy of AutoClassifier and of each published method."""
+    means = by_split(table.drop(columns="previous", errors="ignore")).sort_values("all")
+    figure, (ax,) = new_figure(5.6, 3.4)
+    colours, names = (
+        [PALETTE[1] if name == "auto" else MUTED for name in means.index],
+        means.rename(NAMES).index,
+    )
+    resampled = f"Resamples 1 to {table.index.get_level_values('resample').max()}"
+    ax.scatter(means["official"], names, color=colours, label="Official split")
+    ax.scatter(means["resampled"], names, facecolors="none", edgecolors=colours, label=resampled)
+    ax.get_yticklabels()[means.index.get_loc("auto")].set(weight="bold", color=PALETTE[1])
+    ax.set_xlabel("Mean accuracy (%) on 27 UCR sets that played no part in the design")
+    ax.legend(loc="upper left")
     return figure
 
 
 def main() -> None:
-    """Print the tables, and save the plot."""
+    """Print the tables, and save the plot of the reporting sets."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("plot", type=Path)
     options = parser.parse_args()
-    measured = pd.DataFrame(json.loads(path.read_text()) for path in options.folder.glob("*.json"))
-    counts = measured.groupby(["method", "resample"]).size().unstack(0)
-    if (counts.stack().dropna() != measured["problem"].nunique()).any():
-        raise SystemExit("Some fits are missing. Let benchmarks.auto_uea finish first.")
-    # The rivals may have run on fewer resamples. Times and the plot use those that all methods have.
-    shared = measured[measured["resample"].isin(counts.dropna().index)]
-    accuracy = 100 * measured.pivot_table("accuracy", "problem", "method")
-    seconds = shared.pivot_table("seconds", "problem", "method")
-    means = 100 * shared.groupby("method")["accuracy"].mean()
-    with pd.option_context("display.precision", 2, "display.width", 200, "display.max_columns", None):
-        print(*summaries(measured, accuracy, seconds), means, sep="\n\n")
-    ratios = seconds.div(seconds["minirocket"], axis=0).median()
-    plot(means, ratios, published_accuracies(shared)["HC2"].mean()).savefig(options.plot)
+    fits = pd.DataFrame(json.loads(path.read_text()) for path in options.folder.glob("*.json"))
+    for sets, problems in SETS.items():
+        measured = fits[fits["problem"].isin(problems)]
+        if measured.empty:
+            continue
+        table = accuracies(measured, sets)
+        print(f"# {sets}, resamples {sorted(set(table.index.get_level_values('resample')))}")
+        with pd.option_context("display.precision", 2):
+            print(*summaries(measured, table), sep="\n\n", end="\n\n")
+        if sets == "reporting":
+            plot(table).savefig(options.plot)
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ def sharing() -> Iterator[str]:
 
 
 def best() -> Iterator[str]:
-    """The table of docs/best.md."""
+    """The table of docs/measurements/best.md."""
     for dataset, dim in BEST.items():
         with tempfile.TemporaryDirectory() as folder:
             settings = ["experiment=best", f"dataset={dataset}", f"dim={dim}", f"output_dir={folder}"]

@@ -157,7 +157,8 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
     @classmethod
     def upgrade_state(cls, parameters: dict[str, Any], state: dict[str, Any], version: int) -> None:
         """Give a model that was saved without a spike filter one that removes nothing."""
-        state["spikes_"] = SpikeFilter(np.ones(1), np.inf)
+        if "parts_" in state:
+            state["spikes_"] = SpikeFilter(np.ones(1), np.inf)
 
     @property
     def is_calibrated(self) -> bool:  # type: ignore[override]
