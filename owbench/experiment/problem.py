@@ -1,5 +1,6 @@
 """A data set as it is split. Jobs keep this, since a sweep could not keep all of its data in memory."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from warnings import catch_warnings, simplefilter
 
@@ -11,7 +12,7 @@ from owbench.datasets.dataset import Recipe
 from owbench.experiment.fault import Fault
 from owbench.experiment.identity import digest
 from owbench.model_selection.folds import Folds, is_uneven
-from owbench.model_selection.grouping import shared
+from owbench.model_selection.grouping import copies_of, shared
 from owbench.model_selection.splits import make_folds
 from owbench.sequences import check_labels
 from owbench.words import count, listed
@@ -83,7 +84,7 @@ class Problem:
             (
                 *data.warnings,
                 *dict.fromkeys(str(each.message) for each in caught),
-                *_leak_warnings(data.name, sharing),
+                *_leak_warnings(data, folds, sharing),
             ),
         )
 
@@ -105,13 +106,17 @@ def _describe_split(name: str, data: Dataset, folds: Folds) -> str:
     return f"  split={name}: {sizes}"
 
 
-def _leak_warnings(name: str, sharing: dict[str, int]) -> list[str]:
-    found = {
-        "copies": "also found in training, exactly or rounded",
-        "recordings": "cut from training recordings",
-    }
-    return [
-        f"{count(sharing[kind], 'test sequence')} of {name} {text}. That makes the scores too high."
-        for kind, text in found.items()
-        if kind in sharing
-    ]
+def _leak_warnings(data: Dataset, folds: Folds, sharing: dict[str, int]) -> Iterator[str]:
+    if "copies" in sharing:
+        copies, names = copies_of(data), range(len(data.X)) if data.ids is None else data.ids
+        originals = {}
+        for train, test in folds:
+            seen = dict(zip(copies[train], train, strict=True))
+            originals |= {index: seen[copies[index]] for index in test if copies[index] in seen}
+        pairs = listed((f"{names[copy]} = {names[original]}" for copy, original in originals.items()), 3)
+        yield (
+            f"{count(len(originals), 'test sequence')} of {data.name} also found in training ({pairs}). "
+            "Such copies make the scores too high."
+        )
+    if "recordings" in sharing:
+        yield f"The split of {data.name} tests on recordings that it also trains on, so the scores are too high."
