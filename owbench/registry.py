@@ -189,7 +189,7 @@ def _inferred(component: Component) -> tuple[str, str | None]:
         takes = "vectors" if uses == "encoder" else "sequences"
     elif takes == "auto":
         is_scikit_learns = getattr(component.factory, "__module__", "").startswith("sklearn.")
-        takes = "frames" if is_scikit_learns else "sequences"
+        takes = "frames" if is_scikit_learns and component.kind != "split" else "sequences"
     return takes, uses
 
 

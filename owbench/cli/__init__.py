@@ -1,5 +1,7 @@
 """The `owbench` command."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -23,6 +25,7 @@ COMMANDS = {
 # The setting that makes a command write elsewhere. A sweep's is output_dir.
 DESTINATION_KEYS = {"report": "to", "apply": "output", "inspect": "output"}
 ERROR_STATUS = 2
+GC_THRESHOLD = 100_000
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -38,7 +41,11 @@ def main(argv: list[str] | None = None) -> int:
     int
         The exit status.
     """
-    argv = sys.argv[1:] if argv is None else argv
+    if argv is None:
+        argv = sys.argv[1:]
+        # The libraries make a million lasting objects, which the collector would search again and again.
+        gc.set_threshold(GC_THRESHOLD)
+        atexit.register(gc.freeze)
     with interrupts.caught():
         try:
             try:

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 
 def say(text: str = "") -> None:
@@ -20,10 +21,18 @@ def warn(text: object) -> None:
 
 @contextmanager
 def printing_warnings() -> Iterator[None]:
-    """Print the block's warnings as plain sentences."""
+    """Print the block's warnings to the user as plain sentences."""
     with warnings.catch_warnings():
         warnings.simplefilter("default", UserWarning)
-        warnings.showwarning = lambda message, *place, **options: warn(message)
+        show = warnings.showwarning
+
+        def tell(message: Any, category: type[Warning], *place: Any, **options: Any) -> None:
+            if issubclass(category, UserWarning):
+                warn(message)
+            else:
+                show(message, category, *place, **options)
+
+        warnings.showwarning = tell
         yield
 
 

@@ -1,13 +1,14 @@
 """One command's jobs, from the plan to the closing table."""
 
 import logging
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from contextvars import ContextVar
 
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from owbench.cli import interrupts
+from owbench.cli.background import logging_in_background
 from owbench.cli.console import say, shown, warn
 from owbench.cli.hydra_app import call_hydra, check_hydra_node, names_job_folders, uses_job_features
 from owbench.cli.launch import JobError, Launch, Planned, hydra_return
@@ -67,7 +68,11 @@ class Sweep:
             logging.basicConfig()  # owbench configures no handler, so the messages would go nowhere
         is_hydra_run = self._needs_hydra and not self._is_sweep and self._launcher == "basic"
         arguments = [*composer.for_hydra, *composer.overrides(composer.axes)]
-        arguments += ["hydra.mode=RUN"] if is_hydra_run else ["hydra.mode=MULTIRUN", "--multirun"]
+        arguments += (
+            ["hydra.mode=RUN", "hydra.job.num=0", "hydra.job.id=0"]
+            if is_hydra_run
+            else ["hydra.mode=MULTIRUN", "--multirun"]
+        )
         token = running.set(self)
         try:
             with suppress(JobError):  # the table gives its cause
@@ -123,6 +128,10 @@ class Sweep:
             done = f", {len(jobs) - len(waiting):,} already finished" * (len(waiting) < len(jobs))
             say(f"\n{count(len(jobs), 'job')}{merged}{done}")
 
+        with logging_in_background(self._session) if waiting and not self._searches else nullcontext():
+            self._run_waiting(planned, waiting)
+
+    def _run_waiting(self, planned: list[Planned], waiting: dict[str, Job]) -> None:
         if self._launcher == "basic" and self._needs_hydra:
             self._launch.run_here(planned, self._execute)
         elif self._launcher != "basic":

@@ -57,7 +57,8 @@ def run(settings: Mapping[str, Any] | None = None, data: Dataset | None = None) 
         if others:
             raise ValueError(f"These settings stand for {len(others) + 1} jobs. Use sweep.")
         session.log(outcome := session.execute(job, raises=True))
-    assert outcome.result is not None
+    if outcome.result is None:  # it failed while it was planned
+        raise RuntimeError(outcome.reason)
     for text in outcome.result.warnings:
         _warn(text)
     return outcome.result

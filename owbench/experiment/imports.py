@@ -5,10 +5,11 @@ Nothing is imported for this. An installed library counts by its version, and an
 
 import ast
 import hashlib
+import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cache
 from importlib.machinery import all_suffixes
 from importlib.metadata import PackageNotFoundError, packages_distributions, version
@@ -17,10 +18,21 @@ from pathlib import Path
 from types import ModuleType
 from weakref import WeakKeyDictionary
 
+from platformdirs import user_cache_path
+
+from owbench.files import write_whole
+
 # Searching all distributions for an import name is slow, so owbench's own dependencies are listed.
-DISTRIBUTIONS = {"sklearn": "scikit-learn", "ot": "pot", "yaml": "pyyaml"}
+DISTRIBUTIONS = {
+    "sklearn": "scikit-learn",
+    "ot": "pot",
+    "yaml": "pyyaml",
+    "hydra": "hydra-core",
+    "PIL": "pillow",
+}
 LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
+_OWN_SOURCE = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
 # A module that stays imported keeps running the code that it had when it was first seen.
 _loaded: WeakKeyDictionary[ModuleType, bytes] = WeakKeyDictionary()
 
@@ -28,7 +40,7 @@ _loaded: WeakKeyDictionary[ModuleType, bytes] = WeakKeyDictionary()
 @dataclass(frozen=True)
 class _Source:
     digest: str
-    imports: tuple[str, ...]  # dotted names of modules, or of things in them
+    imports: Sequence[str]  # dotted names of modules, or of things in them
     exports: dict[str, str]  # for a package that only gathers names: where each one comes from
 
 
@@ -82,7 +94,7 @@ class Sources:
             module, member = ".".join(parts[:depth]), parts[depth] if depth < len(parts) else None
             if (file := self._file(module)) is None:
                 continue
-            source = _parse(self._content(module, file), module, file.stem == "__init__")
+            source = _remembered(self._content(module, file), module, file.stem == "__init__")
             if not source.exports or member in (None, "*"):
                 yield module, source, source.imports
             else:
@@ -136,6 +148,19 @@ def _search_path(package: str) -> list[str]:
 
 
 @cache
+def _remembered(content: bytes, module: str, is_package: bool) -> _Source:
+    """Parse a module, or read what an earlier command found. Parsing would take a good part of a second."""
+    key = hashlib.sha256(repr((module, is_package, sys.version_info, _OWN_SOURCE)).encode() + content)
+    file = user_cache_path("owbench") / "imports" / key.hexdigest()
+    with suppress(OSError, ValueError, TypeError):
+        return _Source(*json.loads(file.read_bytes()))
+    source = _parse(content, module, is_package)
+    with suppress(OSError):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(file, json.dumps(astuple(source)).encode(), durable=False)
+    return source
+
+
 def _parse(content: bytes, module: str, is_package: bool) -> _Source:
     try:
         tree = ast.parse(content)

@@ -119,4 +119,4 @@ def _leak_warnings(data: Dataset, folds: Folds, sharing: dict[str, int]) -> Iter
             "Such copies make the scores too high."
         )
     if "recordings" in sharing:
-        yield f"The split of {data.name} tests on recordings that it also trains on, so the scores are too high."
+        yield f"The split of {data.name} tests on recordings that it trains on, so the scores are too high."

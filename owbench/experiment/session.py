@@ -62,6 +62,7 @@ class Session:
         self.origin, self._tell = origin, tell
         self.workspace = Workspace(command or uuid.uuid4().hex, Path(origin["folder"]))
         self.trackers: dict[Path, Tracker] = {}
+        self.divert: Callable[[Path], None] | None = None  # takes the records in the trackers' place
 
     def open(self, job: Job) -> "Tracker":
         """Check that a job's output folder can be written, and log the runs that its store has not had."""
@@ -118,7 +119,10 @@ class Session:
 
     def log(self, outcome: Outcome) -> None:
         """Bring MLflow up to date with an outcome's record."""
-        self.open(outcome.job).sync([outcome.folder] if outcome.folder else [])
+        if outcome.folder and self.divert:
+            self.divert(outcome.folder)
+        elif outcome.folder:
+            self.open(outcome.job).sync([outcome.folder])
 
     def close(self) -> None:
         """Trim the cache, and try once more to log what is waiting."""

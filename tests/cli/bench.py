@@ -5,6 +5,7 @@ import shlex
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import yaml
@@ -75,6 +76,7 @@ class NoTracker:
     """Stands in for MLflow."""
 
     is_connected = True
+    store = SimpleNamespace(file=None)
 
     def __init__(self, records, tell):
         self.records = records

@@ -102,6 +102,7 @@ def test_calibration_in_a_run_is_that_of_the_wrapper_and_is_saved(bench):
 
 
 def test_tuning_minimises_a_loss(bench):
+    bench.write_table("tiny.csv", tiny_table(60))
     grid = "tuning.grid.classifier.n_neighbors=[1,5] distance.window=0.5"
     bench.run(f"{QUICK} metric=log_loss tune=true tuning.metric=log_loss {grid} pictures=false")
     (fold,) = bench.results()[0].folds
