@@ -493,7 +493,7 @@ class Model:
         ValueError
             If a step cannot be saved.
         """
-        header = {key: getattr(self, key) for key in IN_HEADER} | {"description": self.describe()}
+        header = {key: getattr(self, key) for key in IN_HEADER}
         header["threshold"] = self.threshold and asdict(self.threshold)
         records = {"training": self.training, "held_out": self.held_out}
         contents = {name: record and asdict(record) for name, record in records.items()}
@@ -511,9 +511,8 @@ class Model:
                 f"The input has {rate:g} frames per second, which is too far from the model's {self.rate:g}. "
                 "Check the unit of its times, or give its rate."
             )
-        return Fraction(1 if is_same_rate(rate, self.rate) else ratio).limit_denominator(
-            MAX_RATIO_DENOMINATOR
-        )
+        exact = Fraction(1 if is_same_rate(rate, self.rate) else ratio)
+        return exact.limit_denominator(MAX_RATIO_DENOMINATOR)
 
     def _resampled(self, X: SequencesLike, ratio: Fraction) -> SequencesLike:
         if ratio == 1:
@@ -590,11 +589,7 @@ def load_model(path: str | Path, trusted: Iterable[str] = ()) -> Model:
         The model.
     """
     header, contents = read_archive(path, trusted)
-    training, held_out, threshold = (
-        contents.get("training"),
-        contents.get("held_out"),
-        header.get("threshold"),
-    )
+    training, held_out = contents.get("training"), contents.get("held_out")
     fields: dict[str, Any] = {key: header.get(key) for key in IN_HEADER}
     return Model(
         contents["pipeline"],
@@ -602,7 +597,7 @@ def load_model(path: str | Path, trusted: Iterable[str] = ()) -> Model:
         novelty=contents.get("novelty"),
         training=training and TrainingRecord(**training),
         held_out=held_out and HeldOut(**held_out),
-        threshold=threshold and Threshold(**threshold),
+        threshold=Threshold(**header["threshold"]) if header.get("threshold") else None,
     )
 
 
@@ -611,16 +606,6 @@ def table_as_dataset(frame: "pd.DataFrame", options: dict[str, Any]) -> Dataset:
     return from_dataframe(
         frame, name="The table", **{k: v for k, v in options.items() if k in DATAFRAME_OPTIONS}
     )
-
-
-def is_intact(path: Path) -> bool:
-    """Tell from its checksums whether a saved model is there and undamaged, without loading it."""
-    return intact_header(path) is not None
-
-
-def describe_saved(path: Path) -> str | None:
-    """Return `Model.describe` of a saved model without loading it, or None if the file does not say."""
-    return (intact_header(path) or {}).get("description")
 
 
 def reading_options(config: Config) -> dict[str, Any]:

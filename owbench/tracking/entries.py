@@ -46,7 +46,8 @@ def params(record: Result | Failure) -> list[Param]:
             values[key] = value
 
     for key, value in record.config.items():
-        if key not in NOT_LOGGED and value is not None:
+        is_unused = value is None or (isinstance(value, dict) and all(v is None for v in value.values()))
+        if key not in NOT_LOGGED and not is_unused:
             add(key, value)
     if isinstance(record, Result):
         values |= {"data": record.dataset, "data_digest": record.data_digest}

@@ -1,6 +1,7 @@
 """What a logged model needs elsewhere: the code that it carries, and the packages that an index has."""
 
 import ast
+import json
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -58,7 +59,13 @@ def carry_code(target: Path, modules: Iterable[str], project: Path) -> list[str]
 def _is_from_an_index(distribution: metadata.Distribution) -> bool:
     """owbench's name on the package index is not ours, so nothing that requires it may come from there."""
     is_ours = "owbench" in (distribution.name, *_requirements(distribution))
-    return not is_ours and distribution.read_text("direct_url.json") is None
+    # conda's packages name the folder in which they were built.
+    origin = (
+        ""
+        if "conda" in str(distribution.read_text("INSTALLER"))
+        else distribution.read_text("direct_url.json")
+    )
+    return not is_ours and not {"dir_info", "vcs_info"} & json.loads(origin or "{}").keys()
 
 
 def _requirements(distribution: metadata.Distribution) -> list[str]:

@@ -97,9 +97,7 @@ def _write_model(
         (folder / name).write_text(yaml.safe_dump(content))
     (folder / "requirements.txt").write_text("\n".join(requirements) + "\n")
     shutil.copyfile(file, folder / file.name)
-    metadata = {key: header.get(key) for key in ("feature_names", "rate")} | {
-        "classes": result.predictions.classes
-    }
+    metadata = {"feature_names": header["feature_names"], "classes": result.predictions.classes}
     model = Model(MODEL_NAME, run_id, signature=signature, metadata=metadata, model_id=model_id)
     add_to_model(
         model, pyfunc.__name__, file.name, "code", conda_env="conda.yaml", python_env="python_env.yaml"

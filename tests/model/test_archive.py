@@ -23,8 +23,7 @@ from owbench.classifiers import KNN
 from owbench.distances import DTW
 from owbench.experiment import load_model
 from owbench.model.archive.classes import Classes
-from owbench.model.archive.file import read_archive, write_archive
-from owbench.model.model import is_intact
+from owbench.model.archive.file import intact_header, read_archive, write_archive
 from owbench.sequences import Sequences
 
 X = np.random.default_rng(0).normal(size=(6, 5, 6))
@@ -154,7 +153,7 @@ def test_a_pickled_array_is_refused(path):
     pickled = io.BytesIO()
     np.save(pickled, np.array([BaseEstimator()]))
     edit(path, lambda content: pickled.getvalue(), "value.npy")
-    assert not is_intact(path)
+    assert not intact_header(path)
     with pytest.raises(ValueError, match="damaged"):
         read(path)
 
@@ -190,17 +189,17 @@ def test_format_1_names_another_scikit_learn_too(path):
 
 @pytest.mark.parametrize("format_version", [1, 2])
 def test_damage_is_found_without_loading(path, format_version):
-    assert not is_intact(path)
+    assert not intact_header(path)
     released("classifier-knn", path)
     if format_version == 2:
         path.write_bytes(load_model(path).to_bytes())
-    assert is_intact(path)
+    assert intact_header(path)
     whole = path.read_bytes()
     with zipfile.ZipFile(path) as archive:
         middle = max(archive.infolist(), key=lambda member: member.compress_size).header_offset + 200
     for damaged in (b"", whole[:-30], whole[:middle] + bytes(8) + whole[middle + 8 :]):
         path.write_bytes(damaged)
-        assert not is_intact(path)
+        assert not intact_header(path)
         with pytest.raises(ValueError, match="damaged"):
             load_model(path)
 
