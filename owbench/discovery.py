@@ -48,6 +48,7 @@ METHODS = {
     "encoder": ("fit", "transform"),
     "classifier": ("fit", "predict"),
     "split": ("split",),
+    "perturbation": ("fit", "transform"),
 }
 
 

@@ -57,8 +57,3 @@ def check_writable(folder: Path, key: str) -> None:
         ) from None
     with drafted(folder, [bytes(PROBE_BYTES)], durable=False):
         pass
-
-
-def explain(error: OSError) -> str:
-    """Say why writing to the output folder failed and, where there is one, what the remedy is."""
-    return REMEDIES.get(error.errno or 0, f"{error}.")

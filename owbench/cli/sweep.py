@@ -16,7 +16,7 @@ from owbench.cli.plugins import clashes
 from owbench.cli.search import Searches
 from owbench.cli.table import closing_table
 from owbench.config.compose import Combination, Composer
-from owbench.config.config import Config, escaped
+from owbench.config.config import Config
 from owbench.experiment.job import Job
 from owbench.experiment.plan import distinct, make_jobs, plan, same_run
 from owbench.experiment.session import Outcome, Session
@@ -66,6 +66,7 @@ class Sweep:
             warn(clash)
         if composer.hydra["verbose"] and not logging.getLogger().handlers:
             logging.basicConfig()  # owbench configures no handler, so the messages would go nowhere
+        composer.settle_folders(self._session.workspace.records(jobs[0].config).root)
         is_hydra_run = self._needs_hydra and not self._is_sweep and self._launcher == "basic"
         arguments = [*composer.for_hydra, *composer.overrides(composer.axes)]
         arguments += (
@@ -94,7 +95,6 @@ class Sweep:
 
     def sweep(self, context: HydraContext, config: DictConfig) -> None:
         """Run all the jobs. Hydra's sweeper calls this."""
-        config.output_dir = escaped(self._planned[0][1].config.output_dir)  # which names Hydra's folder
         self._launch = Launch(context, config, self._composer, self._session, self._copies_files)
         if self._needs_hydra:
             self._launch.save_config()

@@ -54,11 +54,14 @@ class Choice:
 
     @cached_property
     def fingerprint(self) -> Node:
-        """The node without what cannot change a result, so that equal choices have equal fingerprints."""
+        """The name and the values that differ from the defaults, so a new parameter does not change it."""
         # In scikit-learn and similar libraries, 1 may be a count where 1.0 is a fraction.
         found = self.component
         is_exact = "." in self.name or is_scikit_learns(found.factory) or found.extra or found.adapter
-        values = {k: v if is_exact else _whole(v) for k, v in self.values.items() if k != "n_jobs"}
+        values = {key: value for key, value in self.changed.items() if key != "n_jobs"}
+        if not is_exact:
+            defaults = {key: repr(_whole(value)) for key, value in default_values(found).items()}
+            values = {k: _whole(v) for k, v in values.items() if repr(_whole(v)) != defaults.get(k)}
         return values | {"name": self.name} | ({"distance": self.inner.fingerprint} if self.inner else {})
 
     def arguments(self, seed: int) -> dict[str, Any]:

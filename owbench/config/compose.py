@@ -6,6 +6,7 @@ files, and each job's plain values are then set in a copy.
 
 import copy
 import itertools
+import os
 import re
 import warnings
 from collections.abc import Sequence
@@ -93,14 +94,26 @@ class Composer:
 
         # Hydra composes anew for each job, so its folder is named here, once.
         started, output_dir = datetime.now(), self.typed.get("output_dir", Axis("", [first["output_dir"]]))
-        self._folders = []
+        self._folders: dict[str, str] = {}
         for mode in ("run", "sweep"):
             folder = re.sub(
                 r"\$\{now:([^${}]*)\}", lambda now: started.strftime(now[1]), self.hydra[mode]["dir"]
             )
             if "${hydra" in repr(output_dir.values):  # the default folder refers back to output_dir
                 folder = folder.replace("${output_dir}", Settings.output_dir)
-            self._folders.append(Axis(f"hydra.{mode}.dir", [folder]).argument)
+            self._folders[f"hydra.{mode}.dir"] = os.path.expanduser(folder)  # noqa: PTH111 (it is no path yet)
+
+    @property
+    def typed_keys(self) -> list[str]:
+        """The keys that the user gave, with those inside a mapping."""
+        given = [{axis.key: value} for axis in self.typed.values() for value in axis.values]
+        return list(dict.fromkeys([*self.typed, *(key for values in given for key in flatten(values))]))
+
+    def settle_folders(self, output_dir: Path) -> None:
+        """Put this folder in the place of ``${output_dir}``, which jobs may differ in, in Hydra's folders."""
+        for key, folder in self._folders.items():
+            if folder.startswith("${output_dir}/launches"):
+                self._folders[key] = folder.replace("${output_dir}", escaped(str(output_dir)), 1)
 
     def combinations(self, axes: Sequence[Axis] | None = None, start: int = 0) -> list[Combination]:
         """Compose each combination of the values. `start` is the first one's ``hydra.job.num``."""
@@ -124,7 +137,8 @@ class Composer:
             if axis.prefix != "~" and axis.key not in GROUPS and not self._is_choice(axis)
             if not axis.key.startswith(GRID)
         ]
-        return [*(_choice(axis) for axis in axes if self._is_choice(axis)), *values, *self._folders]
+        folders = [Axis(key, [folder]).argument for key, folder in self._folders.items()]
+        return [*(_choice(axis) for axis in axes if self._is_choice(axis)), *values, *folders]
 
     def check_own_keys(self, jobs: Sequence[Combination]) -> None:
         """Refuse a key that is not owbench's, unless an interpolation or a callback may read it."""

@@ -53,7 +53,7 @@ def run(settings: Mapping[str, Any] | None = None, data: Dataset | None = None) 
     """
     axes = [_axis(key, [value]) for key, value in _dotted(settings or {}).items()]
     with closing(Session(describe_origin(), _warn)) as session:
-        job, *others = _plan(session, axes, data, is_sweep=False)
+        job, *others = _plan(session, axes, data, is_sweep=None)
         if others:
             raise ValueError(f"These settings stand for {len(others) + 1} jobs. Use sweep.")
         session.log(outcome := session.execute(job, raises=True))
@@ -105,7 +105,7 @@ def sweep(settings: Mapping[str, Any] | None = None, data: Dataset | None = None
     return runs_frame(list(results.values()))
 
 
-def _plan(session: Session, axes: list[Axis], data: Dataset | None, is_sweep: bool) -> list[Job]:
+def _plan(session: Session, axes: list[Axis], data: Dataset | None, is_sweep: bool | None) -> list[Job]:
     if data is not None and not isinstance(data, Dataset):
         raise ValueError(
             f"data must be an owbench.datasets.Dataset, such as Dataset(X, y); got {type(data)}."

@@ -11,7 +11,7 @@ from typing import Any
 
 import owbench
 from owbench import registry
-from owbench.config.choices import Choice
+from owbench.config.choices import Choice, default_values
 from owbench.experiment.imports import Sources, library_version
 from owbench.experiment.interactive import describe_code, is_interactive
 from owbench.registry import Component
@@ -83,7 +83,7 @@ class Code:
                 if (home := sys.modules.get(component.module)) and not is_interactive(home):
                     names += [home.__name__, *_modules_held_by(home)]
                     own.append(home.__name__.partition(".")[0])
-            self._digests[key] = digest(self._of_names(names, own), described, component.variant)
+            self._digests[key] = digest(self._of_names(names, own), described, default_values(component))
         return self._digests[key]
 
     def _of_name(self, name: str) -> str:

@@ -29,12 +29,12 @@ def plan(
     """Give the job of each combination. Raise ValueError for a key that no job uses, or if none can run."""
     configs = [Config.resolve(combination.given, dataset) for combination in combinations]
     composer.check_own_keys(combinations)
-    _check_tuning_keys(configs, list(composer.typed))
+    _check_tuning_keys(configs, composer.typed_keys)
     jobs = make_jobs(configs, workspace)
-    check_unused([job.config.unused | job.grid.unused for job in jobs], list(composer.typed))
+    check_unused([job.config.unused | job.grid.unused for job in jobs], composer.typed_keys)
     if all(job.fault and job.fault.is_mistake for job in jobs):
         raise ValueError("\n".join(dict.fromkeys(job.fault.cause for job in jobs if job.fault)))
-    if idle := _idle_keys(jobs, list(composer.typed)):
+    if idle := _idle_keys(jobs, composer.typed_keys):
         warnings.warn(
             f"No job uses {listed(idle)}. A distance or an encoder counts only with a classifier "
             "that takes one, and dim only with a reducer that has a size.",
@@ -58,7 +58,7 @@ def make_jobs(configs: Sequence[Config], workspace: Workspace) -> list[Job]:
                 if (key := digest(config.split.node, config.seed)) not in problems:
                     problems[key] = unread or _problem(config, workspace)
                 problem = problems[key]
-                config = config if unread else config.for_data(problem.recipe, problem.is_uneven)
+                config = config if unread else config.for_data(problem.recipe, problem.is_training_uneven)
                 jobs[number] = Job.of(config, problem, workspace.code)
                 advance(1)
     return [jobs[number] for number in range(len(configs))]

@@ -14,6 +14,7 @@ from owbench.experiment.identity import digest
 from owbench.model_selection.folds import Folds, is_uneven
 from owbench.model_selection.grouping import copies_of, shared
 from owbench.model_selection.splits import make_folds
+from owbench.registry import components
 from owbench.sequences import check_labels
 from owbench.words import count, listed
 
@@ -46,6 +47,7 @@ class Problem:
     recipe: Recipe = ()
     rate: float | None = None
     is_uneven: bool = False
+    is_training_uneven: bool = False
     shared: dict[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
@@ -67,7 +69,9 @@ class Problem:
                 )
             sharing |= {kind: sharing.get(kind, 0) + n for kind, n in shared(data, train, test).items()}
         # Published results stand beside a named data set. A file counts by its content alone.
-        source = {"memory": "file"}.get(config.dataset.name, config.dataset.name)
+        source = config.dataset.name
+        if source == "memory":
+            source = next((each.name for each in components("dataset") if each.name == data.name), "file")
         names = [source, data.feature_names, None if data.ids is None else data.ids.tolist()]
         is_given = data.is_test is not None and config.split.name in ("auto", "given")
         return cls(
@@ -78,6 +82,7 @@ class Problem:
             digest(names),
             data.recipe,
             data.rate,
+            is_uneven(np.asarray(data.y)),
             is_uneven(np.asarray(data.y)[folds[0][0]]),
             sharing,
             (data.describe(), *([] if is_given else [_describe_split(config.split.name, data, folds)])),

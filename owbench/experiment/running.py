@@ -168,7 +168,12 @@ def _train(job: Job, fitter: Fitter) -> _Trained:
         fit = fitter.fit(chosen)
         if needs_calibration(config) and len(fitter.test):
             with fitter.timed("calibration", seconds, config.seed):
-                weights = calibration_weights(fitter, fit, chosen)
+                try:
+                    weights = calibration_weights(fitter, fit, chosen)
+                except ValueError as error:
+                    raise ValueError(
+                        f"Cannot calibrate: {error} To do without, add calibrate=false."
+                    ) from error
         if config.validate and len(fitter.test):
             with fitter.timed("validation", seconds, config.seed):
                 scores = Validation(chosen, fitter).scores()

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from owbench.experiment.cache import StageCache
 from owbench.experiment.fault import Fault
 from owbench.experiment.job import Job
 from owbench.experiment.naming import run_name
@@ -62,6 +63,7 @@ class Session:
         self.origin, self._tell = origin, tell
         self.workspace = Workspace(command or uuid.uuid4().hex, Path(origin["folder"]))
         self.trackers: dict[Path, Tracker] = {}
+        self._cache_gb: dict[Path, float] = {}
         self.divert: Callable[[Path], None] | None = None  # takes the records in the trackers' place
 
     def open(self, job: Job) -> "Tracker":
@@ -69,6 +71,7 @@ class Session:
         from owbench.tracking.sync import Tracker
 
         records = self.workspace.records(job.config)
+        self._cache_gb[records.cache] = max(job.config.cache_gb, self._cache_gb.get(records.cache, 0))
         if records.root not in self.trackers:
             check_writable(records.root, "output_dir")
             self.trackers[records.root] = Tracker(records, self._tell)
@@ -126,7 +129,8 @@ class Session:
 
     def close(self) -> None:
         """Trim the cache, and try once more to log what is waiting."""
-        self.workspace.release()
+        for folder, cap in self._cache_gb.items():
+            StageCache(folder, cap * 1e9, self.workspace.command).trim()
         for tracker in self.trackers.values():
             tracker.sync(insist=True)
 

@@ -396,7 +396,19 @@ def read_results(output_dir: str | Path, predictions: bool = True) -> list[Resul
         except ValueError as error:
             warnings.warn(f"Left out: {error}", stacklevel=2)
     current = {result.question: result for _, result in sorted(found, key=lambda pair: pair[0])}
-    return sorted(current.values(), key=lambda result: result.finished)
+    # Formats 1 and 2 digested the settings differently, so their repeats are recognised by name.
+    has_earlier = any(result.format_version < 3 for result in current.values())
+    repeated = {_described(r) for r in current.values() if has_earlier and r.format_version >= 3}
+    kept = [r for r in current.values() if r.format_version >= 3 or _described(r) not in repeated]
+    return sorted(kept, key=lambda result: result.finished)
+
+
+def _described(result: Result) -> str:
+    from owbench.results.names import method_name  # which imports this module
+
+    measured = [result.config.get(key) for key in ("seed", "metric", "perturbation")]
+    measured += [result.config.get("map", True), bool(result.importance), bool(result.validation)]
+    return repr([result.data_digest, result.split_digest, method_name(result).label(), measured])
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:

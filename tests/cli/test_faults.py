@@ -1,5 +1,10 @@
 import itertools
+import os
 import shutil
+import signal
+import subprocess
+import sys
+import time
 
 import pytest
 from mlflow.entities import ViewType
@@ -77,3 +82,16 @@ def test_eight_commands_at_once_on_a_new_folder(bench):
     assert list(map(faults.status, processes)) == [0] * 8
     assert_complete(bench, 6)
     assert bench.fits() == 1
+
+
+def test_a_kill_while_runs_are_logged_in_the_background(bench):
+    bench.add_probes()
+    line = f"-m {TINY} reducer=noted distance=gap dim=1,2,3 seed=0,1"
+    command = [sys.executable, "-m", "owbench", *line.split()]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True) as process:
+        while process.poll() is None and not list(bench.outputs.glob("runs/*/.logged-*")):
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGKILL)
+    ended = subprocess.run([*command, "seed=0,1,2"], capture_output=True, text=True, check=True)
+    assert (ended.stderr, ended.stdout.split()[-2:]) == ("", ["owbench", "ui"])
+    assert_complete(bench, 9)

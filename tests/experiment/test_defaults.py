@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("untracked")
 
 def save_uneven(n_rare=8, n_common=72):
     y = np.array(["fall"] * n_rare + ["walk"] * n_common)
-    X = np.random.default_rng(0).normal(size=(len(y), 6, 2)) + 0.5 * (y == "fall")[:, None, None]
+    X = np.random.default_rng(0).normal(size=(len(y), 6, 2)) * np.where(y == "fall", 2, 1)[:, None, None]
     np.savez("uneven.npz", X=X, y=y)
     return "dataset=file dataset.path=uneven.npz"
 

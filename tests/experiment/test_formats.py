@@ -4,7 +4,7 @@ import json
 import sqlite3
 import zipfile
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -76,3 +76,10 @@ def test_a_record_that_cannot_be_read_is_left_out_with_the_reason(tmp_path, text
     (tmp_path / "result.json").write_text(text)
     with pytest.warns(UserWarning, match=words):
         assert read_results(tmp_path) == []
+
+
+def test_a_repeat_replaces_the_run_that_an_earlier_release_stored(tmp_path):
+    tuned, plain = read_results(unpacked("outputs-2.zip", tmp_path))
+    again = replace(plain, question="new", format_version=3, finished=plain.finished + 1)
+    (tmp_path / "result.json").write_text(again.to_json())
+    assert read_results(tmp_path) == [tuned, again]

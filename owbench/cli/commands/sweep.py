@@ -79,7 +79,7 @@ def _show_jobs(composer: "Composer", package: str | None) -> None:
 
     composer.check_own_keys(combinations := composer.combinations())
     configs = [Config.resolve(combination.given) for combination in combinations]
-    check_unused([config.unused for config in configs], list(composer.typed))
+    check_unused([config.unused for config in configs], composer.typed_keys)
     keys, documents = [] if package in (None, "_global_") else str(package).split("."), []
     for config in configs:
         shown: Any = config.given | config.as_dict(with_idle=True)
