@@ -1,16 +1,17 @@
 """Recurrent networks as classifiers of whole sequences. PyTorch is imported only when one is used."""
 
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 
 from owbench.base import SequenceEstimator
-from owbench.classifiers.base import Classifier
+from owbench.classifiers.base import ClassWeight, ScoringClassifier
 from owbench.model_selection.folds import deal_folds
-from owbench.nn.recurrent import Network, Schedule, one_thread
-from owbench.parameters import check_count, check_flag, check_number
+from owbench.model_selection.grouping import hold_out_units
+from owbench.nn.recurrent import Network, Schedule
+from owbench.nn.seeding import one_thread
+from owbench.parameters import Count, Number, Positive, Seed, check_number
 from owbench.reducers.scatter import frame_mean
 from owbench.registry import register, require_extras
 from owbench.sequences import Sequences, SequencesLike, check_labels, check_sequences
@@ -20,7 +21,7 @@ MAX_BATCH_STATES = 2**26
 MAX_HIDDEN_SIZE = 2048
 
 
-class RecurrentClassifier(Classifier, SequenceEstimator):
+class RecurrentClassifier(ScoringClassifier, SequenceEstimator):
     """A recurrent network, whose states are averaged over time and classified by a linear layer.
 
     Features are standardised on the training frames. Padding is masked, so sequences may differ in length.
@@ -50,6 +51,8 @@ class RecurrentClassifier(Classifier, SequenceEstimator):
         The PyTorch device for training, such as "cuda". No GPU has been tested. Prediction uses the CPU.
     random_state : int, default=0
         Seeds the weights, the validation part, the batches and the dropout.
+    class_weight : "balanced" or None, default=None
+        "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
 
     Attributes
     ----------
@@ -74,16 +77,18 @@ class RecurrentClassifier(Classifier, SequenceEstimator):
 
     def __init__(
         self,
-        hidden_size: int = 64,
-        n_layers: int = 1,
+        *,
+        hidden_size: Count = 64,
+        n_layers: Count = 1,
         bidirectional: bool = False,
-        dropout: float = 0.2,
-        learning_rate: float = 0.01,
-        batch_size: int = 32,
-        max_epochs: int = 200,
-        patience: int | None = 20,
+        dropout: Annotated[float, Number(0, 0.99)] = 0.2,
+        learning_rate: Positive = 0.01,
+        batch_size: Count = 32,
+        max_epochs: Count = 200,
+        patience: Count | None = 20,
         device: str = "cpu",
-        random_state: int = 0,
+        random_state: Seed = 0,
+        class_weight: ClassWeight = None,
     ) -> None:
         self.hidden_size = hidden_size
         self.n_layers = n_layers
@@ -95,18 +100,12 @@ class RecurrentClassifier(Classifier, SequenceEstimator):
         self.patience = patience
         self.device = device
         self.random_state = random_state
+        self.class_weight = class_weight
 
     def check_parameters(self) -> None:
         """Raise ValueError for a bad parameter, a device that is not available, or a missing PyTorch."""
-        for name in ("hidden_size", "n_layers", "batch_size", "max_epochs"):
-            check_count(name, getattr(self, name))
+        super().check_parameters()
         check_number("hidden_size", self.hidden_size, low=1, high=MAX_HIDDEN_SIZE)
-        check_flag("bidirectional", self.bidirectional)
-        check_number("dropout", self.dropout, high=0.99)
-        check_number("learning_rate", self.learning_rate, above=True)
-        if self.patience is not None:
-            check_count("patience", self.patience)
-        check_count("random_state", self.random_state, low=0)
         require_extras(type(self).__name__, "torch")
         Network.check_device(self.device)
 
@@ -131,7 +130,7 @@ class RecurrentClassifier(Classifier, SequenceEstimator):
         sequences = check_sequences(X)
         classes, codes = check_labels(y, len(sequences))
         self._check_memory(sequences)
-        train, self.validation_indices_ = self._hold_out(codes, groups)
+        train, self.validation_indices_ = self._hold_out(codes, hold_out_units(sequences, y, groups))
         self.mean_ = frame_mean(sequences.frames)
         spreads = (sequences.frames - self.mean_).std(axis=0)
         self.scale_ = np.where(spreads > 0, spreads, 1.0)
@@ -142,10 +141,10 @@ class RecurrentClassifier(Classifier, SequenceEstimator):
             self.weights_, self.n_epochs_, self.validation_losses_ = self._network().train(
                 self._standardised(sequences), codes, train, self.validation_indices_, schedule
             )
-        return self
+        return self._weigh_classes(sequences, y, groups)
 
-    def predict_proba(self, X: SequencesLike) -> np.ndarray:
-        """Give the softmax of the network's output.
+    def class_scores(self, X: SequencesLike) -> np.ndarray:
+        """Give the network's output, whose softmax is the probabilities.
 
         Parameters
         ----------
@@ -155,28 +154,12 @@ class RecurrentClassifier(Classifier, SequenceEstimator):
         Returns
         -------
         ndarray of shape (n_sequences, n_classes)
-            The probabilities, in the order of `classes_`.
+            The logits, in the order of `classes_`.
         """
         sequences = self._standardised(self._check_new(X))
         require_extras(type(self).__name__, "torch")
         with one_thread(self.random_state):
-            return softmax(self._network().predict(self.weights_, sequences), axis=1)
-
-    def predict(self, X: SequencesLike) -> np.ndarray:
-        """Predict a label for each sequence.
-
-        Parameters
-        ----------
-        X : list of array-like of shape (n_frames, n_features)
-            The sequences.
-
-        Returns
-        -------
-        ndarray of shape (n_sequences,)
-            The most probable class of each.
-        """
-        winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
+            return self._network().predict(self.weights_, sequences)
 
     def _network(self) -> Network:
         sizes = (self.n_features_in_, int(self.hidden_size), len(self.classes_))
@@ -185,9 +168,9 @@ class RecurrentClassifier(Classifier, SequenceEstimator):
     def _standardised(self, X: Sequences) -> Sequences:
         return X.with_frames((X.frames - self.mean_) / self.scale_)
 
-    def _hold_out(self, codes: np.ndarray, groups: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
+    def _hold_out(self, codes: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first fold that leaves every class in training, or else no validation part."""
-        folds = deal_folds(codes, groups, len(codes), self.random_state) if self.patience else []
+        folds = deal_folds(codes, units, len(codes), self.random_state) if self.patience else []
         complete = (fold for fold in folds if len(np.unique(codes[fold[0]])) == codes.max() + 1)
         return next(complete, (np.arange(len(codes)), np.arange(0)))
 

@@ -1,7 +1,5 @@
 """The PyTorch side of the recurrent classifiers. Only NumPy arrays go in and come out."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,21 +26,6 @@ class Schedule:
     max_epochs: int
     patience: int | None
     device: str
-
-
-@contextmanager
-def one_thread(seed: int) -> Iterator[None]:
-    """Seed PyTorch and hold it to one thread, so that results do not depend on the machine's cores."""
-    import torch
-
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 class Network:

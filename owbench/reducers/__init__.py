@@ -1,6 +1,7 @@
 """Reducers map each frame to fewer values, and keep a sequence's length and order."""
 
 from owbench.reducers.base import DimensionError, LinearReducer, Reducer
+from owbench.reducers.deep_owda import DeepOWDA
 from owbench.reducers.kernel_lda import KernelLDA
 from owbench.reducers.lda import LDA
 from owbench.reducers.lsda import LSDA
@@ -18,6 +19,7 @@ __all__ = [
     "OWDA",
     "PCA",
     "RVSML",
+    "DeepOWDA",
     "DimensionError",
     "KernelLDA",
     "LinearReducer",

@@ -101,6 +101,7 @@ class Reducer(SequenceTransformer):
 
     def check_parameters(self) -> None:
         """Raise ValueError if a parameter is not valid."""
+        super().check_parameters()
         if getattr(self, "n_components", None) is not None:
             check_count("n_components", self.n_components)
 

@@ -1,13 +1,13 @@
 """Fisher's discriminant in the feature space of an RBF kernel."""
 
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import gen_batches
 
-from owbench.parameters import check_count, check_number
+from owbench.parameters import Count, NonNegative, Positive, Seed, Whole, check_number
 from owbench.progress import progress
 from owbench.reducers.base import Reducer
 from owbench.reducers.scatter import discriminant_directions, frame_mean, weighted_scatter
@@ -77,12 +77,13 @@ class KernelLDA(Reducer):
 
     def __init__(
         self,
-        n_components: int | None = None,
-        gamma: float = 1.0,
-        shrinkage: float = 10.0,
-        frames_per_sequence: int = 4,
-        n_landmarks: int = 1000,
-        random_state: int = 0,
+        n_components: Count | None = None,
+        *,
+        gamma: Positive = 1.0,
+        shrinkage: NonNegative = 10.0,
+        frames_per_sequence: Count = 4,
+        n_landmarks: Annotated[int, Whole(2)] = 1000,
+        random_state: Seed = 0,
     ) -> None:
         self.n_components = n_components
         self.gamma = gamma
@@ -99,11 +100,7 @@ class KernelLDA(Reducer):
     def check_parameters(self) -> None:
         """Raise ValueError if a parameter is not valid."""
         super().check_parameters()
-        check_number("gamma", self.gamma, above=True)
-        check_number("shrinkage", self.shrinkage)
-        check_count("frames_per_sequence", self.frames_per_sequence)
-        check_number("n_landmarks", check_count("n_landmarks", self.n_landmarks), low=2, high=MAX_LANDMARKS)
-        check_count("random_state", self.random_state, low=0)
+        check_number("n_landmarks", self.n_landmarks, low=2, high=MAX_LANDMARKS)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
         """Choose the landmarks, and find the directions in their feature space. `fit` calls this.

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from owbench.parameters import check_number
+from owbench.parameters import Count, NonNegative
 from owbench.reducers.base import LinearReducer
 from owbench.reducers.scatter import check_scatter_size, discriminant_directions, frame_mean, group_scatters
 from owbench.registry import register
@@ -53,14 +53,9 @@ class LDA(LinearReducer):
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"shrinkage": [0.0, 0.1, 1.0]}
 
-    def __init__(self, n_components: int | None = None, shrinkage: float = 0.0) -> None:
+    def __init__(self, n_components: Count | None = None, *, shrinkage: NonNegative = 0.0) -> None:
         self.n_components = n_components
         self.shrinkage = shrinkage
-
-    def check_parameters(self) -> None:
-        """Raise ValueError if a parameter is not valid."""
-        super().check_parameters()
-        check_number("shrinkage", self.shrinkage)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
         """Find the directions that separate the classes' mean frames. `fit` calls this.

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from owbench.distances import DTW
-from owbench.parameters import check_count, check_number
+from owbench.parameters import Count, NonNegative
 from owbench.progress import progress
 from owbench.reducers.base import LinearReducer
 from owbench.reducers.pairs import AlignedPairs, pairs_of_classes
@@ -74,19 +74,17 @@ class LSDA(LinearReducer):
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"n_states": [4, 8], "shrinkage": [0.01, 0.1, 1.0]}
 
     def __init__(
-        self, n_components: int | None = None, n_states: int = 8, shrinkage: float = 0.1, n_rounds: int = 10
+        self,
+        n_components: Count | None = None,
+        *,
+        n_states: Count = 8,
+        shrinkage: NonNegative = 0.1,
+        n_rounds: Count = 10,
     ) -> None:
         self.n_components = n_components
         self.n_states = n_states
         self.shrinkage = shrinkage
         self.n_rounds = n_rounds
-
-    def check_parameters(self) -> None:
-        """Raise ValueError if a parameter is not valid."""
-        super().check_parameters()
-        check_count("n_states", self.n_states)
-        check_number("shrinkage", self.shrinkage)
-        check_count("n_rounds", self.n_rounds)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
         """Fit the HMMs, and find the directions that separate their states. `fit` calls this.

@@ -1,13 +1,13 @@
 """Latent temporal linear discriminant analysis."""
 
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
 from owbench.kernels.segmentation import cut_into_runs
-from owbench.parameters import check_count, check_number
+from owbench.parameters import Count, NonNegative, Number
 from owbench.progress import progress
 from owbench.reducers.base import LinearReducer
 from owbench.reducers.pca import span_coordinates
@@ -68,11 +68,12 @@ class LTLDA(LinearReducer):
 
     def __init__(
         self,
-        n_components: int | None = None,
-        n_slots: int = 8,
-        longest_run: float = 2.0,
-        shrinkage: float = 0.1,
-        n_rounds: int = 30,
+        n_components: Count | None = None,
+        *,
+        n_slots: Count = 8,
+        longest_run: Annotated[float, Number(1)] = 2.0,
+        shrinkage: NonNegative = 0.1,
+        n_rounds: Count = 30,
     ) -> None:
         self.n_components = n_components
         self.n_slots = n_slots
@@ -84,14 +85,6 @@ class LTLDA(LinearReducer):
     def is_nested(self) -> bool:
         """Whether `truncated` works. It does not, because the alignment depends on the output size."""
         return False
-
-    def check_parameters(self) -> None:
-        """Raise ValueError if a parameter is not valid."""
-        super().check_parameters()
-        check_count("n_slots", self.n_slots)
-        check_number("longest_run", self.longest_run, low=1)
-        check_number("shrinkage", self.shrinkage)
-        check_count("n_rounds", self.n_rounds)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
         """Alternate between finding the directions and aligning to the templates. `fit` calls this.

@@ -21,6 +21,8 @@ class NoReduction(Reducer):
     [[1.0, 2.0], [3.0, 4.0]]
     """
 
+    uses_labels = False
+
     @property
     def n_components_(self) -> int:  # type: ignore[override]
         """The output size, which equals the number of input features."""

@@ -1,7 +1,7 @@
 """Order-preserving Wasserstein discriminant analysis."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from sklearn.base import clone
 from owbench.barycenters.modes import split_into_modes
 from owbench.barycenters.order_preserving import barycenter, check_transport
 from owbench.distances import Distance, TransportDistance
-from owbench.parameters import check_count, check_flag, check_number
+from owbench.parameters import Count, NonNegative, Number, Whole
 from owbench.reducers.base import LinearReducer
 from owbench.reducers.pairs import AlignedPairs, pairs_of_classes
 from owbench.reducers.scatter import check_scatter_size, discriminant_directions, frame_mean, weighted_scatter
@@ -105,13 +105,14 @@ class OWDA(LinearReducer):
 
     def __init__(
         self,
-        n_components: int | None = None,
-        n_supports: int = 8,
+        n_components: Count | None = None,
+        *,
+        n_supports: Count = 8,
         distance: TransportDistance | None = None,
-        shrinkage: float = 0.1,
-        n_barycenters: int = 1,
-        pair_focus: float = 0.0,
-        n_realignments: int = 0,
+        shrinkage: NonNegative = 0.1,
+        n_barycenters: Count = 1,
+        pair_focus: Annotated[float, Number(0, 10)] = 0.0,
+        n_realignments: Annotated[int, Whole(0)] = 0,
         whiten: bool = False,
     ) -> None:
         self.n_components = n_components
@@ -131,13 +132,7 @@ class OWDA(LinearReducer):
     def check_parameters(self) -> None:
         """Raise ValueError if a parameter is not valid."""
         super().check_parameters()
-        check_count("n_supports", self.n_supports)
         check_transport(self.distance).check_parameters()
-        check_number("shrinkage", self.shrinkage)
-        check_count("n_barycenters", self.n_barycenters)
-        check_number("pair_focus", self.pair_focus, high=10)
-        check_count("n_realignments", self.n_realignments, low=0)
-        check_flag("whiten", self.whiten)
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
         """Find the barycenters, the two scatters and the directions. `fit` calls this.

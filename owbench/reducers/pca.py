@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from owbench.parameters import Count
 from owbench.reducers.base import LinearReducer, no_direction
 from owbench.reducers.scatter import check_scatter_size, frame_mean, span, unit_directions
 from owbench.registry import register
@@ -44,7 +45,9 @@ class PCA(LinearReducer):
     ((19, 12), (19, 3))
     """
 
-    def __init__(self, n_components: int | None = None) -> None:
+    uses_labels = False
+
+    def __init__(self, n_components: Count | None = None) -> None:
         self.n_components = n_components
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from owbench.distances import OPW, TransportDistance
+from owbench.distances import OPW, Distance
 from owbench.distances.limits import check_matrix_size
-from owbench.parameters import check_count, check_number
+from owbench.parameters import Count, NonNegative
 from owbench.progress import progress
 from owbench.reducers.base import Reducer
 from owbench.reducers.pca import span_coordinates
@@ -28,7 +28,7 @@ class RVSML(Reducer):
     ----------
     n_targets : int, default=4
         The number of frames in each class's target sequence. The output size is this times the classes.
-    distance : TransportDistance or None, default=None
+    distance : Distance or None, default=None
         Aligns the targets with the projected sequences. None is `OPW()`.
     shrinkage : float, default=0.1
         The ridge, in units of the mean eigenvalue of the frames' scatter.
@@ -43,7 +43,7 @@ class RVSML(Reducer):
         The mean training frame.
     components_ : ndarray of shape (n_targets · n_classes, n_features)
         The regression weights.
-    distance_ : TransportDistance
+    distance_ : Distance
         The distance, fitted on the projected sequences.
     n_components_ : int
         The output size.
@@ -67,10 +67,11 @@ class RVSML(Reducer):
 
     def __init__(
         self,
-        n_targets: int = 4,
-        distance: TransportDistance | None = None,
-        shrinkage: float = 0.1,
-        n_rounds: int = 10,
+        *,
+        n_targets: Count = 4,
+        distance: Distance | None = None,
+        shrinkage: NonNegative = 0.1,
+        n_rounds: Count = 10,
     ) -> None:
         self.n_targets = n_targets
         self.distance = distance
@@ -79,12 +80,10 @@ class RVSML(Reducer):
 
     def check_parameters(self) -> None:
         """Raise ValueError if a parameter is not valid."""
-        check_count("n_targets", self.n_targets)
-        check_number("shrinkage", self.shrinkage)
-        check_count("n_rounds", self.n_rounds)
-        if not isinstance(self.distance, TransportDistance | None):
+        super().check_parameters()
+        if not isinstance(self.distance, Distance | None) or not (self.distance or OPW).aligns:
             raise ValueError(
-                f"RVSML's distance must be a transport distance, such as OPW(); got {self.distance!r}."
+                f"RVSML needs a distance with an align method, such as OPW(); got {self.distance!r}."
             )
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
@@ -113,7 +112,8 @@ class RVSML(Reducer):
                 projected = X.with_frames(X.frames @ projection)
                 distance.fit(projected)
                 for index, (x, code) in enumerate(zip(projected, codes, strict=True)):
-                    plans[index] = distance.align(targets[code], x).plan
+                    plan = distance.align(targets[code], x).plan
+                    plans[index] = plan / (plan.sum() or 1)
                     advance(1)
                 previous, projection = projection, self._regress(X, plans, targets[codes])
                 if np.linalg.norm(projection - previous) <= TOLERANCE * np.linalg.norm(projection):
