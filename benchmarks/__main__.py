@@ -16,6 +16,7 @@ MODULES = {
     "scaling": ["length", "threads", "generic", "limit"],
     "reducers": ["reducers"],
     "losses": ["losses"],
+    "transport": ["partial", "partial_tuned", "deep_owda"],
     "whole_runs": ["runs", "sharing", "best"],
 }
 SECTIONS = {name: module for module, names in MODULES.items() for name in names}

@@ -18,7 +18,7 @@ from owbench.classifiers.ranking import (
     neighbourhood_size,
     shared_ranking,
 )
-from owbench.distances.search import DelegatedSearch, Search, check_shortlist
+from owbench.distances.search import Search, check_shortlist
 from owbench.parameters import Count, check_count
 from owbench.registry import register
 from owbench.sequences import Sequences, SequencesLike
@@ -208,7 +208,7 @@ class KNN(ScoringClassifier, DistanceClassifier):
         if "ranking" in parts:
             whole = self._rank_all(self._check_new(X), self.n_neighbors)
             wanted = max(REPORTED_NEIGHBORS)
-            if self.shortlist is None and not isinstance(self._search(), DelegatedSearch):
+            if self.shortlist is None and self._search().follows_pairwise:
                 wanted, exact = KEPT_NEIGHBORS, whole.indices
                 notes(self, X)["neighbors"] = whole.distances, whole.indices
         count = max(self.n_neighbors, min(wanted, len(self.codes_), self.shortlist or wanted))
@@ -246,7 +246,7 @@ class KNN(ScoringClassifier, DistanceClassifier):
 
     def _nearest(self, queries: Sequences, count: int) -> tuple[np.ndarray, np.ndarray]:
         search = self._search()
-        if type(search) is Search and self.shortlist is None and is_sharing():
+        if search.is_exhaustive and self.shortlist is None and is_sharing():
             # This search would compute every distance, so the MAP and the sweep's other runs can have them.
             whole = self._rank_all(queries, count)
             return whole.distances, whole.indices

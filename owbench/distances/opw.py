@@ -25,6 +25,10 @@ class OPW(TransportDistance):
 
         log K = (lambda1 / (t² + 1) - D / cost_scale) / lambda2 - t² / (2 sigma² (1/N² + 1/M²))
 
+    `TransportDistance` describes the sweeps. The prior falls off within a few dozen frames of the diagonal,
+    so time and memory are linear in the length, unless outlying frames widen that band. The distance from a
+    sequence to itself is not 0.
+
     Parameters
     ----------
     lambda1 : float, default=50
@@ -32,10 +36,12 @@ class OPW(TransportDistance):
     lambda2 : float, default=0.1
         The weight of the prior and of the plan's entropy.
     sigma : float or "auto", default=1
-        The prior's width in frames. "auto" is the mean training length / 40, and at least 1.
+        The prior's width in frames. "auto" is the mean training length / 40, and at least 1; "auto*4" is
+        four times that. A width that grows with the length makes the time quadratic in it.
     cost_scale : float or str, default="auto"
         Divides D in the kernel. "auto" is a quarter of the mean cost between two training frames, which is
-        not part of the paper. "auto*4" and "auto/4" are multiples of it.
+        not part of the paper. "auto*4" and "auto/4" are multiples of it, and 1 is the paper's formula. For
+        the Euclidean and cityblock costs, the mean is taken over a fixed sample of 1,000 frames.
     n_sweeps : int or None, default=20
         The exact number of Sinkhorn sweeps. None solves to the optimum.
     tol : float, default=1e-6
@@ -45,11 +51,12 @@ class OPW(TransportDistance):
     n_jobs : int or None, default=-1
         The number of threads. -1 uses every core that is available to the process.
     frame_cost : {"sqeuclidean", "euclidean", "cityblock", "cosine"}, default="sqeuclidean"
-        The cost of matching two frames.
+        The cost of matching two frames. "cosine" is 1 minus the cosine of their angle; a frame of zeros has
+        the cost 0 to another such frame, and 1 to any other.
     periodic : bool, default=False
         Whether a sequence is one cycle that may start anywhere. Every rotation of the query is scored
         without warping, and the value is the smallest OPW among the best three. Scoring takes time quadratic
-        in the length.
+        in the length, and can miss a rotation that only warping would make the best.
     mass : float, default=1.0
         The share of each sequence that is transported. Below 1, frames that match nothing are left out; see
         `TransportDistance`.
@@ -77,11 +84,12 @@ class OPW(TransportDistance):
     """
 
     _auto_parameters: ClassVar[dict[str, float | None]] = {"cost_scale": None, "sigma": None}
+    # lambda2 also divides the costs, so another cost_scale would repeat a candidate. "auto*4" is never 1.
     tuning_grid: ClassVar[dict[str, list[Any]]] = {
-        "sigma": [1, "auto"],
-        "cost_scale": ["auto", "auto/4", "auto*4"],
+        "lambda1": [50, 10],
+        "lambda2": [0.1, 0.4, 0.025],
+        "sigma": [1, "auto*4"],
     }
-
     _has_formula = True
 
     def __init__(

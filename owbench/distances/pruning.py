@@ -30,6 +30,8 @@ QUERY_BATCH = 64
 class PrunedSearch(Search):
     """The search for a `BlockDistance`."""
 
+    is_exhaustive = False
+
     @cached_property
     def _prepared(self) -> Any:
         return self.distance._prepare(self.references, np.float64)

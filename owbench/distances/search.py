@@ -1,7 +1,7 @@
 """Finding the nearest references, from the full matrix or from a shortlist."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import gen_batches
@@ -20,6 +20,10 @@ Neighbors = tuple[np.ndarray, np.ndarray]
 
 class Search:
     """Finds nearest references under any distance, and keeps what later queries can reuse."""
+
+    # Whether a search without a shortlist computes every distance, and whether it ranks as `pairwise` does.
+    is_exhaustive: ClassVar[bool] = True
+    follows_pairwise: ClassVar[bool] = True
 
     def __init__(self, distance: Any, references: Sequences) -> None:
         self.distance, self.references = distance, references
@@ -77,6 +81,8 @@ class Search:
 
 class DelegatedSearch(Search):
     """The search of a distance that overrides `nearest`."""
+
+    is_exhaustive = follows_pairwise = False
 
     def nearest(self, queries: Sequences, k: int, shortlist: int | None = None) -> Neighbors:
         """Ask the distance."""

@@ -1,5 +1,6 @@
 """Order-preserving Wasserstein discriminant analysis."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
@@ -7,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from owbench.barycenters.mean import barycenter, check_averaging
 from owbench.barycenters.modes import split_into_modes
-from owbench.barycenters.order_preserving import barycenter, check_transport
-from owbench.distances import Distance, TransportDistance
+from owbench.distances import OPW, Distance
 from owbench.parameters import Count, NonNegative, Number, Whole
 from owbench.reducers.base import LinearReducer
 from owbench.reducers.pairs import AlignedPairs, pairs_of_classes
@@ -42,6 +43,10 @@ class OWDA(LinearReducer):
     The directions solve `between w = λ (within + shrinkage · e · I) w`, where e is the mean of within's
     non-zero eigenvalues. The last four parameters are extensions; their defaults give the published method.
 
+    T_k are the barycenter's last plans. T_cc' is the distance's plan between two barycenters, with the lower
+    class as the query. Every plan is scaled to the mass 1. The paper's equations 12 and 13 count class size
+    twice; this normalisation is that of the authors' program. One cost scale serves every class.
+
     Parameters
     ----------
     n_components : int or None, default=None
@@ -49,8 +54,8 @@ class OWDA(LinearReducer):
         gives that many.
     n_supports : int, default=8
         The length of a barycenter.
-    distance : TransportDistance or None, default=None
-        Aligns sequences and barycenters. None is `OPW()`.
+    distance : Distance, str or None, default=None
+        Aligns sequences and barycenters. Any distance with an `align` works. None is `OPW()`.
     shrinkage : float, default=0.1
         The ridge on the within-class scatter, in units of its mean eigenvalue.
     n_barycenters : int, default=1
@@ -75,7 +80,7 @@ class OWDA(LinearReducer):
         The class of each barycenter.
     within_scatter_, between_scatter_ : ndarray of shape (n_features, n_features)
         The two scatter matrices.
-    distance_ : TransportDistance
+    distance_ : Distance
         The fitted distance.
     mean_ : ndarray of shape (n_features,)
         The mean training frame.
@@ -101,6 +106,7 @@ class OWDA(LinearReducer):
     ((19, 12), (19, 3))
     """
 
+    _default_parts: ClassVar[dict[str, Callable[[], Any]]] = {"distance": OPW}
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"n_supports": [8, 4, 16], "shrinkage": [0.1, 0.01, 1.0]}
 
     def __init__(
@@ -108,7 +114,7 @@ class OWDA(LinearReducer):
         n_components: Count | None = None,
         *,
         n_supports: Count = 8,
-        distance: TransportDistance | None = None,
+        distance: Distance | str | None = None,
         shrinkage: NonNegative = 0.1,
         n_barycenters: Count = 1,
         pair_focus: Annotated[float, Number(0, 10)] = 0.0,
@@ -132,7 +138,7 @@ class OWDA(LinearReducer):
     def check_parameters(self) -> None:
         """Raise ValueError if a parameter is not valid."""
         super().check_parameters()
-        check_transport(self.distance).check_parameters()
+        check_averaging(self.distance).check_parameters()
 
     def learn(self, X: Sequences, y: ArrayLike | None) -> None:
         """Find the barycenters, the two scatters and the directions. `fit` calls this.
@@ -146,7 +152,7 @@ class OWDA(LinearReducer):
         """
         self.classes_, codes = check_labels(y, len(X))
         check_scatter_size(X.n_features, type(self).__name__)
-        self.distance_ = clone(check_transport(self.distance)).fit(X)
+        self.distance_ = check_averaging(self.distance).fit(X)
         modes = [
             _Mode(code, members, len(members) / len(X))
             for code in range(len(self.classes_))
@@ -166,7 +172,7 @@ class OWDA(LinearReducer):
         X: Sequences,
         mean: np.ndarray,
         modes: list[_Mode],
-        distance: TransportDistance,
+        distance: Distance,
         subspace: np.ndarray | None,
     ) -> None:
         """Align in `subspace` (None: the input's space), and take the scatters in the input's space."""
@@ -197,7 +203,7 @@ class OWDA(LinearReducer):
         X: Sequences,
         mean: np.ndarray,
         modes: list[_Mode],
-        distance: TransportDistance,
+        distance: Distance,
         subspace: np.ndarray | None,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The centred supports, the same in `subspace`, their weights, and the within-class scatter."""

@@ -10,7 +10,6 @@ from scipy.spatial.distance import cdist
 from owbench.classifiers import KNN
 from owbench.datasets import load
 from owbench.distances import OPW
-from owbench.reducers import OWDA
 from tests.distances import oracles
 
 
@@ -78,7 +77,6 @@ def test_a_failure_is_reported_and_not_passed_over():
 @pytest.mark.parametrize(
     "use",
     [
-        lambda opw, X: OWDA(1, distance=opw).fit(X, [0, 0, 1, 1]),
         lambda opw, X: opw.fit(X).log_kernel_terms(3, 4),
         lambda opw, X: opw.set_params(periodic="no").fit(X),
     ],

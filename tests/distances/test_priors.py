@@ -5,6 +5,7 @@ import ot
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.model_selection import ParameterGrid
 
 from owbench.classifiers import KNN
 from owbench.distances import OPW, TCOT, Sinkhorn, TransportDistance
@@ -139,3 +140,10 @@ def test_partial_plans_and_neighbours_agree_with_single_pairs(scale):
     np.testing.assert_array_equal(opw.nearest(X[:4], X, k=2)[0], np.sort(opw.pairwise(X[:4], X))[:, :2])
     plans = opw.plans(X, X, np.array([[0, 1], [5, 2]]), (weights.ravel(),) * 2)
     np.testing.assert_array_equal(plans[1], opw.align(X[5], X[2], weights[5], weights[2]).plan)
+
+
+@pytest.mark.parametrize("length", [10, 160])
+def test_opws_tuning_grid_has_both_lambdas_and_no_repeats(length):
+    X, grid = [walk(np.random.default_rng(0), length)], ParameterGrid(OPW.tuning_grid)
+    assert {"lambda1", "lambda2"} <= set(OPW.tuning_grid)
+    assert len({OPW(**candidate).fit(X)._log_kernel() for candidate in grid}) == len(grid)

@@ -8,10 +8,10 @@ from scipy.linalg import eigh, subspace_angles
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
 
-from owbench.barycenters.order_preserving import barycenter
+from owbench.barycenters.mean import barycenter
 from owbench.classifiers import KNN
 from owbench.datasets import load
-from owbench.distances import DTW, OPW, Sinkhorn
+from owbench.distances import DTW, MSM, OPW, Sinkhorn
 from owbench.metrics import evaluate
 from owbench.reducers import OWDA, DimensionError
 from tests.distances import oracles
@@ -93,9 +93,29 @@ def test_the_limit_counts_the_supports():
         OWDA(n_components=4, n_supports=2).fit(noisy(np.eye(6)[:2]), np.repeat([0, 1], 12))
 
 
-def test_dtw_is_refused():
-    with pytest.raises(ValueError, match="transport distance"):
-        OWDA(distance=DTW()).fit([[1.0], [2.0]], [0, 1])
+@pytest.mark.parametrize("distance", [DTW(), MSM(), OPW(mass=0.8), OPW(periodic=True)], ids=repr)
+def test_any_distance_that_aligns_gives_the_scatters_of_its_plans(distance):
+    rng, y = np.random.default_rng(0), np.arange(8) % 2
+    X = [rng.normal(size=(n, 3)) + label for n, label in zip(rng.integers(5, 12, 8), y, strict=True)]
+    owda = OWDA(2, n_supports=4, distance=distance).fit(X, y)
+
+    def scatter(a, b, *weights):
+        plan, gaps = owda.distance_.align(a, b, *weights).plan, a[:, None] - b
+        return np.einsum("ij,ijk,ijl->kl", plan / plan.sum(), gaps, gaps)
+
+    within = np.mean([scatter(owda.barycenters_[label], x) for x, label in zip(X, y, strict=True)], axis=0)
+    np.testing.assert_allclose(owda.within_scatter_, within, atol=1e-9)
+    weights = owda.barycenter_weights_ if isinstance(distance, OPW) else []
+    np.testing.assert_allclose(owda.between_scatter_, scatter(*owda.barycenters_, *weights) / 4, atol=1e-9)
+
+
+def test_a_distance_whose_own_values_have_no_alignment_is_refused():
+    class Lengths(OPW):
+        def between(self, x, y):
+            return abs(len(x) - len(y))
+
+    with pytest.raises(ValueError, match="aligns frames, and Lengths does not"):
+        OWDA(distance=Lengths()).fit([[1.0], [2.0]], [0, 1])
 
 
 def test_two_barycenters_find_a_class_that_lies_on_both_sides_of_another():

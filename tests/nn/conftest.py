@@ -1,0 +1,1 @@
+from tests.cli.conftest import bench, empty_store, own_registry  # noqa: F401
