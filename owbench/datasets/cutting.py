@@ -83,7 +83,9 @@ def cut(recordings: list[Recording], name: str, options: Options, log: Log) -> D
     )
     recordings = [replace(one, name=own, **shared) for one, own in zip(recordings, names, strict=True)]  # type: ignore[arg-type]
     X = [recordings[piece.recording].frames[piece.start : piece.stop] for piece in pieces]
-    for x in X if options.window else ():  # Writing to one window could change its neighbours.
+    for x in (
+        X if (options.step or math.inf) < (options.window or 0) else ()
+    ):  # Writing to one window would change its neighbours.
         x.flags.writeable = False
 
     def column(field: str) -> np.ndarray | None:

@@ -318,10 +318,13 @@ def _read_column(table: Table, position: int, budget: Budget) -> Key:
             unicodedata.normalize("NFC", unescape_formula(v) if table.separator else v) or None
             for v in values
         ]
-    codes, distinct = pd.factorize(np.array(values, dtype=object))
-    return Key(
-        table.names[position], np.append(codes, -1)[encoded.indices.fill_null(-1).to_numpy()], distinct
-    )
+    distinct: dict[Any, int] = {}
+    codes = [
+        -1 if value is None or value != value else distinct.setdefault(value, len(distinct))
+        for value in values
+    ]
+    each_row = np.array([*codes, -1])[encoded.indices.fill_null(-1).to_numpy()]
+    return Key(table.names[position], each_row, np.array(list(distinct), dtype=object))
 
 
 def _is_scattered(codes: np.ndarray) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from owbench.io.clocks import COUNTER
 from owbench.io.options import Doubt, Hint, Log, Options
-from owbench.io.recording import Recording, label_changes
+from owbench.io.recording import Recording, label_changes, whole
 from owbench.words import listed
 
 # Fewer steps from frame to frame than this say nothing about a column, unless its name agrees.
@@ -17,7 +17,7 @@ MIN_STEPS, MIN_STEPS_IF_NAMED = 16, 4
 # A label keeps its value for this many frames. It has few values, or more if they count from about 0.
 MIN_RUN, FEW_VALUES, MAX_CLASSES = 5, 12, 64
 # Among the first rows, one is not data if it lies this many ranges from the rest in one column, or in all.
-N_LEADING, MIN_REST, FAR_IN_ONE, FAR_IN_ALL = 3, 20, 1000, 20
+N_LEADING, MIN_REST, FAR_IN_ONE, FAR_IN_ALL = 3, 20, 100, 20
 SINCE_1970 = 1e9
 # These match a name's words, in lower case and joined by spaces.
 CLOCK_NAME = re.compile(
@@ -52,7 +52,10 @@ def leading_rows(frames: np.ndarray, log: Log) -> tuple[int, float | None, float
             low, high = np.fmin.reduce(rows), np.fmax.reduce(rows)
             first, varies = frames[:N_LEADING], high > low
             ranges = np.maximum(low - first, first - high)[:, varies] / (high - low)[varies]
-            is_far = (ranges > FAR_IN_ONE).any(axis=1) | ((ranges > FAR_IN_ALL).all(axis=1) & varies.any())
+            ranges[np.isinf(ranges)] = 0  # That is a missing value.
+            is_far = (ranges > FAR_IN_ONE).any(axis=1) | (
+                (ranges > FAR_IN_ALL).all(axis=1) & (varies.sum() > 1)
+            )
             if not (n_rows := int(np.cumprod(is_far).sum())) and varies.all():
                 break
     log.dropped["leading row", "far outside all others (dataset.skip=0 keeps them)"] += n_rows
@@ -74,6 +77,9 @@ def check_contents(recordings: list[Recording], options: Options, log: Log) -> l
     findings = {
         index: found for index, found in examine(recordings, columns).items() if index not in (own or ())
     }
+    if like and not own:  # Leave out no more than the model did.
+        likeliest = sorted(findings, key=lambda index: not findings[index].is_clear)
+        findings = {index: findings[index] for index in likeliest[: max(0, len(columns) - like.n_features)]}
     if len(findings) == len(columns) and all(found.role == "time" for found in findings.values()):
         log.warnings["contents"] = (
             f"Every feature changes steadily in one direction, as a clock does: {listed(columns)}."
@@ -107,6 +113,28 @@ def check_contents(recordings: list[Recording], options: Options, log: Log) -> l
         )
 
     return list(map(cleaned, recordings))
+
+
+def check_row_ends(values: np.ndarray, columns: list[str], place: str, options: Options) -> None:
+    """Where each row is a sequence, raise Doubt if a column at either end counts or labels the rows."""
+    if options.features or options.like or not options.row or len(columns) < 2 * N_LEADING:
+        return
+    *ends, middle = positions = [0, 1, len(columns) - 2, len(columns) - 1, len(columns) // 2]
+    found = examine([whole(values[:, positions], place)], [columns[position] for position in positions])
+    # Where the series themselves are in whole numbers, long runs are nothing unusual.
+    is_coarse = not np.nansum(values[:, middle] % 1)
+    faults = {
+        columns[ends[k]]: one
+        for k, one in found.items()
+        if k < len(ends) and not (is_coarse and one.role == "id")
+    }
+    if faults and len(ends) not in found:
+        first = next(iter(faults))
+        hints: list[Hint] = [(f"{first!r} names people or sessions", {"group": first})] * (
+            faults[first].role == "id"
+        )
+        hints += [_leave_out(list(faults), options), ("all of it is signal", {"features": "*"})]
+        raise Doubt(_problem(place, faults), hints)
 
 
 def examine(recordings: Sequence[Recording], columns: Sequence[str]) -> dict[int, Finding]:
@@ -207,7 +235,11 @@ def _as_clock(
         return None
     if is_coarse:  # A rounded clock ticks at equal intervals.
         waits = np.diff(np.flatnonzero(steps > 0))
-        is_clock = is_even and len(rises) > MIN_RUN and np.mean(abs(waits - np.median(waits)) <= 1) >= 0.8
+        is_clock = (
+            is_even
+            and np.ptp(values) > MIN_RUN * np.median(rises)
+            and np.mean(abs(waits - np.median(waits)) <= 1) >= 0.8
+        )
         return Finding("time", "counts up as a rounded clock does", is_first) if is_clock else None
     if is_even:
         return Finding("time", "is a counter or a clock", n_up > n_down)
@@ -241,15 +273,18 @@ def _doubt(
             hints.append((f"{column!r} names people or sessions", {"group": column}))
         if first.origin.kind != "sequence":
             hints.append((f"{column!r} tells sequences apart", {"sequence": column}))
-    hints.append(
-        (
-            f"{listed(map(repr, suspects))} should be left out",
-            {"ignore": [*options.as_text("ignore"), *suspects]},
-        )
-    )
+    hints.append(_leave_out(suspects, options))
     signal = list(dict.fromkeys(name for k, name in enumerate(columns) if k in unclear or k not in findings))
     hints.append(("all of it is signal", {"features": signal if len(signal) <= FEW_VALUES else "*"}))
-    faults = listed((f"column {columns[k]!r} {one.reason}" for k, one in unclear.items()), 4)
-    return Doubt(
-        f"{first.origin.where()}: {faults}. As a feature, such a column can give the class away.", hints
-    )
+    return Doubt(_problem(first.origin.where(), {columns[k]: one for k, one in unclear.items()}), hints)
+
+
+def _leave_out(columns: list[str], options: Options) -> Hint:
+    return f"{listed(map(repr, columns))} should be left out", {
+        "ignore": [*options.as_text("ignore"), *columns]
+    }
+
+
+def _problem(place: str, findings: dict[str, Finding]) -> str:
+    faults = listed((f"column {column!r} {found.reason}" for column, found in findings.items()), 4)
+    return f"{place}: {faults}. As a feature, such a column can give the class away."

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owbench.io.cells import as_floats, is_list, read_features
-from owbench.io.contents import leading_rows
+from owbench.io.contents import check_row_ends, leading_rows
 from owbench.io.joining import check_same_width, join_parts
 from owbench.io.limits import TooLargeError
 from owbench.io.options import Doubt, Hint, Log, MissingLabelsError, Options
@@ -279,6 +279,7 @@ def _from_sequence_rows(table: Table, roles: Roles, options: Options, log: Log) 
     else:
         log.used.update(["n_features", *["transpose"] * bool(options.n_features)])
         (values, columns), clocks = read_features(table, roles.features, options), []
+        check_row_ends(values, columns, str(table.path), options)
         if not options.features and _are_out_of_order(columns):
             log.warnings["order"] = (
                 f"The columns of {table.path} were read as they stand ({listed(columns, 4)}), which is not "

@@ -184,7 +184,8 @@ def _in_folder(root: Path, options: Options, log: Log) -> list[Source]:
         raise MissingLabelsError(
             f"{root} does not have a subfolder for each class.",
             hints,
-            "If another file lists the labels, name it in dataset.labels.",
+            "Write {group} for a * that stands for a person. If another file lists the labels, name it in "
+            "dataset.labels.",
         )
     _note_skipped([path.as_posix() for path in sorted(set(paths) - set(files))], "in the folder", log)
     if depth > 1 and by_folder and (doubt := _other_meanings(files, top, has_sides, ending)):

@@ -40,9 +40,9 @@ def read_files(options: Options, log: Log) -> list[Recording]:
                 for one, own in read
             ]
         files += read
-    for option in ("labels", "groups"):
-        if getattr(options, option):
-            files = attach(option, files, options, log)
+    for role in ("label", "group"):
+        if getattr(options, f"{role}s"):
+            files = attach(role, files, options, log)
     recordings = join([own for _, own in _by_subfolder(files, log)])
     if options.labelled and recordings[0].labels is None:
         raise MissingLabelsError(
@@ -61,7 +61,10 @@ def _checked(recordings: list[Recording], options: Options, log: Log) -> list[Re
     for option in COLUMN_OPTIONS if options.labelled and "features" in log.used else ():
         for name in options.as_text(option):  # With parts or a file of labels, any file may have it.
             if (option, name) not in log.found:
-                raise ValueError(f"No part has a column {name!r} (dataset.{option}), and no file of labels.")
+                raise ValueError(
+                    f"No part has a column {name!r} (dataset.{option}), and neither has a file of labels or "
+                    "groups. Such files go in dataset.labels and dataset.groups."
+                )
     return with_clocks(check_contents(recordings, options, log), options, log)
 
 

@@ -148,10 +148,15 @@ def _usual(table: Table, role: str) -> list[int]:
     found = [position for name in USUAL_NAMES[role] for position in find_column(table, role, name)]
     for position, name in enumerate(table.names if role == "group" else ()):
         if position not in found and PERSON.fullmatch(squashed(name)):
-            numbers = as_floats(table.columns[position])  # A channel may be called "speaker" too.
-            if numbers is None or not (numbers % 1 > 0).any() or len(np.unique(numbers)) < len(numbers) / 2:
+            column = table.columns[position]  # A channel may be called "speaker" too.
+            if not pa.types.is_nested(column.type) and not _holds_fractions(column[:100].cast(pa.string())):
                 found.append(position)
     return found
+
+
+def _holds_fractions(cells: pa.ChunkedArray) -> bool:
+    fractions = cells.filter(pc.match_substring_regex(cells, r"^-?\d*[.,]\d*[1-9]"))
+    return pc.count_distinct(fractions).as_py() > len(cells) / 2
 
 
 def _clocks(table: Table, free: list[int], usual: list[int]) -> list[int]:

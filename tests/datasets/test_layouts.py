@@ -116,7 +116,10 @@ def test_a_counter_is_no_feature_unless_a_model_or_the_user_takes_it():
 
     assert widths() == widths(like=ModelInput(None, 1)) == {(500, 1)}
     assert widths(features=[0, 1]) == widths(like=ModelInput(None, 2)) == {(500, 2)}
-    assert case("uneven_clock", like=ModelInput(["PacketCounter", "x"], 2)).feature_names == ("PacketCounter", "x")
+    assert case("uneven_clock", like=ModelInput(["PacketCounter", "x"], 2)).feature_names == (
+        "PacketCounter",
+        "x",
+    )
 
 
 def test_an_unnamed_label_column():
@@ -127,7 +130,10 @@ def test_an_unnamed_label_column():
 
 def test_a_class_may_be_called_activity():
     data = case("class_named_activity.csv", row="sequence")
-    assert (frames(data), data.y.tolist()) == (expected(1), ["rest", "rest", "activity", "activity", "walk", "walk"])
+    assert (frames(data), data.y.tolist()) == (
+        expected(1),
+        ["rest", "rest", "activity", "activity", "walk", "walk"],
+    )
 
 
 def test_a_row_of_empty_cells_is_a_lost_frame():
@@ -149,11 +155,16 @@ def test_matlab_structs_and_objects():
 def test_every_fall_gets_a_window_that_is_centred_on_it(step):
     data = case("short_events.csv", window=50, step=step)
     assert {len(x) for x in data.X} == {50}
-    falls = [data.recordings[index].labels[start:stop] == "fall" for index, start, stop in data.spans[data.y == "fall"]]
+    falls = [
+        data.recordings[index].labels[start:stop] == "fall"
+        for index, start, stop in data.spans[data.y == "fall"]
+    ]
     assert len({*data.bundles[data.y == "fall"]}) == 40
     assert sum(is_fall.tolist() == [False] * 10 + [True] * 30 + [False] * 10 for is_fall in falls) == 36
     for sides in KFold().split(data):
-        train, test = ({(k, t) for k, start, stop in data.spans[side] for t in range(start, stop)} for side in sides)
+        train, test = (
+            {(k, t) for k, start, stop in data.spans[side] for t in range(start, stop)} for side in sides
+        )
         assert not train & test
 
 
@@ -185,7 +196,9 @@ def test_json_frames_and_edf():
 
 
 def test_a_reader_plugin_gets_patterns_and_windows(monkeypatch):
-    monkeypatch.setattr(registry, "_registered", {k: v for k, v in registry._registered.items() if k[0] != "reader"})
+    monkeypatch.setattr(
+        registry, "_registered", {k: v for k, v in registry._registered.items() if k[0] != "reader"}
+    )
     with pytest.raises(ValueError, match="needs a reader plugin"):
         case("bvh/{label}/*.bvh")
     runpy.run_path(CASES.parents[2] / "plugins/bvh.py")

@@ -16,7 +16,7 @@ from owbench.words import count
 SEPARATORS = ("\t", ";", ",", "|", " ")
 SAMPLE_LINES = 200
 # A comment may name the columns, perhaps after a key, as in "# Labels:= x y".
-COMMENT = re.compile(r"\s*[#%]+(?![,;|\t])\s*([a-zA-Z ]+(:=|:|=)\s*)?")
+COMMENT = re.compile(r"\s*([#%]+[a-zA-Z ]+(:=|:|=)\s*|#+ *)(?=[^\s,;|])")
 
 # A line's number, from 1, and its cells.
 Row = tuple[int, list[str]]
@@ -170,17 +170,17 @@ def _header_score(
 def _names_columns(rows: list[Row], position: int, known: set[str]) -> bool:
     """Tell a header such as "label,0,1,2" from a row of data whose class is called "label" or "activity"."""
     cells, shape = rows[position][1], _usual_shape(rows[position + 1 :] or rows)
-    numbers = [cell for cell, wanted in zip(cells, shape, strict=False) if wanted]
-    if not all(is_number(cell) or is_missing(cell) for cell in numbers):
+    above_numbers = [
+        cell for cell, wanted in zip(cells, shape, strict=False) if wanted and cell.casefold() not in known
+    ]
+    if len(known) > 1 or not all(is_number(cell) or is_missing(cell) for cell in above_numbers):
         return True
+    numbers = list(filter(is_number, cells))
     others = {cell.casefold() for _, row in rows if row is not cells for cell in row}
     follows_data = position > 0 and tuple(map(is_number, rows[position - 1][1])) == shape
     values = [float(cell.replace(",", ".")) for cell in numbers if re.fullmatch(r"-?\d+([.,]\d+)?", cell)]
-    counts_up = (
-        all(a < b for a, b in pairwise(values))
-        if len(values) > 4
-        else numbers == [str(k + (numbers[:1] == ["1"])) for k in range(len(numbers))]
-    )
+    counts_up = numbers in ([str(k + first) for k in range(len(numbers))] for first in (0, 1))
+    counts_up |= len(values) > 4 and all(a < b for a, b in pairwise(values))  # Times or wavelengths, say.
     return bool(numbers) and counts_up and not follows_data and not known & others
 
 
@@ -202,7 +202,8 @@ def _first_data_row(rows: list[Row]) -> int:
         cells = [cell for cell, wanted in zip(row, numeric, strict=False) if wanted]
         numbers = sum(map(is_number, cells))
         is_clean = numbers + sum(map(is_missing, cells)) == len(cells) and len(row) >= min(2, len(numeric))
-        if numbers and (is_clean or (len(row) == len(numeric) and 2 * numbers >= len(cells))):
+        is_mostly = 2 * numbers >= len(cells) or 2 * numbers > len(cells) - sum(map(is_missing, cells))
+        if numbers and (is_clean or (len(row) == len(numeric) and is_mostly)):
             return position
         # A frame may lack all its values. A title that is padded with empty cells does not recur.
         if (
