@@ -1,28 +1,44 @@
-"""Reading a long table: time and peak memory as it grows, beside pandas' read_csv and groupby.
+"""Reading a long table: time and peak memory for a million rows, beside pandas' read_csv and groupby.
 
-Run with `python benchmarks/reading.py`. Each reading has a process of its own.
+Run with `python benchmarks/reading.py [CHECKOUT]`. Given a checkout of another version, it times that too.
+Each reading has a process of its own.
 """
 
-import multiprocessing
-import resource
+import os
+import subprocess
+import sys
 import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from owbench.datasets import load
-
-SIZES = (100_000, 1_000_000)
+N_ROWS = 1_000_000
 FEATURES = ["ax", "ay", "az", "gx", "gy", "gz"]
 FRAMES = 50
+# A small table is read first, so that imports are not what is measured.
+PROGRAM = """
+import re, sys, time
+from pathlib import Path
+import pandas as pd
+from owbench.datasets import load
+
+def with_pandas(path):
+    table = pd.read_csv(path).sort_values(["sequence", "time"])
+    return [rows.to_numpy() for _, rows in table.iloc[:, :6].groupby(table["sequence"])]
+
+def peak():
+    return int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+read = with_pandas if sys.argv[3] == "pandas" else lambda path: load(path).X
+read(sys.argv[1])
+memory, start = peak(), time.process_time()
+print(len(read(sys.argv[2])), time.process_time() - start, peak() - memory)
+"""
 
 
 def write_tables(folder: Path, n_rows: int) -> dict[str, Path]:
+    folder.mkdir()
     random = np.random.default_rng(0)
     sequence, frame = np.divmod(np.arange(n_rows), FRAMES)
     values = pd.DataFrame(random.normal(size=(n_rows, len(FEATURES))).round(6), columns=FEATURES)
@@ -45,46 +61,31 @@ def write_tables(folder: Path, n_rows: int) -> dict[str, Path]:
     return paths
 
 
-def with_owbench(path: Path) -> list[np.ndarray]:
-    return load(path).X
-
-
-def with_pandas(path: Path) -> list[np.ndarray]:
-    table = pd.read_csv(path).sort_values(["sequence", "time"])
-    return [rows.to_numpy() for _, rows in table[FEATURES].groupby(table["sequence"])]
-
-
-def measure(read: Callable[[Path], list[np.ndarray]], path: Path, n_rows: int) -> tuple[float, float]:
+def measure(checkout: Path, small: Path, large: Path, reader: str = "owbench") -> tuple[float, float]:
     """Seconds of CPU, and the growth of peak memory in MB."""
-    import owbench.io.reading  # noqa: F401  (imports are not what is measured)
-
-    memory, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
-    X = read(path)
-    seconds = time.process_time() - start
-    if len(X) != n_rows // FRAMES:
-        raise RuntimeError(f"Read {len(X)} sequences from {path}; expected {n_rows // FRAMES}.")
-    return seconds, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - memory) / 1024
-
-
-def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(function, *arguments).result()
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join([str(checkout), os.environ.get("PYTHONPATH", "")])
+    }
+    command = [sys.executable, "-B", "-c", PROGRAM, str(small), str(large), reader]
+    n_sequences, seconds, memory = map(
+        float, subprocess.check_output(command, cwd=checkout, env=environment).split()
+    )
+    if n_sequences != N_ROWS // FRAMES:
+        raise RuntimeError(f"Read {n_sequences:.0f} sequences from {large}; expected {N_ROWS // FRAMES}.")
+    return seconds, memory
 
 
 def main() -> None:
-    results: dict[str, list[tuple[float, float]]] = {}
-    for n_rows in SIZES:
-        with tempfile.TemporaryDirectory() as folder:
-            paths = in_new_process(write_tables, Path(folder), n_rows)
-            readings = [(name, with_owbench, path) for name, path in paths.items()]
-            for name, read, path in [*readings, ("CSV, by pandas", with_pandas, paths["CSV"])]:
-                results.setdefault(name, []).append(in_new_process(measure, read, path, n_rows))
-    peer_seconds = results["CSV, by pandas"][-1][0]
-    print(f"| {SIZES[1]:,} rows | Seconds | To pandas | MB | Time, memory over {SIZES[0]:,} rows |")
-    print("|---|---|---|---|---|")
-    for name, ((small_seconds, small_memory), (seconds, memory)) in results.items():
-        growth = f"{seconds / small_seconds:.1f}×, {memory / small_memory:.1f}×"
-        print(f"| {name} | {seconds:.1f} | {seconds / peer_seconds:.2f} | {memory:.0f} | {growth} |")
+    here, others = Path(__file__).resolve().parents[1], [Path(path).resolve() for path in sys.argv[1:]]
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = (write_tables(Path(folder, str(n_rows)), n_rows) for n_rows in (1000, N_ROWS))
+        peer, _ = measure(here, small["CSV"], large["CSV"], "pandas")
+        print(f"| {N_ROWS:,} rows | Seconds | MB | To pandas |", *(f"To {other.name} |" for other in others))
+        print("|---" * (4 + len(others)) + "|")
+        for name in large:
+            (seconds, memory), *before = (measure(one, small[name], large[name]) for one in (here, *others))
+            ratios = (f"{seconds / other:.2f}× |" for other in (peer, *(time for time, _ in before)))
+            print(f"| {name} | {seconds:.1f} | {memory:.0f} |", *ratios, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A reader for another file format: motion capture in BVH. Try it with `dataset.path='takes/{label}/*.bvh'`."""
+"""A reader for another format: motion capture in BVH. Try it with `dataset.path='takes/{label}/*.bvh'`."""
 
 from pathlib import Path
 

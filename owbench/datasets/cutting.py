@@ -4,7 +4,6 @@ import math
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from owbench.datasets.missing import without_missing
 from owbench.io.clocks import as_numbers, at_one_rate
 from owbench.io.limits import FLOAT_BYTES, SEQUENCE_BYTES, max_bytes, too_large
 from owbench.io.options import Log, Options
-from owbench.io.recording import IN_MEMORY, Recording, label_changes, made_unique
+from owbench.io.recording import IN_MEMORY, Recording, changed, label_changes, made_unique
 from owbench.io.text import natural_order
 from owbench.model_selection.bundles import bundle
 from owbench.words import count, listed
@@ -81,7 +80,7 @@ def cut(recordings: list[Recording], name: str, options: Options, log: Log) -> D
     shared = {"origin": IN_MEMORY, "feature_names": recordings[0].feature_names} | (
         {} if has_split else {"is_test": None}
     )
-    recordings = [replace(one, name=own, **shared) for one, own in zip(recordings, names, strict=True)]  # type: ignore[arg-type]
+    recordings = [changed(one, name=own, **shared) for one, own in zip(recordings, names, strict=True)]
     X = [recordings[piece.recording].frames[piece.start : piece.stop] for piece in pieces]
     for x in (
         X if (options.step or math.inf) < (options.window or 0) else ()
@@ -135,7 +134,7 @@ def _without_labels(recordings: list[Recording], options: Options) -> tuple[list
                 f"The labels are: {listed(sorted(labels, key=natural_order), 30)}."
             )
     if unwanted:
-        recordings = [replace(one, marked=one.marked & ~np.isin(one.labels, unwanted)) for one in recordings]  # type: ignore[arg-type,operator]
+        recordings = [changed(one, marked=one.marked & ~np.isin(one.labels, unwanted)) for one in recordings]  # type: ignore[arg-type,operator]
     return recordings, unwanted
 
 
@@ -149,7 +148,7 @@ def _as_number(label: Any) -> float:
 def _with_borders(one: Recording, by_label: bool, options: Options) -> Recording:
     gaps = one.gaps if one.origin.kind != "sequence" or options.gap else ()
     borders = {*gaps, *(label_changes(one) if by_label else ())}
-    return replace(one, borders=tuple(sorted({*borders, *one.borders}))) if borders else one
+    return changed(one, borders=tuple(sorted({*borders, *one.borders}))) if borders else one
 
 
 def _describe_gaps(recordings: list[Recording], options: Options, log: Log) -> None:

@@ -1,6 +1,5 @@
 """Sequences with their labels, groups and split."""
 
-import copy
 import hashlib
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
@@ -275,13 +274,6 @@ class Dataset:
     def _fingerprints(self) -> list[bytes]:
         # Adding zero turns -0.0 into 0.0, which it equals.
         return [hashlib.sha256(repr(x.shape).encode() + (x + 0.0).tobytes()).digest() for x in self.X]
-
-
-def annotated(data: Dataset, **fields: Any) -> Dataset:
-    """Replace the name, recipe, notes or warnings. Unlike `replace`, this does not check the frames again."""
-    changed = copy.copy(data)
-    vars(changed).update(fields)
-    return changed
 
 
 def _memory(x: np.ndarray) -> tuple[Any, ...]:

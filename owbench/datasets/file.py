@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from owbench.datasets.cutting import cut
-from owbench.datasets.dataset import Dataset, annotated
+from owbench.datasets.dataset import Dataset
 from owbench.io.limits import Budget
 from owbench.io.options import Doubt, Log, MissingLabelsError, Options
+from owbench.io.recording import changed
 from owbench.registry import register
 
 SPREAD_RATIO = 10
@@ -61,13 +62,30 @@ def file(
     resample: bool = True,
     short_events: bool = True,
 ) -> Dataset:
-    """Your own data: tables, spreadsheets, .ts, ARFF or arrays, in a file, a folder or a path pattern.
+    """Your own data: tables, arrays, sound and more, in a file, a folder or a path pattern.
+
+    A table may have commas, semicolons, tabs, bars or spaces between its cells, decimal commas, and a title
+    above its header, within 200 lines. Text may be compressed as .gz, .bz2, .xz, .zst or .zip. Labels in text
+    stay as written, so `NA`, `007` and `7` are three classes. Only spaces around a cell, the encoding of
+    accents, and the apostrophe that protects `'=1` from a spreadsheet are normalised. In Parquet, JSON and
+    DataFrames, a cell may hold a list: one feature over time, or with `row=frame` the features of a frame.
+
+    In NumPy, MATLAB and HDF5 files, the sequences are `X`, `sequences` or `data`. They may be a 3-D array,
+    padded with NaN or with `lengths`; all frames end to end, with `lengths` or `offsets`; a cell array; a
+    cell of cells for each class; `arr_0`, `arr_1` and so on; a matrix with a sequence in each row; or HDF5
+    data sets with their labels as attributes. Beside them stand `y` or `labels`, `groups` or `subjects`,
+    `is_test` or `split`, and `rate` or `fs`. `X_train` and `y_test`, or structs or HDF5 groups called `train`
+    and `test`, give a split. Frames shaped (joints, 3) are flattened. Pickles are refused.
+
+    `NAME_TRAIN.ts`, .tsv or .arff finds `NAME_TEST` beside it, and their folder is enough. A .tsv file
+    without a header has a label and a sequence in each row. In ARFF, the last nominal attribute is the label.
 
     Parameters
     ----------
     path : path
         A file, a folder, or a pattern with `*` and the fields {label}, {group}, {split}, {sequence},
-        {frame} and {part}.
+        {frame} and {part}. It may lead into a zipped folder. Where a name matches in several ways, the
+        earlier fields take the least text.
     test_path : path, optional
         The test set, where `path` holds only the training set.
     sequence : str or list of str, optional
@@ -75,14 +93,17 @@ def file(
     label : str, optional
         The column or variable of class labels; by default label, activity or class. Without a header, a
         column is named by its position from 0.
-    time : str, optional
-        The column that orders the frames; by default time, timestamp, datetime or frame.
+    time : str or list of str, optional
+        The column that orders the frames; by default time, timestamp, datetime, frame, or a clock such as
+        `Time (s)`. With several, each is the clock of the channels on its right, which are joined by time.
     split : str, optional
         The column or variable that says train or test; by default split.
     group : str or list of str, optional
-        The columns or variable of subjects; by default group, subject, participant or user.
+        The columns or variable of subjects; by default group, or a usual name for a person in any spelling,
+        such as subject, participant_id, patient, user or speaker.
     features : list of str, optional
         The feature columns, in order (`acc_*` is a pattern); by default all that have no other role.
+        Columns that are named here are not checked for counters, ids and labels.
     ignore : list of str, optional
         Columns to leave out, or patterns of them.
     window : int, optional
@@ -106,15 +127,17 @@ def file(
         False accepts data without labels.
     drop_labels : list, optional
         Labels that are not classes, such as the mark of a pause. Their frames are in no sequence.
-    format : {"table", "parquet", "excel", "ts", "arff", "numpy", "matlab", "hdf5"}, optional
-        How to read the files; by default their endings decide.
+    format : str, optional
+        How to read the files: table, parquet, excel, ts, arff, numpy, matlab, hdf5, wav, edf, json, or the
+        name of a reader plugin. By default their endings decide.
     separator : str, optional
         What separates a table's cells: tab, space, comma, semicolon or any one character.
     header : int or list of int, optional
         The number of header rows, which are joined into the columns' names. 0 means that there is none.
         A list gives their lines from 0, as in pandas.
     skip : int, optional
-        The number of lines above the table. By default, titles and export details are found and skipped.
+        The number of lines above the table. By default, titles and export details are found and skipped, and
+        so are up to three leading rows whose values lie far outside all others.
     names : list of str, optional
         The columns' names, for a table without a header. With `header`, they replace the header's names.
     row : {"frame", "sequence"}, optional
@@ -126,7 +149,24 @@ def file(
     sheet : str or int, optional
         A spreadsheet's sheet, by name or by position from 0; by default the first.
     parts : list of str, optional
-        The values of {part} to read, in order; by default all.
+        The values of {part} to read, in order; by default all. Parts are joined on the clock of the one with
+        the most frames, by linear interpolation. Times that some part does not cover are dropped.
+    labels : path, optional
+        A table or array of labels, which may also have groups and a split. It is joined by its columns
+        start and end (or duration), by a column of file names or sequence keys, or else by row. Ends are
+        excluded. They are in the time column's unit; without one, in seconds if they fit the rate, or else in
+        frames from 0. Fields and stars in this path stand for those in `path`. `label` names its column.
+    groups : path, optional
+        A file of groups, which is joined as `labels` is.
+    values : str, optional
+        The path to the numbers in a JSON file, such as `payload.values` or `people.0.pose_keypoints_2d`.
+    rate : float, optional
+        Frames per second. Recordings that know another rate are resampled to it. By default it comes from
+        the header or the times, whose unit is found from the column's name, or else from their size.
+    resample : bool
+        Whether recordings whose rates differ by more than 5% are brought to one: `rate`, or the commonest.
+    short_events : bool
+        Whether a run of a label that is shorter than `window` gets a window centred on it, or is dropped.
 
     Returns
     -------
@@ -170,7 +210,7 @@ def from_files(options: Options) -> Dataset:
             error.args = (as_given(str(error)),)
             raise
     hints = tuple(hint | ({"path": as_given(hint["path"])} if "path" in hint else {}) for hint in data.hints)
-    return annotated(data, warnings=tuple(map(as_given, data.warnings)), hints=hints)
+    return changed(data, warnings=tuple(map(as_given, data.warnings)), hints=hints)
 
 
 def with_hints(
@@ -210,7 +250,7 @@ def with_hints(
             warning.keep_hints(settles(warning, topic))
     kept = [warning for warning in log.warnings.values() if not isinstance(warning, Doubt) or warning.hints]
     hints = tuple(warning.hints[-1][1] for warning in kept if isinstance(warning, Doubt))
-    return annotated(data, warnings=(*map(str, kept), *data.warnings), hints=hints)
+    return changed(data, warnings=(*map(str, kept), *data.warnings), hints=hints)
 
 
 def _has_ids_as_labels(data: Dataset) -> bool:
@@ -236,4 +276,4 @@ def with_recipe(data: Dataset) -> Dataset:
         "features=auto standardises the channels, because their spreads differ more than tenfold (standard "
         f"deviation {spreads[wide]:.3g} for {names[wide]}, {spreads[narrow]:.3g} for {names[narrow]})"
     )
-    return annotated(data, recipe=(("standardise", {}),), notes=(*data.notes, note))
+    return changed(data, recipe=(("standardise", {}),), notes=(*data.notes, note))

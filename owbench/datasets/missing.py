@@ -1,14 +1,13 @@
 """Missing values: refuse them with their place, drop their frames, or interpolate."""
 
 from collections import Counter
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from owbench.io.clocks import GAP_STEPS, find_gaps, gap_limit
 from owbench.io.options import Log, Options
-from owbench.io.recording import Recording, select
+from owbench.io.recording import Recording, changed, select
 from owbench.sequences import LARGEST_VALUE
 from owbench.words import count
 
@@ -55,7 +54,7 @@ def without_missing(
         if kept.any():  # Dropped frames may leave new gaps.
             rest = select(one, np.flatnonzero(kept))
             gaps = find_gaps(rest.times, options.gap or gap_limit(one.times) if one.has_clock else GAP_STEPS)
-            complete.append(replace(rest, gaps=tuple(sorted({*rest.gaps, *gaps}))))
+            complete.append(changed(rest, gaps=tuple(sorted({*rest.gaps, *gaps}))))
     sequences = count(counts["sequences"], "sequence")
     if counts["frames"]:
         log.note(f"dropped {count(counts['frames'], 'frame')} with missing values from {sequences}")

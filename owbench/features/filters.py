@@ -49,6 +49,7 @@ class _ZeroPhaseFilter(FeatureStep):
 class BandPass(_ZeroPhaseFilter):
     """Keep a band of frequencies, with a Butterworth filter that runs forwards and backwards.
 
+    Each sequence or window is filtered by itself, and the filter needs a few cycles to settle at each end.
     With only `low` it is a high-pass filter, and with only `high` a low-pass filter. With neither, it keeps
     2% to 45% of the rate, which at 1,000 Hz is the usual band for surface EMG.
 

@@ -85,7 +85,7 @@ class Deltas(FeatureStep):
     [3.0, 3.0]
     """
 
-    def __init__(self, width: Count = 2, *, order: Count = 1) -> None:
+    def __init__(self, *, width: Count = 2, order: Count = 1) -> None:
         self.width = width
         self.order = order
 

@@ -75,7 +75,7 @@ class Centre(FeatureStep):
     [[-1.0], [1.0]]
     """
 
-    def __init__(self, scale: bool = False) -> None:
+    def __init__(self, *, scale: bool = False) -> None:
         self.scale = scale
 
     def transform_one(self, x: np.ndarray) -> np.ndarray:

@@ -64,8 +64,8 @@ def advise(
         found = examine(summary.data.to_recordings(), summary.channels)
         if clocks := [summary.channels[index] for index, one in found.items() if one.role == "time"]:
             raise LeakError(
-                f"These features look like counters or clocks, which can give the class away: {listed(clocks)}. "
-                "Remove them from the files before a run."
+                "These features look like counters or clocks, which can give the class away: "
+                f"{listed(clocks)}. Remove them from the files before a run."
             )
 
     length = np.median(summary.lengths)

@@ -184,12 +184,12 @@ class Summary:
             if lone := [label for label in classes if len(np.unique(groups[data.y == label])) == 1]:
                 yield f"These classes are in only one group, so a split by group misses them: {listed(lone)}."
         if n_shared := self.shared.get("groups"):
-            yield f"The given split has {count(n_shared, 'test sequence')} from groups that are also in training."
+            yield f"The given split has {count(n_shared, 'test sequence')} from groups that it trains on."
         if self.pause is not None:
             share = self.lengths[data.y == self.pause].sum() / self.lengths.sum()
             yield (
-                f"The label {self.pause} covers {share:.0%} of the frames, and lies between the other labels. "
-                f"If it marks pauses, set dataset.drop_labels=[{self.pause}]."
+                f"The label {self.pause} covers {share:.0%} of the frames, and lies between the other "
+                f"labels. If it marks pauses, set dataset.drop_labels=[{self.pause}]."
             )
 
 

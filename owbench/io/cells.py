@@ -2,9 +2,9 @@
 
 import unicodedata
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from pandas.tseries.api import guess_datetime_format
 from owbench.io.csv_text import unescape_formula
 from owbench.io.limits import Budget, max_bytes, too_large
 from owbench.io.options import Log, Options
-from owbench.io.recording import SIDES, one_label
+from owbench.io.recording import SIDES
 from owbench.io.table import OWN_READER, Table
 from owbench.io.text import MISSING, is_number, natural_order
 
@@ -81,7 +81,7 @@ def _read_numbers(table: Table, positions: list[int], decimal: str | None) -> np
     return frames
 
 
-def _example(columns: list[pa.ChunkedArray], pattern: str) -> tuple[int, str] | None:
+def _example(columns: Iterable[pa.ChunkedArray], pattern: str) -> tuple[int, str] | None:
     """A row and its cell that match."""
     for column in columns:
         if (row := pc.index(pc.match_substring_regex(column, pattern), True).as_py()) >= 0:
@@ -108,16 +108,17 @@ def _decimal_mark(table: Table, positions: list[int]) -> tuple[str, bool]:
     comma = _example(columns, WITH_COMMA)
     if comma is None:
         return "point", False
-    if both := _example(columns, WITH_BOTH):
+    pointed = [column for column in columns if pc.any(pc.match_substring(column, ".")).as_py()]
+    if both := _example(pointed, WITH_BOTH):
         return "comma" if both[1].rfind(",") > both[1].rfind(".") else "point", True
     row, cell = comma
     remedy = "Name the decimal mark with dataset.decimal=comma or dataset.decimal=point."
-    if point := _example(columns, WITH_POINT):
+    if point := _example(pointed, WITH_POINT):
         other = f"{table.line(point[0])} has a point in {point[1]!r}"
         raise ValueError(f"{table.where(row)}: {cell!r} has a comma, but {other}. {remedy}")
-    telling = [
+    telling = (
         column.filter(pc.invert(pc.match_substring_regex(column, MAYBE_THOUSANDS))) for column in columns
-    ]
+    )
     if table.separator != ";" and not _example(telling, WITH_COMMA):
         raise ValueError(
             f"{table.where(row)}: the comma in {cell!r} may mark decimals or thousands. {remedy}"
@@ -249,18 +250,16 @@ class Key:
 
     def at(self, rows: np.ndarray) -> list[Any]:
         """Return these rows' values, with None where there is none."""
-        return [self._with_none[code] for code in self.codes[rows].tolist()]
+        values = [*self.values.tolist(), None]
+        return [values[code] for code in self.codes[rows].tolist()]
 
     def as_labels(self, codes: np.ndarray) -> dict[str, Any]:
         """Return the fields of a `Recording` whose frames have these codes."""
-        if (codes == codes[0]).all():
-            return one_label(self._with_none[codes[0]], len(codes))
         values = self.values.tolist()
-        return {"labels": np.array([*values, type(values[0])()])[codes], "marked": codes >= 0}
-
-    @cached_property
-    def _with_none(self) -> list[Any]:
-        return [*self.values.tolist(), None]
+        return {
+            "labels": np.array([*values, type(values[0])() if values else ""])[codes],
+            "marked": codes >= 0,
+        }
 
 
 def read_key(table: Table, positions: list[int], budget: Budget) -> Key:

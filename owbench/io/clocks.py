@@ -3,12 +3,11 @@
 import math
 import re
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 
 from owbench.io.options import Log, Options
-from owbench.io.recording import Recording, is_same_rate
+from owbench.io.recording import Recording, changed, is_same_rate
 from owbench.words import count, listed
 
 # A step is a gap when it is more than this many times the median step. A few lost samples are no gap.
@@ -18,7 +17,7 @@ GAP_STEPS = 5
 UNEVEN_SHARE, MIN_UNEVEN_STEPS = 0.01, 5
 LONG_STEP = 1.75
 UNEVEN_GAP_STEPS = 25
-# A rate is measured from this many equal steps, from this many mostly equal ones, or from this many of any kind.
+# A rate is measured from this many steps if they are all equal, mostly equal, or of any kind.
 EVEN_STEPS, STEADY_STEPS, ANY_STEPS = 3, 20, 200
 JITTER = 0.1
 # Each unit's length in seconds, and the words for it in a column's name.
@@ -61,17 +60,21 @@ def find_gaps(times: np.ndarray, limit: float | None) -> list[int]:
 
 def with_clocks(recordings: list[Recording], options: Options, log: Log) -> list[Recording]:
     """Give the recordings their gaps and rates. A header's rate comes first, then the times', then `rate`."""
-    if not any(one.has_clock for one in recordings):
-        found: list[tuple[list[int], float | None]] = [([], None)] * len(recordings)
-    else:
+    known: dict[object, tuple[list[int], float | None]] = {}
+
+    def measure(times: np.ndarray) -> tuple[list[int], float | None]:
         log.used.add("gap")
-        found = [
-            _gaps_and_step(one.times, options.gap) if one.has_clock else ([], None) for one in recordings
-        ]
+        # Short sequences are many, and often have the same times.
+        key = (times.dtype, times.tobytes()) if len(times) < 1000 else id(times)
+        if key not in known:
+            known[key] = _gaps_and_step(times, options.gap)
+        return known[key]
+
+    found = [measure(one.times) if one.has_clock else ([], None) for one in recordings]
     timed = [(one, step) for one, (_, step) in zip(recordings, found, strict=True) if step and not one.rate]
     unit = _seconds_per_unit(timed[0][0], [step for _, step in timed], options, log) if timed else None
     return [
-        replace(
+        changed(
             one,
             gaps=tuple(gaps if options.gap or not one.gaps else sorted({*gaps, *one.gaps})),
             rate=one.rate or (float(f"{1 / (step * unit):.6g}") if step and unit else options.rate),

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from owbench.io.clocks import COUNTER
 from owbench.io.options import Doubt, Hint, Log, Options
-from owbench.io.recording import Recording, label_changes, whole
+from owbench.io.recording import Recording, changed, label_changes, whole
 from owbench.words import listed
 
 # Fewer steps from frame to frame than this say nothing about a column, unless its name agrees.
@@ -107,8 +106,8 @@ def check_contents(recordings: list[Recording], options: Options, log: Log) -> l
         if clock is not None:
             times = one.frames[:, clock]
             times = times.copy() if (times % 1).any() else times.astype(np.int64)
-            one = replace(one, times=times, has_clock=True, origin=replace(one.origin, clock=columns[clock]))
-        return replace(
+            one = changed(one, times=times, has_clock=True, origin=changed(one.origin, clock=columns[clock]))
+        return changed(
             one, frames=one.frames.take(kept, axis=1), feature_names=names and tuple(names[k] for k in kept)
         )
 

@@ -14,7 +14,7 @@ from owbench.io.contents import check_row_ends, leading_rows
 from owbench.io.joining import check_same_width, join_parts
 from owbench.io.limits import TooLargeError
 from owbench.io.options import Doubt, Hint, Log, MissingLabelsError, Options
-from owbench.io.recording import Origin, Recording, Source, one_label, whole
+from owbench.io.recording import Origin, Recording, Source, changed, one_label, whole
 from owbench.io.roles import Roles, assign_roles, find_column
 from owbench.io.rows import Rows, cut_by_key, cut_continuous, find_breaks, read_rows, with_blocks
 from owbench.io.table import OWN_READER, Table
@@ -107,7 +107,8 @@ def _without_labels(table: Table, roles: Roles, source: Source, log: Log) -> Rol
     """Leave the table's own labels out, because the path or another file gives them."""
     for position in roles.columns["label"] if "label" in source.fields else ():
         if set(map(str, pc.unique(table.columns[position]).to_pylist())) - {source.fields["label"], ""}:
-            problem = f"The labels were taken from the paths, but {table.path} has others in its column {table.names[position]!r}."
+            name = table.names[position]
+            problem = f"The labels were taken from the paths, but {table.path} has others in {name!r}."
             hint = ("those are the labels", {"path": source.other_pattern})
             log.warnings.setdefault(
                 "label column", Doubt(problem, [hint], "Otherwise, put it in dataset.ignore.")
@@ -185,45 +186,67 @@ def _from_frame_rows(
     if (rows.repeats(order) & ~is_new_run).any():
         log.note("rows with equal times were kept in the file's order")
     if is_stream and not (source.name or table.is_signal or options.labels):
-        log.note(
-            f"no sequence column: cut where the label or group changes{', and at gaps in time' * (rows.times is not None)}"
-        )
+        gaps = "" if rows.times is None else ", and at gaps in time"
+        log.note(f"no sequence column: cut where the label or group changes{gaps}")
         _warn_if_wide(rows, names, int(is_new_run.sum()) + 1, options, log)
     if is_stream and not options.empty_line:
         _warn_of_empty_lines(table, order[1:][~is_new_run], log)
 
-    edges = [0, *(np.flatnonzero(is_cut) + 1).tolist(), len(order)]
-    each = {role: key.at(order[edges[:-1]]) for role, key in keys.items()}
-    own_names = each.get("sequence") or each.get("block") or each.get("group")
-    stem = table.path.stem if isinstance(table.path, Path) else ""
-    frames, times = frames[order], None if rows.times is None else rows.times[order]
-    codes = keys["label"].codes[order] if "label" in keys else None
+    in_order = frames if len(order) == len(frames) and not rows.jumps(order).any() else frames[order]
     clock = next(iter(roles.columns["time"]), None)
-    written = table.columns[clock].take(order) if times is not None and times.dtype.kind in "mM" else None
+    every = Recording(
+        table.path.stem if isinstance(table.path, Path) else "",
+        in_order,
+        np.arange(len(order)) if rows.times is None else rows.times[order],
+        has_clock=rows.times is not None,
+        feature_names=tuple(names) if table.has_header else None,
+        rate=rate or table.rate,
+        origin=Origin(
+            table.where,
+            order,
+            None if table.is_signal or len(names) != len(roles.features) else tuple(names),
+            "" if clock is None else table.names[clock],
+            "stream" if is_stream else "sequence",
+        ),
+    )
+    if clock is not None and every.times.dtype.kind in "mM":
+        every = changed(every, written_times=table.columns[clock].take(order))
+    return _divided(every, rows, order, is_cut, is_new_run)
+
+
+def _divided(
+    every: Recording, rows: Rows, order: np.ndarray, is_cut: np.ndarray, is_new_run: np.ndarray
+) -> list[Recording]:
+    """Divide the ordered rows into recordings. The flags are for each row but the first."""
+    edges = [0, *(np.flatnonzero(is_cut) + 1).tolist(), len(order)]
+    each = {role: key.at(order[edges[:-1]]) for role, key in rows.keys.items()}
+    names = each.get("sequence") or each.get("block") or each.get("group")
     breaks = find_breaks(rows, order, is_cut)
     first_breaks = np.searchsorted(breaks, edges).tolist()
-    columns = None if table.is_signal or len(names) != len(roles.features) else tuple(names)
-    about = (columns, "" if clock is None else table.names[clock], "stream" if is_stream else "sequence")
-    shared = {
-        "has_clock": times is not None,
-        "feature_names": tuple(names) if table.has_header else None,
-        "rate": rate or table.rate,
-    }
-    return [
-        Recording(
-            str(own_names[index]) if own_names else stem,
-            frames[start:stop],
-            np.arange(stop - start) if times is None else times[start:stop],
-            **({} if codes is None else keys["label"].as_labels(codes[start:stop])),
-            group=each["group"][index] if "group" in each else None,
-            is_test=each["split"][index] if "split" in each else None,
+    n_changes = np.diff(np.searchsorted(np.flatnonzero(is_new_run & ~is_cut), edges)).tolist()
+    recordings = []
+    for index, (start, stop) in enumerate(pairwise(edges)):
+        own = {
+            name: each[role][index]
+            for name, role in [("group", "group"), ("is_test", "split")]
+            if role in each
+        }
+        if n_changes[index]:
+            own |= rows.keys["label"].as_labels(rows.keys["label"].codes[order[start:stop]])
+        elif "label" in each:
+            own |= one_label(each["label"][index], stop - start)
+        one = changed(
+            every,
+            name=str(names[index]) if names else every.name,
+            frames=every.frames[start:stop],
+            times=every.times[start:stop] if every.has_clock else every.times[: stop - start],
             gaps=tuple(k - start for k in breaks[first_breaks[index] : first_breaks[index + 1]].tolist()),
-            written_times=None if written is None else written[start:stop],
-            origin=Origin(table.where, order[start:stop], *about),  # type: ignore[arg-type]
-            **shared,  # type: ignore[arg-type]
+            written_times=every.written_times and every.written_times[start:stop],
+            origin=changed(every.origin, rows=order[start:stop]),
+            **own,
         )
-        for index, (start, stop) in enumerate(pairwise(edges))
-    ]
+        recordings.append(one)
+    return recordings
 
 
 def _warn_if_wide(rows: Rows, names: list[str], n_runs: int, options: Options, log: Log) -> None:

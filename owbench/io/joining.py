@@ -1,13 +1,12 @@
-"""Join recordings: those of several files one after the other, a file for each frame, or parts side by side."""
+"""Join several files: one after the other, as the frames of one recording, or as its parts side by side."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from owbench.io.clocks import as_numbers, find_gaps
 from owbench.io.options import Log, Options
-from owbench.io.recording import Origin, Recording, select
+from owbench.io.recording import Origin, Recording, changed, select
 from owbench.io.text import natural_order
 from owbench.words import listed
 
@@ -25,7 +24,7 @@ def join(files: Sequence[list[Recording]]) -> list[Recording]:
                 )
         if first.feature_names and other.feature_names and first.feature_names != other.feature_names:
             order = _match_features(first, other)
-            recordings = [replace(one, frames=one.frames.take(order, axis=1)) for one in recordings]
+            recordings = [changed(one, frames=one.frames.take(order, axis=1)) for one in recordings]
         check_same_width(first, other)
         joined += recordings
     return joined
@@ -38,7 +37,7 @@ def on_side(recordings: list[Recording], test: bool) -> list[Recording]:
             f"{other.origin.where()}: the file's own split contradicts its use as the "
             f"{'test' if test else 'training'} set. Give the split in one way only."
         )
-    return [replace(one, is_test=test) for one in recordings]
+    return [changed(one, is_test=test) for one in recordings]
 
 
 def check_same_width(first: Recording, other: Recording) -> None:
@@ -48,7 +47,8 @@ def check_same_width(first: Recording, other: Recording) -> None:
         swapped = first.origin.rows is None and (other_length in (length, width) or length == other_width)
         hint = " The axes may be swapped: dataset.transpose=true reads (features, frames)." if swapped else ""
         raise ValueError(
-            f"Feature counts differ: {first.origin.where()} has {width}, {other.origin.where()} has {other_width}.{hint}"
+            f"Feature counts differ: {first.origin.where()} has {width}, {other.origin.where()} has "
+            f"{other_width}.{hint}"
         )
 
 
@@ -74,11 +74,11 @@ def join_frames(files: dict[str, list[Recording]]) -> list[Recording]:
                 f"{one.origin.where()}: a file for one {{frame}} has several sequences or labels."
             )
         if len(one.frames) > 1:
-            one = replace(
+            one = changed(
                 one,
                 frames=one.frames.reshape(1, -1),
                 feature_names=None,
-                origin=replace(one.origin, columns=None),
+                origin=changed(one.origin, columns=None),
             )
         flat.append([one])
     frames = join(flat)
@@ -88,14 +88,14 @@ def join_frames(files: dict[str, list[Recording]]) -> list[Recording]:
         for name in ("labels", "marked")
         if frames[0].labels is not None
     }
-    joined = replace(
+    joined = changed(
         frames[0],
         frames=np.concatenate([one.frames for one in frames]),
         times=np.array(list(map(int, keys))) if is_numbered else np.arange(len(keys)),
         has_clock=is_numbered,
         written_times=None,
         origin=Origin(lambda frame: frames[frame].origin.where(), None, frames[0].origin.columns, "frame"),
-        **labels,  # type: ignore[arg-type]
+        **labels,
     )
     return [joined]
 
@@ -163,12 +163,12 @@ def _side_by_side(
         lead, rows, frames=np.hstack(frames), feature_names=names, gaps=tuple(gaps.tolist()), **fields
     )
     columns = [one.origin.columns for one in parts]
-    origin = replace(
+    origin = changed(
         joined.origin,
         place=lambda row: f"{lead.origin.place(row)} (or another part)",
         columns=sum(filter(None, columns), ()) if all(columns) else None,
     )
-    return replace(joined, origin=origin)
+    return changed(joined, origin=origin)
 
 
 def _on_one_clock(

@@ -223,7 +223,8 @@ class _Join:
         for row in np.flatnonzero(key.codes >= 0).tolist():
             if len(files := {self.pairs[index][0].path for index in named[key.codes[row]]}) > 1:
                 raise ValueError(
-                    f"{table.where(row)}: {key.text(row)!r} fits several files ({listed(sorted(files), 2)}). Give its folder too."
+                    f"{table.where(row)}: {key.text(row)!r} fits several files ({listed(sorted(files), 2)}). "
+                    "Give its folder too."
                 )
             for index in named[key.codes[row]]:
                 rows[index].append(row)
@@ -236,7 +237,8 @@ class _Join:
                 (f"column {table.names[p]!r} holds the {role}s", {role: table.names[p]}) for p in rest[:-4:-1]
             ]
             raise Doubt(
-                f"{self.path} has no column named {role}; name one with dataset.{role}. It has: {listed(table.names, 30)}.",
+                f"{self.path} has no column named {role}; name one with dataset.{role}. It has: "
+                f"{listed(table.names, 30)}.",
                 hints,
             )
         columns = columns if role in columns else columns | {role: [rest.pop()]}
@@ -264,7 +266,8 @@ class _Join:
     def _by_rows(self, one: Recording, rows: list[int]) -> Recording | None:
         if not rows and self.options.missing != "drop":
             raise ValueError(
-                f"{self.path} has no row for {one.name}. Add one, or drop such recordings with dataset.missing=drop."
+                f"{self.path} has no row for {one.name}. Add one, or drop such recordings with "
+                "dataset.missing=drop."
             )
         return self._with_values(one, np.array(rows, int), each_frame=False)
 
@@ -278,7 +281,8 @@ class _Join:
                 one = replace(one, **key.as_labels(np.append(key.codes, -1)[rows]))
             elif len(values := list(dict.fromkeys(key.at(own)))) > 1:
                 raise ValueError(
-                    f"{self.table.where(own[-1])}: {one.name} has several values of {key.name!r} ({listed(values)})."
+                    f"{self.table.where(own[-1])}: {one.name} has several values of {key.name!r} "
+                    f"({listed(values)})."
                 )
             elif role == "split":
                 (one,) = on_side([one], values[0])
@@ -302,7 +306,8 @@ class _Join:
         )
         if not is_valid.all():
             raise ValueError(
-                f"{table.where(int(np.argmin(is_valid)))}: expected a start, and an end that is not before it."
+                f"{table.where(int(np.argmin(is_valid)))}: expected a start, and an end that is not before "
+                "it."
             )
         spans, joined, used = np.array([starts, ends]), [], {-1}
         for (_, one), rows in zip(self.pairs, rows_of, strict=True):
@@ -310,7 +315,8 @@ class _Join:
             for row, (first, stop) in zip(rows, self._frames_at(one, spans[:, rows]).T.tolist(), strict=True):
                 if (other := covering[first:stop].max(initial=-1)) >= 0:
                     raise ValueError(
-                        f"{table.where(row)} overlaps {table.line(other)}. A frame has one label, and ends are excluded."
+                        f"{table.where(row)} overlaps {table.line(other)}. A frame has one label, and ends "
+                        "are excluded."
                     )
                 covering[first:stop] = row
             used.update(np.unique(covering).tolist())
@@ -318,7 +324,8 @@ class _Join:
             joined.append(self._with_values(one, covering, each_frame=True))
         if not any(joined):
             raise ValueError(
-                f"No row of {self.path} covers a frame. Starts and ends must be in the unit of the time column."
+                f"No row of {self.path} covers a frame. Starts and ends must be in the unit of the time "
+                "column."
             )
         self.log.dropped["row", f"of the {self.role}s file that covered no frame"] += (
             len(table) + 1 - len(used)
@@ -337,17 +344,20 @@ class _Join:
         if times.dtype.kind in "mM":
             times = as_numbers(times - times[0] if times.dtype.kind == "M" else times)
             self.log.note(
-                f"starts and ends were taken as seconds{' from the first frame' * (one.times.dtype.kind == 'M')}"
+                "starts and ends were taken as "
+                f"seconds{' from the first frame' * (one.times.dtype.kind == 'M')}"
             )
         elif not one.has_clock and spans.size:
             if rate and ((spans % 1).any() or spans.max() <= len(times) / rate + 1):
                 times = times / rate
             elif (spans % 1).any():
                 raise ValueError(
-                    f"{self.path} has fractions of seconds, so {one.origin.where()} needs a time column or dataset.rate."
+                    f"{self.path} has fractions of seconds, so {one.origin.where()} needs a time column or "
+                    "dataset.rate."
                 )
             self.log.note(
-                f"starts and ends were taken as {'frames, counted from 0' if times is one.times else 'seconds'}"
+                "starts and ends were taken as "
+                f"{'frames, counted from 0' if times is one.times else 'seconds'}"
             )
         # A start and its frame's time may have been rounded differently.
         is_exact = times.dtype.kind == spans.dtype.kind == "i"

@@ -1,4 +1,4 @@
-"""Find the files that a path means: one file, a folder of classes, a pattern with fields, or a zipped folder."""
+"""Find the files that a path means: one file, a folder of classes, a pattern, or a zipped folder."""
 
 import os
 import re
@@ -90,7 +90,7 @@ def _archive_file(folder: Path) -> Path | None:
 
 
 def unzip(path: Path, scratch: Path, archives: dict[Path, Path]) -> Path:
-    """If the path is in a zipped folder, unpack that under `scratch`, add it to `archives`, and return the new path."""
+    """Unpack the zipped folder that a path is in, if any, add it to `archives`, and return the new path."""
     file = next(
         (one for one in (path, *path.parents) if one.suffix.lower() == ".zip" and one.is_file()), None
     )
@@ -161,7 +161,7 @@ def _in_natural_order(paths: Iterator[Path]) -> list[Path]:
 
 
 def _in_folder(root: Path, options: Options, log: Log) -> list[Source]:
-    """A subfolder is a class, and may stand under `train` or `test`. If the labels are given otherwise, it is a "folder"."""
+    """A subfolder, perhaps under `train` or `test`, is the "label", or else just the "folder"."""
     paths = _in_natural_order(path.relative_to(root) for path in _visible_files(root))
     by_folder = options.label is None and options.labels is None
     files = _readable([path for path in paths if len(path.parts) > 1], options) or _readable(paths, options)
@@ -240,7 +240,10 @@ def _other_meanings(files: list[Path], top: Path, has_sides: bool, ending: str) 
             kind, name = "frame", f"{before}{{frame}}{stem[number.end() :]}"
         else:
             kind, name = "part", "{part}"
-        problem = f"{deepest} lies deeper than a subfolder for each class. Each file was read as a sequence, with the top folder as its label."
+        problem = (
+            f"{deepest} lies deeper than a subfolder for each class. Each file was read as a sequence, with "
+            "the top folder as its label."
+        )
         return Doubt(
             problem,
             [

@@ -46,8 +46,8 @@ def read_files(options: Options, log: Log) -> list[Recording]:
     recordings = join([own for _, own in _by_subfolder(files, log)])
     if options.labelled and recordings[0].labels is None:
         raise MissingLabelsError(
-            f"Found no labels for {files[0][0].path}. Put {{label}} in dataset.path, or name their column with "
-            "dataset.label, or their file with dataset.labels."
+            f"Found no labels for {files[0][0].path}. Put {{label}} in dataset.path, or name their column "
+            "with dataset.label, or their file with dataset.labels."
         )
     return _checked(recordings, options, log)
 
@@ -100,8 +100,8 @@ def _read_sources(sources: list[Source], options: Options, log: Log) -> list[Rea
                 read = _read_frames(own, options, log)
             elif absent := [part for part in parts if all(one.fields["part"] != part for one in own)]:
                 raise ValueError(
-                    f"The recording {name} has no file for the part {absent[0]!r} (beside {own[0].path}). Add "
-                    "it, or list the parts to read in dataset.parts."
+                    f"The recording {name} has no file for the part {absent[0]!r} (beside {own[0].path}). "
+                    "Add it, or list the parts to read in dataset.parts."
                 )
             else:
                 each = [

@@ -7,11 +7,13 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from owbench.io.limits import FLOAT_BYTES, max_bytes, too_large
+
+Value = TypeVar("Value")
 
 SIDES = {"train": False, "training": False, "test": True, "testing": True}
 # Rates that differ by less than this share are the same rate, as measured by two clocks.
@@ -22,8 +24,8 @@ RATE_TOLERANCE = 0.05
 class Source:
     """A file, and what its path says: the text of a pattern's fields and stars.
 
-    `name` is its path from the data's folder. A file that is read by itself has none. `other_pattern` is a path
-    that takes the labels from inside the files.
+    `name` is its path from the data's folder. A file that is read by itself has none. `other_pattern` is
+    a path that takes the labels from inside the files.
     """
 
     path: Path
@@ -195,6 +197,13 @@ class Recording:
 
     def __repr__(self) -> str:
         return f"<Recording {self.name!r} of shape {self.frames.shape}>"
+
+
+def changed(value: Value, /, **fields: Any) -> Value:
+    """Do as `dataclasses.replace`, but without the constructor, which takes far longer and checks again."""
+    copy = object.__new__(type(value))
+    vars(copy).update(vars(value), **fields)
+    return copy
 
 
 def is_same_rate(one: float, other: float) -> bool:

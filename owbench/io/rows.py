@@ -81,8 +81,8 @@ def read_rows(table: Table, roles: Roles, options: Options, log: Log, first: int
         is_allowed = options.missing in ("drop", "interpolate") or (role == "label" and not options.labelled)
         if is_blank[first:].any() and not is_allowed:
             raise ValueError(
-                f"{table.where(first + int(np.argmax(is_blank[first:])))}: column {named[role]!r} has no value. "
-                "Fill it in, or drop such rows with dataset.missing=drop."
+                f"{table.where(first + int(np.argmax(is_blank[first:])))}: column {named[role]!r} has no "
+                "value. Fill it in, or drop such rows with dataset.missing=drop."
             )
         if role != "label":
             is_used &= ~is_blank

@@ -162,8 +162,8 @@ def _read_set(
         raise ValueError(f"{place} holds no sequences.")
     if each["label"] is None and needs_labels(source, options) and not source.name:
         raise MissingLabelsError(
-            f"{path} has no variable y; name the labels with dataset.label, or their file with dataset.labels. "
-            f"It has: {listed(variables)}."
+            f"{path} has no variable y; name the labels with dataset.label, or their file with "
+            f"dataset.labels. It has: {listed(variables)}."
         )
     known = {role: values.tolist() for role, values in each.items() if values is not None}
     for role, values in known.items():
@@ -265,8 +265,8 @@ def as_vector(value: Any, place: str) -> np.ndarray:
     """One value for each sequence. MATLAB's whole doubles become integers, and its padded text is trimmed."""
     if value is MATLAB_OBJECT:
         raise ValueError(
-            f"{place} is a MATLAB object, such as a categorical or a string, which only MATLAB can read. Save it "
-            "as a cell array of text, with y = cellstr(y), or as numbers, with y = double(y)."
+            f"{place} is a MATLAB object, such as a categorical or a string, which only MATLAB can read. "
+            "Save it as a cell array of text, with y = cellstr(y), or as numbers, with y = double(y)."
         )
     if isinstance(value, list):
         if any(not isinstance(cell, np.ndarray) or cell.size != 1 for cell in value):

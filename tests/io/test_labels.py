@@ -108,7 +108,8 @@ DATED = "time,x\n" + "".join(f"2024-03-01 10:00:0{t},{x}\n" for t, x in enumerat
         (X, "file,start,end,label\ndata.csv,0,2,a\nother.csv,1,4,c\ndata.csv,3,5,b\n", {}),
         (
             DATED,
-            "Start time,End time,Activity\n2024-03-01 10:00:00,2024-03-01 10:00:02,a\n2024-03-01 10:00:03,2024-03-01 10:00:05,b\n",
+            "Start time,End time,Activity\n2024-03-01 10:00:00,2024-03-01 10:00:02,a\n2024-03-01 "
+            "10:00:03,2024-03-01 10:00:05,b\n",
             {},
         ),
         (DATED, "start,end,label\n0,2,a\n3,5,b\n", {}),

@@ -10,10 +10,10 @@ from owbench.cli.console import say, warn
 from owbench.cli.overrides import read_dataset_options
 from owbench.cli.plugins import load_components
 from owbench.datasets import Dataset, load
-from owbench.datasets.dataset import annotated
 from owbench.datasets.loading import is_name
 from owbench.files import write_whole
 from owbench.io.options import MissingLabelsError
+from owbench.io.recording import changed
 
 
 def main(argv: list[str]) -> int:
@@ -43,7 +43,7 @@ def main(argv: list[str]) -> int:
     try:
         advice = advise(summary, free, lambda changes: load(name, **source | options | changes))
     except LeakError as error:
-        advice, summary.data = [], annotated(data, warnings=(*data.warnings, str(error)))
+        advice, summary.data = [], changed(data, warnings=(*data.warnings, str(error)))
     given = [f"dataset={name}", *(f"dataset.path={path}" for path in source.values()), *arguments.reading]
     added = [argument for item in advice for argument in item.arguments]
     settings = {setting.partition("=")[0]: setting for setting in [*added[:1], *given, *added[1:]]}
@@ -71,4 +71,4 @@ def _read(source: str, options: dict[str, Any]) -> Dataset:
             data = load(source, **options | {"labelled": False})
         except ValueError:
             raise error from None
-        return annotated(data, warnings=(str(error), *data.warnings))
+        return changed(data, warnings=(str(error), *data.warnings))

@@ -13,10 +13,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from owbench.datasets.dataset import Dataset, annotated
+from owbench.datasets.dataset import Dataset
 from owbench.datasets.file import from_files
 from owbench.datasets.named.storage import download, fetch, folder_of
 from owbench.io.options import Options
+from owbench.io.recording import changed
 from owbench.registry import register
 from owbench.words import suggest
 
@@ -141,7 +142,7 @@ def _load(archive: str, problem: str, path: str | PathLike[str] | None, **option
     train = _training_file(folder, problem) or _download(archive, problem, folder)
     # Some problems have gaps inside their series, whatever their headers declare.
     options["missing"] = options["missing"] or "interpolate"
-    return annotated(from_files(Options(path=train, **options)), name=problem)
+    return changed(from_files(Options(path=train, **options)), name=problem)
 
 
 def _download(archive: str, problem: str, folder: Path) -> Path:

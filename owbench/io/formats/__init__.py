@@ -1,4 +1,4 @@
-"""A reader for each format. It gives a table, tables to join, named arrays, or the sequences of a .ts file."""
+"""A reader for each format. It gives a table, tables to join, named arrays, or a .ts file's sequences."""
 
 import re
 from dataclasses import replace

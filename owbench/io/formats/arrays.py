@@ -1,4 +1,4 @@
-"""NumPy, MATLAB and HDF5 files as named variables: arrays, and lists for cell arrays. Nothing is unpickled."""
+"""NumPy, MATLAB and HDF5 files as named arrays, with lists for cell arrays. Nothing is unpickled."""
 
 import struct
 import zipfile

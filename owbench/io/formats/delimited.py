@@ -74,8 +74,8 @@ def read_delimited(
         short_row = (
             size,
             (
-                f"{path}, line {faulty[size]}: expected {len(names)} cells, found {size}. Is the line cut off, "
-                f"or is there a stray {separator!r} or quotation mark in it? {OWN_READER}"
+                f"{path}, line {faulty[size]}: expected {len(names)} cells, found {size}. Is the line cut "
+                f"off, or is there a stray {separator!r} or quotation mark in it? {OWN_READER}"
             ),
         )
         try:  # Some programs leave out a row's last cells. That is fine if their columns are not needed.

@@ -51,7 +51,8 @@ def read_json(path: Path, text: str, options: Options, log: Log) -> Table:
     )
     if not any(isinstance(value, list) and value for value in chosen.values()):
         raise NoValuesError(
-            f"{path} has no list of values{f' at {key} (dataset.values)' if key else ''}. It has: {listed(leaves, 20)}."
+            f"{path} has no list of values{f' at {key} (dataset.values)' if key else ''}. It has: "
+            f"{listed(leaves, 20)}."
         )
     table = _as_table(path, {name: value for name, value in chosen.items() if isinstance(value, list)})
     return _with_details(
@@ -95,7 +96,8 @@ def _as_table(path: Path, lists: dict[str, list[Any]]) -> Table:
         return array_table(path, np.array(first, dtype=np.float64))
     except (ValueError, TypeError, AttributeError, OverflowError):
         raise ValueError(
-            f"{path}: {listed(lists) or 'the list'} must hold numbers, lists of numbers of one length, or records."
+            f"{path}: {listed(lists) or 'the list'} must hold numbers, lists of numbers of one length, or "
+            "records."
         ) from None
 
 
