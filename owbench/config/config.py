@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from owbench.classifiers import Balanced
 from owbench.config.choices import Choice, Node, as_node, choose, parameters
 from owbench.config.settings import SETTINGS, Settings, Threshold, checked_settings
-from owbench.discovery import find
+from owbench.discovery import find, is_scikit_learns
 from owbench.parameters import check_choice
 from owbench.results.result import flatten
 from owbench.words import suggest
@@ -165,13 +165,15 @@ class Config(Settings):
     def build_classifier(self) -> Any:
         """Build the classifier, with the distance if it uses one."""
         extra = {} if "distance" in self.idle else {"distance": self.distance.build(self.seed)}
-        if "class_weight" in self.classifier.component.defaults or not self.classifier.values.get(
-            "class_weight"
-        ):
-            return self.classifier.build(self.seed, **extra)
-        check_choice("class_weight", self.classifier.values["class_weight"], ("balanced", None))
-        values = {key: value for key, value in self.classifier.values.items() if key != "class_weight"}
-        return Balanced(replace(self.classifier, values=values).build(self.seed, **extra))
+        values, component = dict(self.classifier.values), self.classifier.component
+        weights, has_own = values.pop("class_weight", None), "class_weight" in component.defaults
+        # scikit-learn's own weights favour rare classes less than the wrapper does, which all others share.
+        is_wrapped = weights == "balanced" and (not has_own or is_scikit_learns(component.factory))
+        if not has_own:
+            check_choice("class_weight", weights, ("balanced", None))
+        if is_wrapped:
+            return Balanced(replace(self.classifier, values=values).build(self.seed, **extra))
+        return self.classifier.build(self.seed, **extra)
 
 
 def put(given: Given, key: str, value: Any) -> None:

@@ -197,7 +197,8 @@ class Result:
     n_features : int
         The size of a frame after the reducer.
     metrics : dict of str to float
-        Accuracies are fractions. Over several folds they are means, beside `<metric>_std`.
+        Accuracies are fractions. Over several folds, the accuracy and k-NN's MAP are means, and the scores
+        that depend on the classes are pooled over each repeat. `<metric>_std` is the deviation over those.
     seconds : dict of str to float
         The time that this run spent on each stage.
     uncached_seconds : dict of str to float

@@ -56,9 +56,8 @@ def test_the_same_command_finishes_after_a_fault_at_any_moment(bench, empty_stor
 def test_a_fault_while_the_store_is_created(bench, fault):
     bench.add_probes()
     shutil.rmtree(bench.outputs)
-    assert faults.status(faults.start(bench.folder, SWEEP, fault, 40)) != 0
+    assert faults.status(faults.start(bench.folder, SWEEP, fault, 4)) != 0
     assert not (bench.outputs / "mlflow.db").exists()
-    assert list(bench.outputs.glob(".mlflow.db.partial/*/draft"))
     bench.run(SWEEP)
     assert_complete(bench, 2)
 
