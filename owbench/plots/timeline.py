@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from owbench.plots.style import INK, MUTED, PAGE_WIDTH, add_legend, colours, new_figure, shorten, styled
+from owbench.words import natural_key
 
 MAX_RECORDINGS = 8
 MAX_LEGEND_LABELS = 40
@@ -52,7 +53,7 @@ def plot_timelines(recordings: Sequence[Any], timelines: Sequence[Any]) -> Figur
     pairs = list(zip(recordings, timelines, strict=True))[:MAX_RECORDINGS]
     rows = [(timeline.segments(), _true_segments(recording)) for recording, timeline in pairs]
     segments = [segment for row in rows for part in row for segment in part]
-    names = sorted({str(label) for *_, label, height in segments if not np.isnan(height)}, key=_natural)
+    names = sorted({str(label) for *_, label, height in segments if not np.isnan(height)}, key=natural_key)
     styles: dict[Any, dict[str, Any]] = {
         name: {"facecolor": colour} for name, colour in zip(names, colours(len(names)), strict=True)
     }
@@ -85,10 +86,6 @@ def plot_timelines(recordings: Sequence[Any], timelines: Sequence[Any]) -> Figur
             handles, labels = [*handles, Patch(facecolor=INK)], [*labels, NOVEL_LABEL]
         add_legend(figure, handles, labels, rows=min(10 * len(pairs), 20))
     return figure
-
-
-def _natural(name: str) -> tuple[int, str]:
-    return len(name) if name.isdigit() else 0, name
 
 
 def _true_segments(recording: Any) -> list[tuple[int, int, Any, float]]:
