@@ -224,10 +224,8 @@ def with_hints(
                 return False
             try:
                 # Missing values are another matter, with a message of their own.
-                data = build(
-                    replace(options, **{"missing": options.missing or "drop"} | changes),
-                    trial := Log(Budget(archives)),
-                )
+                tried = replace(options, **dict(changes, missing=options.missing or "drop"))
+                data = build(tried, trial := Log(Budget(archives)))
             except Doubt as other:  # It may lead to the next question.
                 return (
                     topic is None

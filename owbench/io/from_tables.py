@@ -313,8 +313,8 @@ def _from_sequence_rows(table: Table, roles: Roles, options: Options, log: Log) 
             log.note("each value in a row is one frame; dataset.n_features sets more to a frame")
 
     recordings, each = [], [key.at(rows.used) for key in rows.keys.values()]
-    for row, x, *values in zip(rows.used.tolist(), X, *each, strict=True):
-        own, times = dict(zip(rows.keys, values, strict=True)), None
+    for row, x, *cells in zip(rows.used.tolist(), X, *each, strict=True):
+        own, times = dict(zip(rows.keys, cells, strict=True)), None
         if clocks:
             if not np.isfinite(x[:, 0]).all():
                 raise ValueError(f"{table.where(row)}: a time is missing.")

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from owbench.io.cells import as_floats
-from owbench.io.options import Doubt, Log, Options
+from owbench.io.options import Doubt, Hint, Log, Options
 from owbench.io.table import Table
 from owbench.words import listed
 
@@ -205,12 +205,12 @@ def _is_saved_index(table: Table, position: int) -> bool:
 def _check(table: Table, features: list[int], placed: set[int]) -> None:
     if table.short_row and max([*features, *placed], default=0) >= table.short_row[0]:
         lacking = table.names[table.short_row[0] :]
-        hints = (
+        offer = (
             [(f"rows may lack {listed(lacking)}", {"ignore": lacking})]
             if len(lacking) < len(features)
             else []
         )
-        raise Doubt(table.short_row[1], hints)
+        raise Doubt(table.short_row[1], offer)
     if not features:
         raise ValueError(
             f"{table.path} has no column left for features. Its columns: {listed(table.names, 30)}."
@@ -223,7 +223,7 @@ def _check(table: Table, features: list[int], placed: set[int]) -> None:
                 f"{table.path}: column {position + 1} has values but no name. Name it, or delete it."
             )
         if name in seen:
-            hints = [("they are not signal", {"ignore": [name]}), ("they are times", {"time": name})]
+            hints: list[Hint] = [("they are not signal", {"ignore": [name]}), ("they are times", {"time": name})]
             raise Doubt(
                 f"{table.path} has several columns named {name!r}.", hints, "Otherwise, rename all but one."
             )

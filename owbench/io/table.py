@@ -84,8 +84,8 @@ def arrow_table(path: Path | str, names: list[str], columns: Sequence[Any], **fi
 
 def array_table(path: Path, values: np.ndarray, **fields: Any) -> Table:
     """Make a table without a header of an array whose first axis is time."""
-    columns = np.reshape(values, (len(values), -1)).T if values.size and values.ndim else []
-    return arrow_table(path, list(map(str, range(len(columns)))), list(columns), has_header=False, **fields)
+    columns = list(values.reshape(len(values), -1).T) if values.size and values.ndim else []
+    return arrow_table(path, list(map(str, range(len(columns)))), columns, has_header=False, **fields)
 
 
 def dataframe_table(frame: pd.DataFrame, path: Path | str = "The DataFrame", **fields: Any) -> Table:

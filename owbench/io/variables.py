@@ -10,7 +10,7 @@ import numpy as np
 
 from owbench.io.from_tables import from_table, needs_labels
 from owbench.io.joining import check_same_width, join, on_side
-from owbench.io.options import Doubt, Log, MissingLabelsError, Options
+from owbench.io.options import Doubt, Hint, Log, MissingLabelsError, Options
 from owbench.io.recording import SIDES, Recording, Source, one_label, whole
 from owbench.io.roles import PERSON, Roles
 from owbench.io.roles import USUAL_NAMES as USUAL_COLUMNS
@@ -184,7 +184,7 @@ def _read_set(
 
     length, width = recordings[0].frames.shape
     if not options.transpose and "frame" not in source.fields and _looks_transposed(recordings):
-        hint = ("time is the last axis, as in aeon and sktime", {"transpose": True})
+        hint: Hint = ("time is the last axis, as in aeon and sktime", {"transpose": True})
         log.warnings.setdefault(
             "axes", Doubt(f"{place} was read as sequences of {length} frames with {width} features.", [hint])
         )

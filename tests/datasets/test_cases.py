@@ -69,7 +69,7 @@ RIGHT = [
 def test_the_six_sequences(name, options, X):
     data = case(name, **options)
     assert sorted(zip(frames(data), data.y.tolist(), strict=True)) == list(zip(X, LABELS, strict=True))
-    assert not [text for text in data.warnings if "times or ids" not in text]
+    assert not data.warnings
 
 
 @pytest.mark.parametrize(
@@ -194,14 +194,10 @@ def test_ts_files_without_labels_and_with_stamps():
     assert frames(case("stamps.ts"))[0] == [[1, 7], [2, 8], [3, 9]]
 
 
-def test_the_documented_recipes_read_the_other_layouts():
-    page = (CASES.parents[2] / "docs/guide/data.md").read_text("utf-8")
-    plugin = re.search(r"(?s)# plugins/blocks.py\n(.*?)```", page)[1]
-    exec(re.sub(r"@register.*", "", plugin), namespace := {})
+def test_the_documented_recipe_reads_a_row_for_each_value():
     stacked = pd.read_csv(CASES / "stacked_kinds.csv")
-    table = stacked.pivot(index=["sequence", "label", "time"], columns="kind", values="value")
-    for data in (namespace["blocks"](CASES / "label_blocks.txt"), from_dataframe(table)):
-        assert (frames(data), data.y.tolist()) == (expected(2), LABELS)
+    data = from_dataframe(stacked.pivot(index=["sequence", "label", "time"], columns="kind", values="value"))
+    assert (frames(data), data.y.tolist()) == (expected(2), LABELS)
 
 
 def test_a_models_label_column_is_used_where_new_files_have_it():

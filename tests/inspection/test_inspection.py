@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
+import pytest
 
 from owbench.datasets import Dataset, from_dataframe
 from owbench.inspection import Summary, inspection_page
 from owbench.inspection.tables import class_table, duplicate_table, group_table
+from tests.browser import chromium
 
 LABELS, GROUPS = np.arange(20) % 2, np.arange(20) // 5
 
@@ -73,3 +75,25 @@ def test_the_page_keeps_users_text_as_text():
     assert "&lt;i&gt;$a" in page
     # The recording, the lengths, the scales, and the examples of two classes.
     assert page.count("<img") == 5
+
+
+@pytest.mark.slow
+def test_the_page_fits_a_phone(tmp_path):
+    rows = np.arange(600)
+    table = pd.DataFrame(
+        {"label": rows // 25 % 12, "subject": rows // 300, "a_very_long_name" * 4: np.sin(rows)}
+    )
+    page = inspection_page(
+        Summary(from_dataframe(table, name="long_name" * 8)), f"owbench dataset.path={'x' * 90}"
+    )
+    (tmp_path / "page.html").write_text(page, "utf-8")
+    with chromium() as browser:
+        metrics = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        browser.get((tmp_path / "page.html").as_uri())
+        widths = browser.execute_script(
+            "return [document.documentElement.scrollWidth,"
+            " ...[...document.images].map(image => image.getBoundingClientRect().right)]"
+        )
+    assert len(widths) > 10
+    assert max(widths) <= 390

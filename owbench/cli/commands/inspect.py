@@ -68,7 +68,7 @@ def _read(source: str, options: dict[str, Any]) -> Dataset:
         if is_name(source):
             raise
         try:
-            data = load(source, **options | {"labelled": False})
+            data = load(source, **dict(options, labelled=False))
         except ValueError:
             raise error from None
         return changed(data, warnings=(str(error), *data.warnings))

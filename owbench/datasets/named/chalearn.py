@@ -27,6 +27,10 @@ SIDES = {"train": 393, "valid": 287}
 def chalearn(path: str | PathLike[str] | None = None) -> Dataset:
     """Skeletons of 20 Italian gestures, as 100-bin histograms of relative joint positions.
 
+    The folder holds the challenge's `SampleNNNNN_data.mat`, in subfolders whose names start with `train` and
+    `valid`. Each labelled gesture is a sequence, and its recording is the group. Or it holds the OWDA
+    authors' features, which are used as they are: `trainset.mat`, `testsetdata.mat` and `testsetlabel.mat`.
+
     Parameters
     ----------
     path : path, optional

@@ -37,6 +37,9 @@ JOINTS = (20, 3, 14, 15, 1, 8, 10, 12, 2, 9, 11, 13, 16, 17, 7)
 def msr_action3d(path: str | PathLike[str] | None = None, coordinates: str | None = None) -> Dataset:
     """Skeletons of 20 actions by 10 subjects: 284 + 273 sequences, 315 joint differences.
 
+    Both `*_skeleton3D.txt` (world coordinates) and `*_skeleton.txt` (screen) are read. Frames that are all
+    zero, or hold an overflowed screen coordinate, are dropped.
+
     Parameters
     ----------
     path : path, optional

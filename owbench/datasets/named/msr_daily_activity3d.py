@@ -44,6 +44,9 @@ def msr_daily_activity3d(
 ) -> Dataset:
     """Skeletons of 16 activities by 10 subjects: 160 + 160 sequences, 390 joint differences.
 
+    Both the publisher's `*_skeleton.txt` (of two people, the first) and the widely copied
+    `*_skeleton_proj.txt` are read. In the latter, a03_s09_e02 equals a03_s10_e02, across the split.
+
     Parameters
     ----------
     path : path, optional

@@ -24,6 +24,9 @@ N_FEATURES = 13
 def spoken_arabic_digits(path: str | PathLike[str] | None = None) -> Dataset:
     """Ten digits by 88 speakers: 6,600 + 2,200 utterances, 13 MFCCs (downloaded on first use).
 
+    `Train_Arabic_Digit.txt` and `Test_Arabic_Digit.txt` in the folder work too. The digit and the speaker
+    follow from an utterance's place in its file.
+
     Parameters
     ----------
     path : path, optional
