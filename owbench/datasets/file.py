@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +15,7 @@ import numpy as np
 from owbench.datasets.cutting import cut
 from owbench.datasets.dataset import Dataset
 from owbench.io.limits import Budget
-from owbench.io.options import Doubt, Log, MissingLabelsError, Options
+from owbench.io.options import Doubt, Log, Options
 from owbench.io.recording import changed
 from owbench.registry import register
 
@@ -105,7 +106,7 @@ def file(
         The feature columns, in order (`acc_*` is a pattern); by default all that have no other role.
         Columns that are named here are not checked for counters, ids and labels.
     ignore : list of str, optional
-        Columns to leave out, or patterns of them.
+        Columns to leave out, or patterns of them. They may also be in the file of `labels`.
     window : int, optional
         Cut every recording into windows of this many frames.
     step : int, optional
@@ -160,6 +161,7 @@ def file(
         A file of groups, which is joined as `labels` is.
     values : str, optional
         The path to the numbers in a JSON file, such as `payload.values` or `people.0.pose_keypoints_2d`.
+        Through a list of records, as in `frames.joints`, it takes that field of each.
     rate : float, optional
         Frames per second. Recordings that know another rate are resampled to it. By default it comes from
         the header or the times, whose unit is found from the column's name, or else from their size.
@@ -218,34 +220,28 @@ def with_hints(
 ) -> Dataset:
     """Build the data set. Where that raises a doubt, try each hint, and offer only those that work."""
 
-    def settles(doubt: Doubt, topic: str | None = None) -> Callable[[dict[str, Any]], bool]:
-        def works(changes: dict[str, Any]) -> bool:
-            if all(str(getattr(options, name)) == str(value) for name, value in changes.items()):
-                return False
-            try:
-                # Missing values are another matter, with a message of their own.
-                tried = replace(options, **dict(changes, missing=options.missing or "drop"))
-                data = build(tried, trial := Log(Budget(archives)))
-            except Doubt as other:  # It may lead to the next question.
-                return (
-                    topic is None
-                    and other.problem != doubt.problem
-                    and not isinstance(other, MissingLabelsError)
-                )
-            except (ValueError, OSError):
-                return False
-            return not isinstance(trial.warnings.get(topic or ""), Doubt) and not _has_ids_as_labels(data)
-
-        return works
+    def works(changes: dict[str, Any], doubt: Doubt, topic: str = "", may_follow: bool = True) -> bool:
+        if all(str(getattr(options, name)) == str(value) for name, value in changes.items()):
+            return False
+        try:
+            # Missing values are another matter, with a message of their own.
+            tried = replace(options, **dict(changes, missing=options.missing or "drop"))
+            data = build(tried, trial := Log(Budget(archives)))
+        except Doubt as other:  # It may lead to another question, if that can be settled in turn.
+            further = [changes | hint[1] for hint in other.hints[::-1] if hint not in doubt.hints]
+            return may_follow and not topic and any(works(more, other, may_follow=False) for more in further)
+        except (ValueError, OSError):
+            return False
+        return not isinstance(trial.warnings.get(topic), Doubt) and not _has_ids_as_labels(data)
 
     try:
         data = build(options, log := Log(Budget(archives)))
     except Doubt as doubt:
-        doubt.keep_hints(settles(doubt))
+        doubt.keep_hints(partial(works, doubt=doubt))
         raise
     for topic, warning in log.warnings.items():
         if isinstance(warning, Doubt):
-            warning.keep_hints(settles(warning, topic))
+            warning.keep_hints(partial(works, doubt=warning, topic=topic))
     kept = [warning for warning in log.warnings.values() if not isinstance(warning, Doubt) or warning.hints]
     hints = tuple(warning.hints[-1][1] for warning in kept if isinstance(warning, Doubt))
     return changed(data, warnings=(*map(str, kept), *data.warnings), hints=hints)

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 
 from owbench.io.options import Log, Options
-from owbench.io.recording import Recording, changed, is_same_rate
+from owbench.io.recording import RATE_TOLERANCE, Recording, changed, is_same_rate
 from owbench.words import count, listed
 
 # A step is a gap when it is more than this many times the median step. A few lost samples are no gap.
@@ -58,6 +58,17 @@ def find_gaps(times: np.ndarray, limit: float | None) -> list[int]:
     return (np.flatnonzero(steps > limit) + 1).tolist()
 
 
+def run_at_other_rates(clocks: list[np.ndarray]) -> bool:
+    """Return whether these columns of one table cover the same time, in one unit, but in other steps."""
+    known = [times[np.isfinite(times)] for times in clocks if times.dtype.kind in "if"]
+    if len(known) < len(clocks) or any(len(times) < 2 or (np.diff(times) < 0).any() for times in known):
+        return False
+    steps = [np.ptp(times) / (len(times) - 1) for times in known]
+    overlap = max(times[0] for times in known) < min(times[-1] for times in known)
+    counts = any(np.median(np.diff(times)) == 1 for times in known)  # A counter may stand beside its clock.
+    return bool(overlap and not counts and min(steps) * (1 + JITTER) < max(steps) < 500 * min(steps))
+
+
 def with_clocks(recordings: list[Recording], options: Options, log: Log) -> list[Recording]:
     """Give the recordings their gaps and rates. A header's rate comes first, then the times', then `rate`."""
     known: dict[object, tuple[list[int], float | None]] = {}
@@ -101,7 +112,10 @@ def _gaps_and_step(times: np.ndarray, limit: float | None) -> tuple[list[int], f
             and slots.max() < UNEVEN_GAP_STEPS
         ):
             return gaps, float(steps.sum() / np.maximum(slots.round(), 1).sum())
-    return gaps, (float(steps.mean()) or None) if len(steps) >= ANY_STEPS else None
+    is_precise = len(steps) >= ANY_STEPS or steps.std() < RATE_TOLERANCE * steps.mean() * math.sqrt(
+        len(steps)
+    )
+    return gaps, (float(steps.mean()) or None) if is_precise else None
 
 
 def _seconds_per_unit(first: Recording, steps: list[float], options: Options, log: Log) -> float | None:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from owbench.io.clocks import COUNTER
+from owbench.io.clocks import COUNTER, run_at_other_rates
 from owbench.io.options import Doubt, Hint, Log, Options
 from owbench.io.recording import Recording, changed, label_changes, whole
 from owbench.words import listed
@@ -20,11 +21,12 @@ N_LEADING, MIN_REST, FAR_IN_ONE, FAR_IN_ALL = 3, 20, 100, 20
 SINCE_1970 = 1e9
 # These match a name's words, in lower case and joined by spaces.
 CLOCK_NAME = re.compile(
-    r"^(t|ts|n|[mun]?s)$|\b(time|timestamp|clock|ticks?|secs?|seconds|millis|micros|epoch|elapsed|counter|packet|frame|sample|seq|row)\b"
+    r"^(t|ts|n|[mun]?s)$|\b(time|timestamp|clock|ticks?|secs?|seconds|millis|micros|epoch|elapsed"
+    r"|counter|packet|frame|sample|seq|row)\b"
 )
 TAKE_NAME = re.compile(r"\b(trial|take|rep|repetition|attempt|segment)\b")
 ID_NAME = re.compile(r"\b(id|session|recording|file|run|series)\b")
-LABEL_NAME = re.compile(r"^y$|\b(labels?|class|activity|target|gesture|category|annotation|stimulus)\b")
+LABEL_NAME = re.compile(r"\b(labels?|class|activity|target|gesture|category|annotation|stimulus)\b")
 
 
 class Finding(NamedTuple):
@@ -84,6 +86,8 @@ def check_contents(recordings: list[Recording], options: Options, log: Log) -> l
             f"Every feature changes steadily in one direction, as a clock does: {listed(columns)}."
         )
         return recordings
+    if not like:
+        _check_one_clock(first, [index for index, found in findings.items() if found.role == "time"])
     unclear = {index: found for index, found in findings.items() if not found.is_clear}
     if not like and (unclear or len(findings) == len(columns)):
         raise _doubt(first, unclear or findings, findings, options)
@@ -112,6 +116,19 @@ def check_contents(recordings: list[Recording], options: Options, log: Log) -> l
         )
 
     return list(map(cleaned, recordings))
+
+
+def _check_one_clock(one: Recording, clocks: list[int]) -> None:
+    """Raise Doubt if a later clock runs at another rate, so that a row's channels are not simultaneous."""
+    columns = one.origin.columns or ()
+    times = {one.origin.clock: one.times} if one.has_clock else {}
+    times |= {columns[k]: one.frames[:, k] for k in clocks if k + 1 not in (*clocks, len(columns))}
+    if len(times) > 1 and run_at_other_rates(list(times.values())):
+        hints: list[Hint] = [("each is the time of the channels on its right", {"time": list(times)})]
+        problem = (
+            f"{one.origin.where()}: the columns {listed(map(repr, times))} are clocks at different rates."
+        )
+        raise Doubt(problem, hints, "Otherwise, put all but one in dataset.ignore.")
 
 
 def check_row_ends(values: np.ndarray, columns: list[str], place: str, options: Options) -> None:
@@ -154,13 +171,11 @@ def examine(recordings: Sequence[Recording], columns: Sequence[str]) -> dict[int
         with np.errstate(invalid="ignore", over="ignore"):
             steps = np.diff(values)
             inner = steps[in_sequence & np.isfinite(steps)]
-            is_edge = not name and index in (0, frames.shape[1] - 1)
-            found = (
-                _as_id(values, inner, name, len(recordings), first)
-                or (_as_label(values, in_recording, name, is_edge) if np.mean(inner == 0) > 0.7 else None)
-                if len(inner) >= MIN_STEPS
-                else None
-            )
+            is_edge = name in ("", "y") and index in (0, frames.shape[1] - 1)
+            found = None
+            if len(inner) >= MIN_STEPS and np.mean(inner == 0) > 0.7:
+                found = _as_id(values, inner, name, len(recordings), first)
+                found = found or _as_label(values, in_recording, name, is_edge)
             if not found or (CLOCK_NAME.search(name) and inner.any()):
                 found = (
                     _as_clock(values, inner, name, index == 0 and not first.has_clock, in_sequence) or found
@@ -257,16 +272,14 @@ def _doubt(
     suspects = list(dict.fromkeys(columns[index] for index in unclear))
     found, column = next(iter(unclear.values())), suspects[0]
     hints: list[Hint] = []
-    if found.role == "time" or column == "0":
+    if found.role == "time" or (column == "0" and "constant" not in found.reason):
         hints += [(f"{column!r} is the time", {"time": column})] * (not first.has_clock)
     if found.role == "id":
         path = str(options.path)
         if "{label}" in path:
             other = path.replace("{label}", "*" if "{group}" in path else "{group}")
             hints.append((f"{column!r} is the label", {"path": other, "label": column}))
-        elif not (options.label or options.labels) and (
-            first.labels is None or first.origin.kind != "stream"
-        ):
+        elif first.labels is None or (Path(path).is_dir() and not (options.label or options.labels)):
             hints.append((f"{column!r} is the label", {"label": column}))
         if first.group is None:
             hints.append((f"{column!r} names people or sessions", {"group": column}))

@@ -16,7 +16,7 @@ from owbench.io.formats import format_of, read_content
 from owbench.io.joining import on_side
 from owbench.io.options import Doubt, Log, Options
 from owbench.io.paths import PLACEHOLDER
-from owbench.io.recording import SIDES, Recording, Source, one_label
+from owbench.io.recording import SIDES, Recording, Source, one_label, select
 from owbench.io.roles import find_column, squashed, usual_role
 from owbench.io.table import Table, arrow_table
 from owbench.io.text import is_number, plain_name, read_text
@@ -64,7 +64,7 @@ def attach(role: str, files: list[Read], options: Options, log: Log) -> list[Rea
         pairs = [(files[index][0], one) for index in indices for one in files[index][1]]
         joined = iter(_Join(path, role, pairs, options, log).recordings())
         for index in indices:
-            files[index] = files[index][0], [one for _ in files[index][1] if (one := next(joined))]
+            files[index] = files[index][0], [one for _ in files[index][1] for one in next(joined)]
     if not (files := [file for file in files if file[1]]):
         raise ValueError(f"dataset.{role}s has no row for any recording.")
     return files
@@ -95,8 +95,8 @@ class _Join:
                 self.aliases[alias].add(index)
         self.table = self._read()
 
-    def recordings(self) -> list[Recording | None]:
-        """Return each recording with its labels, or None if it is dropped."""
+    def recordings(self) -> list[list[Recording]]:
+        """Return what becomes of each recording: itself with its labels, several parts, or nothing."""
         table, role, recordings = self.table, self.role, [one for _, one in self.pairs]
         columns = _columns(table, role, self.options, self.log)
         free = [position for position in range(len(table.names)) if position not in chain(*columns.values())]
@@ -128,6 +128,11 @@ class _Join:
                 f"column of file names such as {self.pairs[0][0].path.name}, or the columns start and end."
             )
         self.log.note(f"{role}s joined by row, one for each frame")
+        one, n_runs = recordings[0], 1 + np.count_nonzero(np.diff(self.keys[role].codes))
+        if not (self.options.row or one.has_clock) and one.frames.shape[1] > min(100, len(table) / n_runs):
+            problem = f"Each row of {self.pairs[0][0].path} was read as a frame."
+            hint = ("each row is a whole sequence", {"row": "sequence"})
+            self.log.warnings["row"] = Doubt(problem, [hint], "Otherwise, set dataset.row=frame.")
         return [
             self._with_values(one, rows, each_frame=True)
             for one, rows in zip(recordings, frames, strict=True)
@@ -263,7 +268,7 @@ class _Join:
             self.keys[name] = key
         log.name(f"columns of the {role}s file not used", (table.names[position] for position in rest))
 
-    def _by_rows(self, one: Recording, rows: list[int]) -> Recording | None:
+    def _by_rows(self, one: Recording, rows: list[int]) -> list[Recording]:
         if not rows and self.options.missing != "drop":
             raise ValueError(
                 f"{self.path} has no row for {one.name}. Add one, or drop such recordings with "
@@ -271,11 +276,21 @@ class _Join:
             )
         return self._with_values(one, np.array(rows, int), each_frame=False)
 
-    def _with_values(self, one: Recording, rows: np.ndarray, each_frame: bool) -> Recording | None:
+    def _with_values(self, one: Recording, rows: np.ndarray, each_frame: bool) -> list[Recording]:
         """`rows` has the table's row for each frame, or -1; or else the rows about the whole recording."""
         if not len(own := np.unique(rows[rows >= 0])):
             self.log.name(f"dropped the recordings that {self.path.name} does not list", [one.name], limit=8)
-            return None
+            return []
+        if each_frame:  # A recording has one group and one side, so it is divided where these change.
+            covered = np.flatnonzero(rows >= 0)
+            changes = [
+                np.diff(key.codes[rows[covered]]) != 0 for role, key in self.keys.items() if role != "label"
+            ]
+            if len(cuts := covered[1:][np.any(changes, axis=0)] if changes else []):
+                parts = np.split(np.arange(len(rows)), cuts)
+                return [
+                    own for part in parts for own in self._with_values(select(one, part), rows[part], True)
+                ]
         for role, key in self.keys.items():
             if role == "label" and each_frame:
                 one = replace(one, **key.as_labels(np.append(key.codes, -1)[rows]))
@@ -290,9 +305,9 @@ class _Join:
                 one = replace(
                     one, **one_label(values[0], len(one.frames)) if role == "label" else {"group": values[0]}
                 )
-        return one
+        return [one]
 
-    def _by_time(self, columns: dict[str, list[int]], rows_of: list[list[int]]) -> list[Recording | None]:
+    def _by_time(self, columns: dict[str, list[int]], rows_of: list[list[int]]) -> list[list[Recording]]:
         """Label the frames from each start up to its end. Each row becomes a sequence of its own."""
         table, end = self.table, "end" if "end" in columns else "length"
         starts, ends = (
@@ -325,7 +340,7 @@ class _Join:
         if not any(joined):
             raise ValueError(
                 f"No row of {self.path} covers a frame. Starts and ends must be in the unit of the time "
-                "column."
+                "column. If they mean something else, leave them out with dataset.ignore."
             )
         self.log.dropped["row", f"of the {self.role}s file that covered no frame"] += (
             len(table) + 1 - len(used)
@@ -374,8 +389,14 @@ def _columns(table: Table, role: str, options: Options, log: Log) -> dict[str, l
             log.found |= {(name, given) for given in found}
             columns[name] = list(chain(*found.values()))
 
+    ignored = {
+        name: find_column(table, "ignore", name) for name in options.as_text("ignore") if table.has_header
+    }
+    log.found |= {("ignore", name) for name, found in ignored.items() if found}
+    log.used.add("ignore")
+
     def free() -> list[int]:
-        return [position for position in range(len(table.names)) if position not in chain(*columns.values())]
+        return [p for p in range(len(table.names)) if p not in chain(*columns.values(), *ignored.values())]
 
     for position in free():
         name, column = table.names[position], table.columns[position]

@@ -214,7 +214,9 @@ def is_same_rate(one: float, other: float) -> bool:
 def whole(frames: np.ndarray, place: str, times: np.ndarray | None = None, **fields: Any) -> Recording:
     """Make a recording of one sequence that has no rows in a table. `place` is where messages locate it."""
     own = np.arange(len(frames)) if times is None else times
-    return changed(Recording("", frames, own, has_clock=times is not None, origin=Origin(lambda _: place)), **fields)
+    return changed(
+        Recording("", frames, own, has_clock=times is not None, origin=Origin(lambda _: place)), **fields
+    )
 
 
 def one_label(label: Any, n_frames: int) -> dict[str, Any]:

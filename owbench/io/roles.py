@@ -1,6 +1,7 @@
 """Decide the role of each column of a table, by the options and by its name."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -8,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owbench.io.cells import as_floats
+from owbench.io.cells import as_floats, read_features
+from owbench.io.clocks import run_at_other_rates
 from owbench.io.options import Doubt, Hint, Log, Options
 from owbench.io.table import Table
 from owbench.words import listed
@@ -160,12 +162,18 @@ def _holds_fractions(cells: pa.ChunkedArray) -> bool:
 
 
 def _clocks(table: Table, free: list[int], usual: list[int]) -> list[int]:
-    """The time column; or several, if each is named alike and stands before its own channels."""
+    """The time column; or several, if each stands before its own channels."""
     stems = {p: squashed(table.names[p]).rstrip("0123456789") for p in free}
     named = [p for p in free if CLOCK.fullmatch(stems[p]) and table.names[p].lower() != "xs"]
     alike = [p for p in named if stems[p] == stems[named[0]]]
-    if len(alike) > 1 and min(np.diff([*alike, len(table.names)])) > 1:
-        return alike
+    timed = [p for p in free if re.search(r"(?i)^time|time$|^t_|_t$|[\[(]m?s[\])]", table.names[p])]
+    for several in (alike, timed):
+        if len(several) > 1 and min(np.diff([*several, len(table.names)])) > 1:
+            with suppress(ValueError):  # They may not be numbers.
+                if several is alike or run_at_other_rates(
+                    list(read_features(table, several, Options())[0].T)
+                ):
+                    return several
     return usual or [p for p in named if len(alike) == 1 and _is_increasing(table.columns[p], share=1)][:1]
 
 
@@ -223,7 +231,10 @@ def _check(table: Table, features: list[int], placed: set[int]) -> None:
                 f"{table.path}: column {position + 1} has values but no name. Name it, or delete it."
             )
         if name in seen:
-            hints: list[Hint] = [("they are not signal", {"ignore": [name]}), ("they are times", {"time": name})]
+            hints: list[Hint] = [
+                ("they are not signal", {"ignore": [name]}),
+                ("they are times", {"time": name}),
+            ]
             raise Doubt(
                 f"{table.path} has several columns named {name!r}.", hints, "Otherwise, rename all but one."
             )

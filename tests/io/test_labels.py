@@ -132,3 +132,22 @@ def test_starts_and_ends(write, data, labels, options):
 def test_faulty_starts_and_ends(write, labels, message):
     with pytest.raises(ValueError, match=message):
         load(write(X), labels=write(f"start,end,label\n{labels}", "labels.txt"))
+
+
+def test_groups_and_sides_may_change_from_one_interval_to_the_next(write):
+    labels = write(
+        "start,end,label,subject,split\n0,2,a,p,train\n2,3,b,p,train\n4,6,a,q,test\n", "labels.txt"
+    )
+    data = load(write(X), labels=labels)
+    assert frames(data) == [[[5], [3]], [[8]], [[9], [2]]]
+    assert (data.groups.tolist(), data.is_test.tolist()) == (list("ppq"), [False, False, True])
+
+
+def test_starts_and_ends_that_mean_something_else_can_be_ignored(takes):
+    text = "file,start,end,label\n1.csv,30,40,a\n2.csv,50,60,b\n3.csv,70,80,b\n"
+    assert takes(text, ignore=["start", "end"]).y.tolist() == ["a", "b", "b"]
+
+
+def test_rows_that_may_be_whole_sequences_get_a_warning(write):
+    data = load(write("1,5,2,4\n3,0,7,1\n6,2,1,0\n"), labels=write("a\nb\nb\n", "y.txt"))
+    assert "set dataset.row=sequence" in data.warnings[0]

@@ -266,3 +266,13 @@ def test_wav_files_of_any_depth(tmp_path, dtype):
     path.write_bytes(path.read_bytes()[:-16])
     with pytest.raises(ValueError, match="cut off"):
         load(tmp_path / "{label}.wav")
+
+
+@pytest.mark.parametrize("values", ["frames.joints", "frames[*].joints"])
+def test_a_json_path_may_lead_through_a_list_of_records(write, tmp_path, values):
+    rows = [{"time": t, "score": 1, "joints": [[t % 2, 5], [7, 8]]} for t in (1, 0)]
+    write(json.dumps({"frames": rows}), "a.json")
+    data = load(tmp_path / "{label}.json", values=values)
+    assert (frames(data), "keys not used: score" in data.notes) == ([[[0, 5, 7, 8], [1, 5, 7, 8]]], True)
+    takes = write(json.dumps([{"label": "a", "n": 2, "v": [[1, 2], [3, 4]]}] * 2), "takes.json")
+    assert frames(load(takes, values="v")) == [[[1, 2], [3, 4]]] * 2

@@ -73,3 +73,13 @@ def test_parts_without_times_are_joined_by_their_rates(tmp_path):
     data = load(tmp_path / "{label}_{part}.wav")
     np.testing.assert_allclose(*data.X[0].T, atol=0.01)
     assert data.rate == 200
+
+
+def test_channels_with_clocks_of_their_own_are_never_paired_by_row(write, tmp_path):
+    rows = pd.DataFrame({"time_emg": ROW / 200, "emg": wave(200), "time_acc": ROW / 100, "acc": wave(100, 4)})
+    write(rows.to_csv(index=False), "named/a.csv")
+    write(rows.to_csv(index=False, header=False), "bare/a.csv")
+    with pytest.raises(ValueError, match=r"clocks at different rates.*dataset\.time=\[0,2\]"):
+        load(tmp_path / "bare/{label}.csv")
+    for data in (load(tmp_path / "named/{label}.csv"), load(tmp_path / "bare/{label}.csv", time=[0, 2])):
+        np.testing.assert_allclose(*data.X[0].T, atol=0.001)

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from owbench.io.cells import is_list, read_features
 from owbench.io.limits import CELL_BYTES
 from owbench.io.options import Doubt, Log, Options
-from owbench.io.roles import usual_role
-from owbench.io.table import Table, array_table, dataframe_table
+from owbench.io.roles import USUAL_NAMES, usual_role
+from owbench.io.table import Table, array_table, arrow_table, dataframe_table
 from owbench.words import listed
 
 RATE_KEY = re.compile(
@@ -35,6 +36,7 @@ def read_json(path: Path, text: str, options: Options, log: Log) -> Table:
             [json.loads(line) for line in text.split("\n") if line.strip()] if is_lines else json.loads(text)
         )
         key = ".".join(re.findall(r"[^.\[\]]+", str(options.values))) if options.values is not None else None
+        key, field = _up_to_records(root, key)
         leaves = dict(_leaves(root, "", key))
     except (ValueError, RecursionError) as error:
         raise ValueError(f"Cannot read {path} as JSON: {error}.") from None
@@ -55,12 +57,53 @@ def read_json(path: Path, text: str, options: Options, log: Log) -> Table:
             f"{listed(leaves, 20)}."
         )
     table = _as_table(path, {name: value for name, value in chosen.items() if isinstance(value, list)})
+    table = _with_frames_of_lists(table, field, options, log)
     return _with_details(
         table,
         {name: value for name, value in leaves.items() if not isinstance(chosen.get(name), list)},
         options,
         log,
     )
+
+
+def _up_to_records(node: Any, key: str | None) -> tuple[str | None, str]:
+    """Divide a path such as frames.joints into that of a list of records, and the field of each record."""
+    steps = (key or "").split(".")
+    for position, step in enumerate(steps):
+        if isinstance(node, list) and step and not step.isdecimal():
+            return ".".join(steps[:position]), ".".join(filter("*".__ne__, steps[position:]))
+        node = (
+            node.get(step)
+            if isinstance(node, dict)
+            else dict(enumerate(node)).get(int(step))
+            if isinstance(node, list) and step
+            else None
+        )
+    return key, ""
+
+
+def _with_frames_of_lists(table: Table, field: str, options: Options, log: Log) -> Table:
+    """Keep the records' chosen field and their roles. Without labels, a record's lists are one frame."""
+    given = [name for role in USUAL_NAMES for name in options.as_text(role)]
+    columns = dict(zip(table.names, table.columns, strict=True))
+    chosen = [name for name in columns if not field or f"{name}.".startswith(f"{field}.")]
+    if not chosen:
+        raise ValueError(
+            f"{table.path}: the records have no {field!r} (dataset.values). They have: {listed(columns)}."
+        )
+    kept = [name for name in columns if name in (*chosen, *given) or usual_role(name)]
+    log.name("keys not used", (name for name in columns if name not in kept), limit=40)
+    table = replace(table, names=kept, columns=[columns[name] for name in kept])
+    if options.row or options.label in kept or "label" in map(usual_role, kept):
+        return table
+    names, flat = [], []
+    for position, name in enumerate(kept):
+        if is_list(columns[name]):
+            values, own = read_features(table, [position], replace(options, row="frame"))
+            names, flat = names + own, flat + list(values.T)
+        else:
+            names, flat = [*names, name], [*flat, columns[name]]
+    return arrow_table(table.path, names, flat, has_header=table.has_header)
 
 
 def _leaves(node: Any, name: str, wanted: str | None) -> Iterator[tuple[str, Any]]:
