@@ -1,5 +1,6 @@
 """What earlier releases saved must open. stored/make.py wrote the samples."""
 
+import io
 import json
 import zipfile
 from pathlib import Path
@@ -41,3 +42,14 @@ def test_models_of_each_format_predict_what_they_did(tmp_path, version):
         assert clone(model.pipeline).get_params().keys() == model.pipeline.get_params().keys(), name
         (tmp_path / "again.skops").write_bytes(model.to_bytes())
         assert load_model(tmp_path / "again.skops").predict(X).tolist() == outputs["labels"], name
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:This model is uncalibrated")
+@pytest.mark.parametrize("name", ["gru", "lstm"])
+def test_networks_of_format_2_predict_what_they_did(tmp_path, name):
+    pytest.importorskip("torch")
+    expected = json.loads((unpacked("networks-2.zip", tmp_path) / "expected.json").read_text())
+    model = load_model(tmp_path / f"{name}.skops")
+    np.testing.assert_allclose(model.predict_proba(np.array(expected["X"])), expected[name], atol=1e-5)
+    assert "torch" in json.loads(zipfile.ZipFile(io.BytesIO(model.to_bytes())).read(file.HEADER))["modules"]
