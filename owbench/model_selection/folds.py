@@ -17,18 +17,15 @@ def is_uneven(y: ArrayLike) -> bool:
     return bool(sizes.max() >= UNEVEN_RATIO * sizes.min())
 
 
-def deal_folds(codes: np.ndarray, groups: ArrayLike | None, size: int, seed: int) -> Folds:
+def deal_folds(codes: np.ndarray, units: np.ndarray, size: int, seed: int) -> Folds:
     """Return the (train, held out) indices of up to five folds over at most `size` random sequences.
 
-    The units in `groups`, from `hold_out_units`, are assigned to the folds in turn, class by class. A fold
+    The units, from `hold_out_units`, are assigned to the folds in turn, class by class. A fold
     that would train on one class is left out.
     """
     rng = np.random.default_rng(seed)
     drawn = np.sort(rng.permutation(len(codes))[:size])
-    units = drawn if groups is None else np.asarray(groups)[drawn]
-    if len(np.unique(units)) < 2:
-        units = drawn
-    _, first_member, unit_of = np.unique(units, return_index=True, return_inverse=True)
+    _, first_member, unit_of = np.unique(units[drawn], return_index=True, return_inverse=True)
     dealt = np.lexsort((rng.random(len(first_member)), codes[drawn[first_member]]))
     fold_of = (np.argsort(dealt) % N_FOLDS)[unit_of]
     folds = [(drawn[fold_of != fold], drawn[fold_of == fold]) for fold in np.unique(fold_of)]

@@ -61,7 +61,9 @@ def test_the_choice_is_that_of_a_grid_search_on_the_same_folds():
     train[:, :7] *= 0.03
     train /= np.sqrt(np.mean(np.sum(train**2, axis=1)))
     grid = {"C": [1, 10, 100, 500, 1000]}
-    search = GridSearchCV(LinearSVC(dual=False), grid, cv=deal_folds(y, None, 100, 0)).fit(train, y)
+    search = GridSearchCV(LinearSVC(dual=False), grid, cv=deal_folds(y, np.arange(len(y)), 100, 0)).fit(
+        train, y
+    )
     assert SVM().fit(train, y).C_ == search.best_params_["C"] > 1
 
 
@@ -79,7 +81,7 @@ def test_equal_vectors_give_the_largest_class(kernel):
 
 def test_folds_are_stratified_and_keep_groups_whole():
     codes, groups = np.repeat([0, 1, 2], 20), np.arange(60) % 7
-    for _, held_out in deal_folds(codes, None, 60, 0):
+    for _, held_out in deal_folds(codes, np.arange(60), 60, 0):
         assert np.bincount(codes[held_out]).tolist() == [4, 4, 4]
     folds = deal_folds(codes, groups, 50, 0)
     assert len(np.unique(np.concatenate([held_out for _, held_out in folds]))) == 50
