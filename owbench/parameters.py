@@ -12,7 +12,7 @@ ValueError: width must be a whole number of at least 1 or 'auto'; got 0.
 
 import inspect
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 from numbers import Integral, Real
@@ -101,19 +101,27 @@ class _Flag:
         return "true or false"
 
 
+class _Table:
+    def __contains__(self, value: Any) -> bool:
+        return isinstance(value, Mapping)
+
+    def __str__(self) -> str:
+        return "a dictionary"
+
+
 Positive = Annotated[float, Number(above=True)]
 NonNegative = Annotated[float, Number()]
 Fraction = Annotated[float, Number(0, 1)]
 Count = Annotated[int, Whole()]
 Seed = Annotated[int, Whole(0)]
 
-_Constraint = Number | Whole | _Choice | _Flag
+_Constraint = Number | Whole | _Choice | _Flag | _Table
 
 
 def check_constraints(estimator: Any, prefix: str = "") -> None:
     """Raise ValueError for an attribute that breaks the constraint of the parameter with its name.
 
-    `Number`, `Whole`, `bool`, a `Literal` of strings, None and their unions constrain a parameter.
+    `Number`, `Whole`, `bool`, `Mapping`, a `Literal` of strings, None and their unions constrain a parameter.
     Any other annotation, such as a plain `float`, leaves it unchecked.
     """
     for name, allowed in _declared(type(estimator)).items():
@@ -141,6 +149,8 @@ def _allowed(annotation: Any) -> list[_Constraint] | None:
         return [constraint for part in parts for constraint in part or []] if all(parts) else None
     if origin is Annotated:
         return [argument for argument in arguments if isinstance(argument, Number | Whole)] or None
+    if origin is Mapping:
+        return [_Table()]
     if origin is Literal and all(isinstance(argument, str | None) for argument in arguments):
         return [_Choice(arguments)]
     return [_Choice((None,))] if annotation is NoneType else [_Flag()] if annotation is bool else None

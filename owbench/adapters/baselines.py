@@ -29,7 +29,7 @@ def minirocket(
         The number of features.
     max_dilations_per_kernel : int, default=32
         The largest number of dilations of one kernel.
-    class_weight : "balanced" or None, default=None
+    class_weight : "balanced", dict or None, default=None
         "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
     n_frames : int or None, default=None
         Resample every sequence to this length. None resamples only where the classifier needs it.
@@ -64,7 +64,7 @@ def multirocket(
         The number of kernels; each gives eight features.
     max_dilations_per_kernel : int, default=32
         The largest number of dilations of one kernel.
-    class_weight : "balanced" or None, default=None
+    class_weight : "balanced", dict or None, default=None
         "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
     n_frames : int or None, default=None
         Resample every sequence to this length. None resamples only where the classifier needs it.
@@ -99,7 +99,7 @@ def multirocket_hydra(
         The number of kernels in each of Hydra's groups.
     n_groups : int, default=64
         The number of groups for each dilation.
-    class_weight : "balanced" or None, default=None
+    class_weight : "balanced", dict or None, default=None
         "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
     n_frames : int or None, default=None
         Resample every sequence to this length. None resamples only where the classifier needs it.
@@ -133,7 +133,7 @@ def quant(
         The number of interval lengths; each is half the one before.
     quantile_divisor : int, default=4
         An interval gives one quantile for this many frames.
-    class_weight : "balanced" or None, default=None
+    class_weight : "balanced", dict or None, default=None
         "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
     n_frames : int or None, default=None
         Resample every sequence to this length. None resamples only where the classifier needs it.
@@ -172,7 +172,7 @@ def rdst(
         The probability that a shapelet is compared after z-normalisation.
     alpha_similarity : float, default=0.5
         From 0 to 1. Higher values keep shapelets from overlapping those already drawn.
-    class_weight : "balanced" or None, default=None
+    class_weight : "balanced", dict or None, default=None
         "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
     n_frames : int or None, default=None
         Resample every sequence to this length. None resamples only where the classifier needs it.
@@ -210,7 +210,7 @@ def drcif(
         The number of catch22 and summary features that each tree draws.
     time_limit_in_minutes : float or None, default=None
         Add trees for this long, in place of `n_estimators`. The result then depends on the machine.
-    class_weight : "balanced" or None, default=None
+    class_weight : "balanced", dict or None, default=None
         "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
     n_frames : int or None, default=None
         Resample every sequence to this length. None resamples only where the classifier needs it.

@@ -128,7 +128,7 @@ class AdaptedClassifier(ScoringClassifier, _Adapter):
         It is cloned, and the clone is fitted.
     n_frames : int or None, default=None
         Resample every sequence to this length. None resamples only where the estimator needs it.
-    class_weight : "balanced" or None, default=None
+    class_weight : "balanced", dict or None, default=None
         "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
 
     Attributes

@@ -26,10 +26,12 @@ class Balance:
     """Each class's share of the training set, and the weight of each kind of evidence.
 
     Without weights, the classifier's probabilities are calibrated, and are divided by the shares.
+    `offsets` are then added to the logarithms, where the classes are not to count equally.
     """
 
     shares: np.ndarray
     weights: np.ndarray | None = None
+    offsets: np.ndarray | None = None
 
     @classmethod
     def learn(cls, classify_fold: ClassifyFold, y: np.ndarray, units: np.ndarray, seed: int) -> Self | None:
@@ -57,7 +59,7 @@ class Balance:
             logs = np.log(np.maximum(np.asarray(record.probabilities), np.finfo(float).tiny) / self.shares)
         else:
             logs = _evidence(record, self.shares) @ self.weights + TIE_BREAK * record.one_hot(record.labels)
-        return log_softmax(logs, axis=1)
+        return log_softmax(logs if self.offsets is None else logs + self.offsets, axis=1)
 
 
 def _evidence(record: Classification, shares: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The base classes of classifiers."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from owbench.classifiers.memory import once, one_pass
 from owbench.classifiers.refit import Refit
 from owbench.words import listed
 
-ClassWeight = Literal["balanced"] | None
+ClassWeight = Literal["balanced"] | Mapping[Any, float] | None
 
 
 class Classifier(ClassifierMixin):
@@ -195,11 +196,13 @@ class ScoringClassifier(Classifier):
     def _weigh_classes(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """End a `fit` by acting on the parameter `class_weight`, as `Balanced` describes."""
         self.__dict__.pop("balance_", None)
-        if getattr(self, "class_weight", None) == "balanced":
+        if (class_weight := getattr(self, "class_weight", None)) is not None:
             plain = clone(self)
             plain.class_weight = None
             seed = getattr(self, "random_state", None) or 0
-            self.balance_, refitted = Refit(plain, X, y, groups).balance(seed, self.is_calibrated)
+            self.balance_, refitted = Refit(plain, X, y, groups).balance(
+                class_weight, seed, self.is_calibrated
+            )
             if refitted is not None:
                 self.__dict__.update(
                     {name: value for name, value in vars(refitted).items() if name[-1] == "_"}

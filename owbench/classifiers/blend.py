@@ -60,7 +60,7 @@ class KernelBlend(ScoringClassifier, DistanceClassifier):
         For the distance, a longer sequence is averaged down to this many frames.
     random_state : int
         Seeds the landmarks and the convolutions.
-    class_weight : "balanced" or None
+    class_weight : "balanced", dict or None
         "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
 
     Attributes

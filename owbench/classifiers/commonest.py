@@ -1,12 +1,12 @@
 """The baseline that ignores the sequences."""
 
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from owbench.base import SequenceEstimator
-from owbench.classifiers.base import ClassWeight, ScoringClassifier
+from owbench.classifiers.base import ScoringClassifier
 from owbench.registry import register
 from owbench.sequences import SequencesLike, check_labels, check_sequences
 
@@ -37,7 +37,7 @@ class Commonest(ScoringClassifier, SequenceEstimator):
 
     is_calibrated = True
 
-    def __init__(self, *, class_weight: ClassWeight = None) -> None:
+    def __init__(self, *, class_weight: Literal["balanced"] | None = None) -> None:
         self.class_weight = class_weight
 
     def fit(self, X: SequencesLike, y: ArrayLike) -> Self:

@@ -52,7 +52,7 @@ class KNN(ScoringClassifier, DistanceClassifier):
     shortlist : int or None, default=None
         If given, a new sequence is compared with only this many training sequences: those whose coarse shape
         is most similar. That is much faster, but it can miss a neighbour. None is exact.
-    class_weight : "balanced" or None, default=None
+    class_weight : "balanced", dict or None, default=None
         "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
 
     Attributes

@@ -1,5 +1,7 @@
 """Fit copies of a classifier on parts of its training set."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,9 @@ from owbench.classifiers.balancing import Balance
 from owbench.classifiers.calibration import CALIBRATION_PARTS
 from owbench.classifiers.classification import Classification, classify
 from owbench.model_selection.folds import even_sample
-from owbench.model_selection.grouping import hold_out_units, numbered
+from owbench.model_selection.grouping import hold_out_units
+from owbench.parameters import check_number
+from owbench.words import listed
 
 
 class Refit:
@@ -34,20 +38,35 @@ class Refit:
         """Fit a copy on some rows, and classify others with the parts that calibration reads."""
         return classify(self.fit(train), _safe_indexing(self.X, held_out), CALIBRATION_PARTS)
 
-    def balance(self, seed: int, is_calibrated: bool) -> tuple[Balance | None, Any]:
-        """Return the rule that weighs the classes equally, or else a copy fitted on a balanced sample."""
-        codes = numbered(self.y)
-        sizes = np.bincount(codes)
+    def balance(self, class_weight: Any, seed: int, is_calibrated: bool) -> tuple[Balance | None, Any]:
+        """Return the decision rule for `class_weight`, or else a copy fitted on a balanced sample."""
+        classes, codes, sizes = np.unique(self.y, return_inverse=True, return_counts=True)
+        offsets = None if class_weight == "balanced" else np.log(sizes * _weights(class_weight, classes))
         if is_calibrated:
-            return Balance(sizes / len(codes)), None
-        if sizes.min() == sizes.max():
+            return Balance(sizes / len(codes), None, offsets), None
+        if offsets is None and sizes.min() == sizes.max():
             return None, None
         units = hold_out_units(self.X, self.y, self.groups, every_class=True)
         if balance := Balance.learn(self.classify, self.y, units, seed):
-            return balance, None
+            return replace(balance, offsets=offsets), None
+        if offsets is not None:
+            raise ValueError(
+                "A dictionary of class weights needs a classifier that gives scores, and two classes with "
+                'several sequences. Use class_weight="balanced".'
+            )
         # One tiny class among many must not cost all the others most of their sequences.
         size = int(max(sizes.min(), np.sqrt(np.median(sizes))))
         return None, self.fit(even_sample(codes, size, np.random.default_rng(seed)))
+
+
+def _weights(given: Mapping[Any, float], classes: np.ndarray) -> np.ndarray:
+    """Return each class's weight. As in scikit-learn, a class that is not named has the weight 1."""
+    labels = classes.tolist()
+    if (unknown := given.keys() - set(labels)) and not given.keys() >= set(labels):
+        raise ValueError(
+            f"class_weight names {listed(map(repr, unknown))}; the classes are {listed(map(repr, labels))}."
+        )
+    return np.array([check_number("A class's weight", given.get(label, 1), above=True) for label in labels])
 
 
 def _grouping(estimator: Any, groups: np.ndarray) -> dict[str, np.ndarray]:

@@ -58,7 +58,7 @@ class SVM(ScoringClassifier, BaseEstimator):
         Seeds the folds.
     n_jobs : int
         Threads for the cross-validation; -1 is every core.
-    class_weight : "balanced" or None
+    class_weight : "balanced", dict or None
         "balanced" favours rare classes, so that each class counts equally; see `Balanced`.
 
     Attributes

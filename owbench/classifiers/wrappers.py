@@ -153,6 +153,9 @@ class Balanced(ScoringClassifier, _Wrapper):
     the classes. One that gives only labels has no rule to move, and is fitted on equally many sequences
     of each class instead. The probabilities are those that would hold if all classes were equally common.
 
+    owbench's own classifiers also take a dictionary as `class_weight`, which multiplies the calibrated
+    probability of each class that it names.
+
     Parameters
     ----------
     estimator : classifier or Pipeline
@@ -205,7 +208,7 @@ class Balanced(ScoringClassifier, _Wrapper):
         self._fit_estimator(X, y, groups)
         refit = Refit(self.estimator, X, y, groups)
         is_ready = getattr(self.estimator_, "is_calibrated", False) and not is_balanced(self.estimator)
-        self.balance_, refitted = refit.balance(self.random_state, is_ready)
+        self.balance_, refitted = refit.balance("balanced", self.random_state, is_ready)
         self.estimator_ = self.estimator_ if refitted is None else refitted
         return self
 

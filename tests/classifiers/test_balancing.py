@@ -58,7 +58,7 @@ def test_even_classes_need_no_weights_and_a_refit_forgets_them():
     assert model.fit(X, np.arange(100) % 2).balance_ is None
     assert model.fit(X, y).balance_ is not None
     assert model.set_params(class_weight=None).fit(X, y).score(X, y) == 1
-    with pytest.raises(ValueError, match="class_weight must be 'balanced' or None"):
+    with pytest.raises(ValueError, match="class_weight must be 'balanced' or a dictionary or None"):
         KNN(class_weight="even").fit(X, y)
 
 
@@ -68,3 +68,11 @@ def test_the_commonest_class_scores_its_share_and_has_no_map():
     assert (metrics["accuracy"], metrics["balanced_accuracy"], "map" in metrics) == (0.95, 0.5, False)
     assert is_uneven(y)
     assert not is_uneven([0, 0, 0, 1])
+
+
+def test_a_dictionary_of_inverse_shares_is_the_same_as_balanced():
+    X, y = rare_events(0, 200)
+    models = [KNN("dtw", class_weight=weights).fit(X, y) for weights in ("balanced", {"event": 19})]
+    assert_allclose(*(model.predict_proba(X + 0.1) for model in models))
+    with pytest.raises(ValueError, match="names 'fall'; the classes are 'event', 'rest'"):
+        KNN("dtw", class_weight={"fall": 19}).fit(X, y)
