@@ -83,7 +83,8 @@ def one_channel() -> Iterator[str]:
         seconds, expected = run_peer("tsdistances", queries, references, method=name)
         yield (
             f"| {name} | {len(queries)} × {len(references)} | {1e6 * ours / values.size:.3g} | "
-            f"{1e6 * seconds / values.size:.3g} | {seconds / ours:.1f}× | {np.abs(values / expected - 1).max():.0e} |"
+            f"{1e6 * seconds / values.size:.3g} | {seconds / ours:.1f}× | "
+            f"{np.abs(values / expected - 1).max():.0e} |"
         )
 
 

@@ -47,8 +47,7 @@ def _cluster(name: str, distance: Distance, peer: str | None = None) -> list[flo
     """Our seconds to fit and our adjusted Rand index, and then the peer's."""
     data = load("ucr", problem=name)
     train, test, n_clusters = _normalised(data.X_train), _normalised(data.X_test), len(set(data.y_train))
-    # Loads the kernels, including those for many references.
-    KMeans(2, distance=distance).fit(np.random.default_rng(0).normal(size=(2000, 10, 1)))
+    KMeans(2, distance=distance).fit(train[:6])  # loads the kernels
     seconds, model = timed_once(partial(KMeans(n_clusters, distance=distance, n_jobs=1).fit, train))
     found = [(seconds, model.predict(test))]
     if peer is not None:

@@ -82,19 +82,3 @@ def slice_means(X: Sequences, n_slices: int) -> np.ndarray:
     # Where a slice is empty, reduceat gives the frame at its start.
     sums = np.add.reduceat(X.frames, (X.offsets[:-1, None] + edges[:, :-1]).ravel())
     return sums.reshape(len(X), n_slices, -1) / np.maximum(np.diff(edges), 1)[..., None]
-
-
-def barycenter(*arguments: Any) -> MeanSequence:
-    from owbench.barycenters import mean
-
-    return mean.barycenter(*arguments)
-
-
-def check_transport(distance: Any) -> Any:
-    from owbench.barycenters import mean
-
-    if not (distance := mean.check_averaging(distance)).has_log_kernel:
-        raise ValueError(
-            "A barycenter needs a transport distance with frame_cost='sqeuclidean', not periodic."
-        )
-    return distance

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,8 @@ from owbench.threads import thread_count
 
 # Pruning leaves about one cell in this many, which decides whether the work is worth a thread.
 PRUNING_GAIN = 16
+# The centres whose layout is kept, as each is used several times.
+KEPT_CENTRES = 128
 
 
 class Pull(NamedTuple):
@@ -78,12 +80,16 @@ class Matcher:
 class BlockMatcher(Matcher):
     """Lays out the sequences once for a compiled warping distance, and gives up on pairs past their limit."""
 
-    @cached_property
-    def _prepared(self) -> Any:
-        return self.distance._prepare(self.sequences, np.float64)
+    def __init__(self, distance: Any, sequences: Sequences) -> None:
+        super().__init__(distance, sequences)
+        self._prepared = distance._prepare(sequences, np.float64)
 
-    def _prepare(self, centre: np.ndarray) -> Any:
-        return self.distance._prepare(Sequences(centre, np.array([0, len(centre)])), np.float64)
+        @lru_cache(KEPT_CENTRES)
+        def prepare(values: bytes) -> Any:
+            frames = np.frombuffer(values).reshape(-1, sequences.n_features)
+            return distance._prepare(Sequences(frames, np.array([0, len(frames)])), np.float64)
+
+        self._prepare = lambda centre: prepare(centre.tobytes())
 
     @property
     def n_threads(self) -> int:
@@ -100,13 +106,12 @@ class BlockMatcher(Matcher):
     ) -> np.ndarray:
         distance, first = self.distance, np.zeros(1, np.int64)
         if distance._is_symmetric:  # references fill the lanes, so the members take that place
-            values = distance._compare(
-                self._prepare(centre), self._prepared, Block(first, members[None], stop, limits)
-            )
+            sides, block = (self._prepare(centre), self._prepared), Block(first, members[None], stop)
         else:
-            values = distance._compare(
-                self._prepared, self._prepare(centre), Block(members, first[None], stop, limits)
-            )
+            sides, block = (self._prepared, self._prepare(centre)), Block(members, first[None], stop)
+        values = distance._compare(
+            *sides, block if limits is None else block._replace(limits=limits.reshape(block.shape))
+        )
         if stop[0]:
             raise CancelledError
         if limits is None:

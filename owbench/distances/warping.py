@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import gen_batches
 
 from owbench.distances.base import Alignment
 from owbench.distances.blocks import BlockDistance
@@ -119,7 +118,9 @@ class WarpingDistance(BlockDistance):
     def _compare(self, queries: Channels, references: Channels, block: Block) -> np.ndarray:
         if block.limits is None or not self._can_prune:
             return self._sum_over_channels(queries.packed, references.packed, block)
-        limits = np.broadcast_to(block.limits.reshape(len(block.rows), -1), block.shape)
+        if block.limits.ndim == 2:  # a limit for each pair, as in k-means, where a first pass gains nothing
+            return self._sum_over_channels(queries.packed, references.packed, block, block.limits)
+        limits = block.limits[:, None]
         if not (self._has_float32 and can_screen(queries, references, limits)):
             return self._sum_over_channels(queries.packed, references.packed, block, limits)
         steps = len(queries.packed) * int(
@@ -135,7 +136,7 @@ class WarpingDistance(BlockDistance):
             places = np.arange(len(values))[:, None], np.argsort(~is_kept, axis=1, kind="stable")[:, :width]
             kept = block._replace(columns=np.broadcast_to(block.columns, block.shape)[places])
             values[places] = self._sum_over_channels(
-                queries.packed, references.packed, kept, np.where(is_kept, limits, -1)[places]
+                queries.packed, references.packed, kept, np.where(is_kept[places], limits, -1)
             )
         return values
 
@@ -216,7 +217,8 @@ class PathMatcher(BlockMatcher):
         is_bounded = distance._can_prune and distance._is_symmetric and len(channels) == 1
         sums, masses = np.zeros(centre.shape), np.zeros(centre.shape)
         size = LANES * max(1, BLOCK_CELLS // (n * int(self.lengths[members].max())))
-        for batch in gen_batches(len(members), size):
+        for start in range(0, len(members), size):
+            batch = slice(start, start + size)
             chosen, limits = members[batch], values[None, batch] if is_bounded else None
             for features, pair in zip(distance._groups(X.n_features), channels, strict=True):
                 cells = distance._cells(distance._paths(*pair, chosen, stop, limits), n, self.lengths[chosen])
