@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import pkgutil
+from importlib.util import find_spec
 
 import owbench
 from owbench.discovery import is_built_in
@@ -10,6 +11,7 @@ from owbench.discovery import is_built_in
 
 def public_modules():
     names = [module.name for module in pkgutil.iter_modules(owbench.__path__) if module.name[0] != "_"]
+    names = [name for name in names if name != "nn" or find_spec("torch")]
     return [owbench, *(importlib.import_module(f"owbench.{name}") for name in names)]
 
 
