@@ -37,80 +37,63 @@ class Piece(NamedTuple):
 def cut(recordings: list[Recording], name: str, options: Options, log: Log) -> Dataset:
     """Make a sequence of each run of one label between gaps, or cut these into windows."""
     # New data for a saved model may be labelled in part, or not at all. It is then not cut by label.
-    is_whole = (
-        options.labelled
-        or options.labels
-        or all(one.marked is not None and one.marked.all() for one in recordings)
-    )
+    is_full = options.labelled or options.labels or all(np.all(one.marked) for one in recordings)
     recordings, unwanted = _without_labels(recordings, options)
-    by_label = bool(is_whole) and any(one.marked is not None and one.marked.any() for one in recordings)
+    by_label = bool(is_full) and any(np.any(one.marked) for one in recordings)
     if options.labelled and not by_label:
-        raise ValueError(
-            f"With dataset.drop_labels=[{listed(options.as_text('drop_labels'))}], no frame is left."
-        )
+        raise ValueError(f"With dataset.drop_labels=[{listed(unwanted)}], no frame is left.")
     _describe_gaps(recordings, options, log)
     recordings = [_with_borders(one, by_label, options) for one in recordings]
     recordings, rate = at_one_rate(without_missing(recordings, by_label, options, log), options, log)
     pieces = _pieces(recordings, by_label, unwanted, log)
     if options.window:
-        pieces = _windows(
-            recordings, pieces, options.window, options.step or options.window, options.short_events, log
-        )
+        pieces = _windows(recordings, pieces, options.window, options, log)
     log.check_all_used(options)
+    return changed(_dataset(recordings, pieces, options, log), name=name, rate=rate)
 
-    sides, groups = (
-        {getattr(recordings[piece.recording], field) for piece in pieces} for field in ("is_test", "group")
-    )
-    has_split = sides != {None} and (len(sides) > 1 or not options.labelled)
-    if sides != {None} and not has_split:
+
+def _dataset(recordings: list[Recording], pieces: list[Piece], options: Options, log: Log) -> Dataset:
+    """Ask which pieces must stay together, and collect what is known about each."""
+    owners = [recordings[piece.recording] for piece in pieces]
+    sides, groups = {one.is_test for one in owners}, {one.group for one in owners}
+    shared: dict[str, Any] = {"origin": IN_MEMORY, "feature_names": recordings[0].feature_names}
+    if options.labelled and sides in ({True}, {False}):
         log.note(f"every sequence is marked {'test' if True in sides else 'train'}, so the data has no split")
-    spans, y = (
-        np.array([piece[:3] for piece in pieces]),
-        np.array([piece.label for piece in pieces]) if by_label else None,
-    )
-    bundling = bundle(
-        np.array([piece.source for piece in pieces]),
-        spans,
-        y,
-        must_split=options.labelled and len(groups) < 2 and not has_split,
-        pauses=np.array([_pause_before(recordings[piece.recording], piece.start) for piece in pieces]),
-    )
+        shared["is_test"] = None
+    pauses = np.array([_pause_before(one, piece.start) for one, piece in zip(owners, pieces, strict=True)])
+    spans, y = np.array([piece[:3] for piece in pieces]), _column([piece.label for piece in pieces])
+    must_split = options.labelled and len(groups) == len(sides) == 1
+    sources = np.array([piece.source for piece in pieces])
+    bundling = bundle(sources, spans, y, must_split=must_split, pauses=pauses)
+
     pieces = [pieces[index] for index in bundling.kept.tolist()]
     names = made_unique(one.name or str(index) for index, one in enumerate(recordings))
-    shared = {"origin": IN_MEMORY, "feature_names": recordings[0].feature_names} | (
-        {} if has_split else {"is_test": None}
-    )
     recordings = [changed(one, name=own, **shared) for one, own in zip(recordings, names, strict=True)]
     X = [recordings[piece.recording].frames[piece.start : piece.stop] for piece in pieces]
-    for x in (
-        X if (options.step or math.inf) < (options.window or 0) else ()
-    ):  # Writing to one window would change its neighbours.
-        x.flags.writeable = False
-
-    def column(field: str) -> np.ndarray | None:
-        values = [getattr(recordings[piece.recording], field) for piece in pieces]
-        return None if values[0] is None else np.array(values)
-
+    if options.window and options.step and options.step < options.window:
+        for x in X:  # Writing to one window would change its neighbours.
+            x.flags.writeable = False
+    ids = [piece.name or names[piece.recording] for piece in pieces]
     look_alikes = [_look_alikes({piece.label for piece in pieces}, "classes"), _look_alikes(groups, "groups")]
     return Dataset(
         X,
-        None if y is None else y[bundling.kept],
-        column("group"),
-        column("is_test"),
-        name=name,
+        _column([piece.label for piece in pieces]),
+        _column([recordings[piece.recording].group for piece in pieces]),
+        _column([recordings[piece.recording].is_test for piece in pieces]),
         feature_names=recordings[0].feature_names,
-        ids=np.array([piece.name or names[piece.recording] for piece in pieces])
-        if any(piece.name for piece in pieces)
-        else None,
+        ids=np.array(ids) if any(piece.name for piece in pieces) else None,
         bundles=bundling.bundles if options.window or bundling.bundles.max() + 1 < len(pieces) else None,
         notes=(*log.notes(), *bundling.notes),
         warnings=(*filter(None, look_alikes), *bundling.warnings),
         class_order=tuple(log.class_order),
         recordings=tuple(recordings),
         spans=spans[bundling.kept],
-        rate=rate,
         files=tuple(path.resolve() for path in log.budget.files),
     )
+
+
+def _column(values: list[Any]) -> np.ndarray | None:
+    return None if values[0] is None else np.array(values)
 
 
 def _without_labels(recordings: list[Recording], options: Options) -> tuple[list[Recording], list[Any]]:
@@ -170,35 +153,27 @@ def _pieces(recordings: list[Recording], by_label: bool, unwanted: list[Any], lo
     """The frames between borders, named after their recording, or in a stream by their group and time."""
     pieces, source = list[Piece](), 0
     for index, one in enumerate(recordings):
-        own, is_stream = list[Piece](), one.origin.kind == "stream"
+        own, is_stream, name = list[Piece](), one.origin.kind == "stream", one.name
         for start, stop in pairwise((0, *one.borders, len(one.frames))):
             label = one.labels[start].item() if by_label and one.labels is not None else None
             if by_label and one.marked is not None and not one.marked[start]:
-                log.dropped[
-                    ("frame", f"labelled {label}") if label in unwanted else ("row", "without a label")
-                ] += stop - start
+                kind = ("frame", f"labelled {label}") if label in unwanted else ("row", "without a label")
+                log.dropped[kind] += stop - start
                 continue
             # A gap is a fault of the device, and starts no new recording.
             resumes = own and own[-1].stop == start and own[-1].label == label and _pause_before(one, start)
             source += not own or (is_stream and not resumes)
-            known = (one.group, one.time_at(start) if one.has_clock else None) if is_stream else ()
-            name = (
-                "/".join(str(part) for part in known if part is not None) or "recording"
-                if is_stream
-                else one.name
-            )
+            if is_stream:
+                known = (one.group, one.time_at(start) if one.has_clock else None)
+                name = "/".join(str(part) for part in known if part is not None) or "recording"
             own.append(Piece(index, start, stop, label, source, name))
         if len(own) > 1 and not is_stream:
-            own = [
-                piece._replace(name=f"{one.name or index}#{number}") for number, piece in enumerate(own, 1)
-            ]
+            own = [piece._replace(name=f"{name or index}#{number}") for number, piece in enumerate(own, 1)]
         pieces += own
     if recordings[0].origin.kind != "stream":
         return pieces
-    return [
-        piece._replace(name=name)
-        for piece, name in zip(pieces, made_unique(piece.name for piece in pieces), strict=True)
-    ]
+    names = made_unique(piece.name for piece in pieces)
+    return [piece._replace(name=name) for piece, name in zip(pieces, names, strict=True)]
 
 
 def _pause_before(one: Recording, frame: int) -> float:
@@ -209,82 +184,64 @@ def _pause_before(one: Recording, frame: int) -> float:
 
 
 def _windows(
-    recordings: list[Recording], pieces: list[Piece], window: int, step: int, short_events: bool, log: Log
+    recordings: list[Recording], pieces: list[Piece], window: int, options: Options, log: Log
 ) -> list[Piece]:
-    """Cut each piece into windows that bridge no gap. A shorter one gets the window that is centred on it."""
-    stretches, centred = list[Piece](), list[Piece]()
+    """Cut each piece into windows that bridge no gap. They are named by their place in the piece."""
+    step, stretches, centred, parents = options.step or window, list[Piece](), set[Piece](), []
     for number, piece in enumerate(pieces):
-        one, piece = recordings[piece.recording], piece._replace(name=piece.name or str(number))
-        first, last = bisect_right(one.gaps, piece.start), bisect_left(one.gaps, piece.stop)
-        edges = (
-            one.gaps[first - 1] if first else 0,
-            *one.gaps[first:last],
-            one.gaps[last] if last < len(one.gaps) else len(one.frames),
-        )
-        for low, high in pairwise(edges):
-            start, stop = max(low, piece.start), min(high, piece.stop)
-            # What a gap cuts off a longer run of its label is no event.
-            is_cut_off = any(
-                0 < k < len(one.frames) and one.labels is not None and one.labels[k - 1] == one.labels[k]
-                for k in {start, stop} & {low, high}
-            )
-            if (
-                short_events
-                and stop - start < window <= high - low
-                and piece.label is not None
-                and not is_cut_off
-            ):
-                start = min(max(low, (start + stop - window) // 2), high - window)
-                stop = start + window
-                centred.append(piece._replace(start=start, stop=stop))
-            stretches.append(piece._replace(start=start, stop=stop))
-    stretches = _clear_of(set(centred), stretches, window)
+        one = recordings[piece.recording]
+        edges = (0, *one.gaps, len(one.frames))
+        for room in pairwise(
+            edges[bisect_right(edges, piece.start) - 1 : bisect_left(edges, piece.stop) + 1]
+        ):
+            stretch = piece._replace(start=max(room[0], piece.start), stop=min(room[1], piece.stop))
+            if options.short_events and (widened := _centred(stretch, one, room, window)):
+                centred.add(stretch := widened)
+            stretches.append(stretch)
+            parents.append((piece.name or number, piece.start))
+    stretches = _clear_of(centred, stretches, window)
     lengths = [stretch.stop - stretch.start for stretch in stretches]
     _check_size(lengths, window, step, recordings[0].frames.shape[1])
+    windows = [
+        Piece(index, k, k + window, label, source, f"{name}[{k - offset}:{k - offset + window}]")
+        for (index, start, stop, label, source, _), (name, offset) in zip(stretches, parents, strict=True)
+        for k in range(start, stop - window + 1, step)
+    ]
 
-    n_short = sum(length < window for length in lengths)
-    noun = (
-        ("recording", "recordings")
-        if len({piece.source for piece in pieces}) == len(stretches)
-        else ("stretch", "stretches")
-    )
-    log.note(f"cut {count(len(lengths) - n_short, *noun)} into windows of {window} frames, one every {step}")
+    long = [length for length in lengths if length >= window]
+    are_whole = len({piece.source for piece in pieces}) == len(stretches)
+    noun = ("recording", "recordings") if are_whole else ("stretch", "stretches")
+    log.note(f"cut {count(len(long), *noun)} into windows of {window} frames, one every {step}")
     if centred:
         log.note(f"centred a window on each of {count(len(centred), 'event')} shorter than that")
-    log.dropped["frame", "after the last windows"] += sum(
-        (length - window) % step for length in lengths if length >= window
-    )
-    if n_short:
-        lost = {piece.label for piece in pieces} - {
-            one.label for one in stretches if one.stop - one.start >= window
-        }
+    log.dropped["frame", "after the last windows"] += sum((length - window) % step for length in long)
+    if n_short := len(lengths) - len(long):
+        lost = {piece.label for piece in pieces} - {piece.label for piece in windows}
         classes = f", and with them every sequence of: {listed(sorted(lost))}" if lost else ""
         log.note(f"dropped {count(n_short, *noun)} shorter than a window{classes}")
-    starts = {
-        (piece.recording, piece.name or str(number)): piece.start for number, piece in enumerate(pieces)
-    }
-    return [
-        Piece(
-            index,
-            first,
-            first + window,
-            label,
-            source,
-            f"{name}[{first - starts[index, name]}:{first - starts[index, name] + window}]",
-        )
-        for index, start, stop, label, source, name in stretches
-        for first in range(start, stop - window + 1, step)
-    ]
+    return windows
+
+
+def _centred(event: Piece, one: Recording, room: tuple[int, int], window: int) -> Piece | None:
+    """Widen an event that is shorter than a window, as evenly as the `room` between two gaps allows."""
+    if (
+        event.label is None
+        or one.labels is None
+        or not event.stop - event.start < window <= room[1] - room[0]
+    ):
+        return None
+    gaps = {event.start, event.stop} & {*room} - {0, len(one.frames)}
+    if any(one.labels[gap - 1] == one.labels[gap] for gap in gaps):
+        return None  # What a gap cuts off a longer run of its label is no event.
+    start = min(max(room[0], (event.start + event.stop - window) // 2), room[1] - window)
+    return event._replace(start=start, stop=start + window)
 
 
 def _clear_of(centred: set[Piece], stretches: list[Piece], window: int) -> list[Piece]:
     """Shorten the neighbours of centred windows where they can afford it, so that they share no frame."""
     for index, stretch in enumerate(stretches if centred else ()):
-        near = [
-            one
-            for one in stretches[max(0, index - 1) : index + 2]
-            if one in centred and one.recording == stretch.recording
-        ]
+        neighbours = centred.intersection(stretches[max(0, index - 1) : index + 2])
+        near = [one for one in neighbours if one.recording == stretch.recording]
         start = max([stretch.start, *(one.stop for one in near if one.start < stretch.start)])
         stop = min([stretch.stop, *(one.start for one in near if one.stop > stretch.stop)])
         if stop - start >= window:

@@ -155,7 +155,9 @@ class Dataset:
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the frames, labels, groups, split and bundles, whatever file they came from."""
-        digest = hashlib.sha256(b"".join(self._fingerprints))
+        digest = hashlib.sha256()
+        for x in self.X:  # Adding zero turns -0.0 into 0.0, which it equals.
+            digest.update(hashlib.sha256(repr(x.shape).encode() + (x + 0.0).tobytes()).digest())
         for values in (self.y, self.groups, self.is_test, self.bundles):
             # The sorted order counts too: it breaks tied votes, and text sorts unlike numbers.
             content = (
@@ -208,23 +210,6 @@ class Dataset:
             for index, (name, x) in enumerate(zip(names, self.X, strict=True))
         )
 
-    def duplicates(self, train: ArrayLike, test: ArrayLike) -> list[tuple[int, int]]:
-        """Find test sequences whose frames equal those of a training sequence.
-
-        Parameters
-        ----------
-        train, test : array of int
-            The indices of the two sets.
-
-        Returns
-        -------
-        list of (int, int)
-            For each such test sequence, the index of an equal training sequence and its own index.
-        """
-        prints = self._fingerprints
-        seen = {prints[index]: index for index in np.asarray(train).tolist()}
-        return [(seen[prints[index]], index) for index in np.asarray(test).tolist() if prints[index] in seen]
-
     def describe(self) -> str:
         """Describe the data in a few lines.
 
@@ -269,11 +254,6 @@ class Dataset:
     def _side(self, test: bool) -> np.ndarray:
         is_test = np.zeros(len(self.X), bool) if self.is_test is None else self.is_test
         return np.flatnonzero(is_test == test)
-
-    @cached_property
-    def _fingerprints(self) -> list[bytes]:
-        # Adding zero turns -0.0 into 0.0, which it equals.
-        return [hashlib.sha256(repr(x.shape).encode() + (x + 0.0).tobytes()).digest() for x in self.X]
 
 
 def _memory(x: np.ndarray) -> tuple[Any, ...]:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ from owbench.io.joining import check_same_width, join_parts
 from owbench.io.limits import TooLargeError
 from owbench.io.options import Doubt, Hint, Log, MissingLabelsError, Options
 from owbench.io.recording import Origin, Recording, Source, changed, one_label, whole
-from owbench.io.roles import Roles, assign_roles, find_column
+from owbench.io.roles import Roles, assign_roles, named_columns
 from owbench.io.rows import Rows, cut_by_key, cut_continuous, find_breaks, read_rows, with_blocks
 from owbench.io.table import OWN_READER, Table
 from owbench.io.text import natural_order
@@ -30,72 +31,51 @@ MAX_CLASSES = 100
 def from_tables(tables: tuple[Table, ...], source: Source, options: Options, log: Log) -> list[Recording]:
     """Read a file whose channels come in several tables. An option's column may be in any of them."""
     wanted = [table for table in tables if _has_features(table, options, log)] or tables[:1]
-    parts = [
-        from_table(table, replace(source, fields={**source.fields, "part": ""}), options, log)
-        for table in wanted
-    ]
-    return join_parts(parts, options, log)
+    part = replace(source, fields=source.fields | {"part": ""})
+    return join_parts([from_table(table, part, options, log) for table in wanted], options, log)
 
 
 def _has_features(table: Table, options: Options, log: Log) -> bool:
-    named = {
-        option: {p for name in options.as_text(option) for p in find_column(table, option, name)}
-        for option in ("features", "ignore")
-    }
-    if (named["features"] if options.features else set(range(len(table.names)))) - named["ignore"]:
-        return True
-    log.found |= {
-        ("ignore", name) for name in options.as_text("ignore") if find_column(table, "ignore", name)
-    }
-    log.name("not taken as features", table.names)
-    return False
+    chosen, ignored = (named_columns(table, option, options, log) for option in ("features", "ignore"))
+    if not (left := set(chosen if options.features else range(len(table.names))) - set(ignored)):
+        log.name("not taken as features", table.names)
+    return bool(left)
 
 
-def from_table(
-    table: Table, source: Source, options: Options, log: Log, roles: Roles | None = None
-) -> list[Recording]:
+def from_table(table: Table, source: Source, options: Options, log: Log) -> list[Recording]:
     """Give the columns their roles, and make the recordings."""
-    log.used.update(["row", "decimal", *["empty_line"] * bool(table.separator and table.row == "frame")])
-    table = replace(table, row=options.row or table.row)
     try:
-        is_alone = not ("part" in source.fields or options.labels or options.groups)
-        roles = roles or assign_roles(table, options, log, must_have_all=is_alone)
-        is_wide = table.row == "sequence" or _has_sequences_in_cells(table, roles, options)
-        if "label" in source.fields or options.labels:
-            roles = _without_labels(table, roles, source, log)
-        elif (
-            is_wide
-            and not roles.columns["label"]
-            and "part" not in source.fields
-            and _starts_with_labels(table, roles)
-        ):
-            roles = Roles(roles.columns | {"label": [0]}, roles.features[1:], roles.left_out)
-            log.note("no header: each row was read as a label and then a sequence")
-        if needs_labels(source, options) and not roles.columns["label"]:
-            raise _no_labels(table, roles, source)
-        # Without a column to say when or what it was, a row of empty cells is a frame that was lost.
-        if table.with_empty_rows and not (is_wide or options.empty_line or any(roles.columns.values())):
-            table = replace(
-                table.with_empty_rows,
-                n_empty_rows=len(table) + table.n_empty_rows - len(table.with_empty_rows),
-            )
-        log.dropped["row", "without any value"] += table.n_empty_rows
-        if is_wide:
-            return _from_sequence_rows(table, roles, options, log)
-        if len(roles.columns["time"]) > 1:
-            return join_parts(
-                [_from_frame_rows(*part, source, options, log) for part in _by_clock(table, roles)],
-                options,
-                log,
-            )
-        return _from_frame_rows(table, roles, source, options, log)
-    except TooLargeError:
-        raise
+        must_have_all = not ("part" in source.fields or options.labels or options.groups)
+        table = replace(table, row=options.row or table.row)
+        return with_roles(table, assign_roles(table, options, log, must_have_all), source, options, log)
     except ValueError as error:
-        if not table.hints:
+        if not table.hints or isinstance(error, TooLargeError):
             raise
         doubt = error if isinstance(error, Doubt) else Doubt(str(error))
         raise type(doubt)(doubt.problem, [*table.hints, *doubt.hints], doubt.otherwise) from None
+
+
+def with_roles(table: Table, roles: Roles, source: Source, options: Options, log: Log) -> list[Recording]:
+    """Make the recordings of a table whose roles are known."""
+    log.used.update(["row", "decimal", *["empty_line"] * bool(table.separator and table.row == "frame")])
+    is_wide = table.row == "sequence" or _has_sequences_in_cells(table, roles, options)
+    if "label" in source.fields or options.labels:
+        roles = _without_labels(table, roles, source, log)
+    elif is_wide and "part" not in source.fields and _starts_with_labels(table, roles):
+        roles = Roles(roles.columns | {"label": [0]}, roles.features[1:], roles.left_out)
+        log.note("no header: each row was read as a label and then a sequence")
+    if needs_labels(source, options) and not roles.columns["label"]:
+        raise _no_labels(table, roles, source)
+    # Without a column to say when or what it was, a row of empty cells is a frame that was lost.
+    if table.with_empty_rows and not (is_wide or options.empty_line or any(roles.columns.values())):
+        table = table.with_empty_rows
+    log.dropped["row", "without any value"] += table.n_empty_rows
+    if is_wide:
+        return _from_sequence_rows(table, roles, options, log)
+    if len(roles.columns["time"]) < 2:
+        return _from_frame_rows(table, roles, source, options, log)
+    parts = [_from_frame_rows(*part, source, options, log) for part in _by_clock(table, roles)]
+    return join_parts(parts, options, log)
 
 
 def needs_labels(source: Source, options: Options) -> bool:
@@ -109,22 +89,14 @@ def _without_labels(table: Table, roles: Roles, source: Source, log: Log) -> Rol
         if set(map(str, pc.unique(table.columns[position]).to_pylist())) - {source.fields["label"], ""}:
             name = table.names[position]
             problem = f"The labels were taken from the paths, but {table.path} has others in {name!r}."
-            hint = ("those are the labels", {"path": source.other_pattern})
-            log.warnings.setdefault(
-                "label column", Doubt(problem, [hint], "Otherwise, put it in dataset.ignore.")
-            )
+            log.doubt(problem, "those are the labels", "put it in dataset.ignore", path=source.other_pattern)
     return Roles(roles.columns | {"label": []}, roles.features, [*roles.left_out, *roles.columns["label"]])
 
 
 def _no_labels(table: Table, roles: Roles, source: Source) -> MissingLabelsError:
-    few = [
-        table.names[p]
-        for p in [*roles.features[:-4:-1], *roles.features[:2]]
-        if not pa.types.is_nested(table.columns[p].type) and _is_in_runs(table.columns[p])
-    ]
-    hints: list[Hint] = [
-        (f"column {name!r} holds the labels", {"label": name}) for name in dict.fromkeys(few)
-    ]
+    ends = dict.fromkeys([*roles.features[:-4:-1], *roles.features[:2]])
+    names = [table.names[position] for position in ends if _may_be_labels(table.columns[position])]
+    hints: list[Hint] = [(f"column {name!r} holds the labels", {"label": name}) for name in names]
     remedy = f"Its columns: {listed(table.names, 30)}."
     if not table.has_header:
         remedy = "No row names its columns: list them in dataset.names, or count them from 0."
@@ -138,7 +110,9 @@ def _no_labels(table: Table, roles: Roles, source: Source) -> MissingLabelsError
     return MissingLabelsError(problem, hints, OWN_READER)
 
 
-def _is_in_runs(column: pa.ChunkedArray) -> bool:
+def _may_be_labels(column: pa.ChunkedArray) -> bool:
+    if pa.types.is_nested(column.type):
+        return False
     n_changes = pc.sum(pc.not_equal(column[1:], column[:-1])).as_py() or 0
     is_text = as_floats(column) is None
     return pc.count_distinct(column).as_py() <= MAX_CLASSES and (is_text or n_changes < len(column) / 3)
@@ -149,12 +123,9 @@ def _by_clock(table: Table, roles: Roles) -> list[tuple[Table, Roles]]:
     parts, clocks = [], sorted(roles.columns["time"])
     for clock, start, stop in zip(clocks, [0, *clocks[1:]], [*clocks[1:], len(table.names)], strict=True):
         if features := [position for position in roles.features if start <= position < stop]:
-            is_filled = pc.fill_null(
-                pc.not_equal(table.columns[clock].cast(pa.string()), ""), False
-            ).to_numpy()
-            own = replace(
-                table, columns=[column[: len(table) - is_filled[::-1].argmax()] for column in table.columns]
-            )
+            cells = table.columns[clock].cast(pa.string()).fill_null("")
+            n_rows = len(table) - pc.not_equal(cells, "").to_numpy()[::-1].argmax()
+            own = replace(table, columns=[column[:n_rows] for column in table.columns])
             parts.append((own, Roles(roles.columns | {"time": [clock]}, features, roles.left_out)))
     return parts
 
@@ -164,12 +135,11 @@ def _from_frame_rows(
 ) -> list[Recording]:
     """Make a recording of each sequence key, or else of each group's rows."""
     frames, names = read_features(table, roles.features, options)
-    if not options.like and len(
-        empty := [k for k in np.flatnonzero(np.isnan(frames[0])) if np.isnan(frames[:, k]).all()]
-    ):
-        raise ValueError(
-            f"{table.path}: column {names[empty[0]]!r} has no values. Leave it out with dataset.ignore."
-        )
+    for k in np.flatnonzero(np.isnan(frames[0])):
+        if np.isnan(frames[:, k]).all():
+            raise ValueError(
+                f"{table.path}: column {names[k]!r} has no values. Leave it out with dataset.ignore."
+            )
     is_checked = not (table.is_signal or "frame" in source.fields or options.skip is not None)
     first, start_time, rate = leading_rows(frames, log) if is_checked else (0, None, None)
     rows = read_rows(table, roles, options, log, first)
@@ -192,25 +162,19 @@ def _from_frame_rows(
     if is_stream and not options.empty_line:
         _warn_of_empty_lines(table, order[1:][~is_new_run], log)
 
-    in_order = frames if len(order) == len(frames) and not rows.jumps(order).any() else frames[order]
     clock = next(iter(roles.columns["time"]), None)
-    every = Recording(
-        table.path.stem if isinstance(table.path, Path) else "",
-        in_order,
-        np.arange(len(order)) if rows.times is None else rows.times[order],
-        has_clock=rows.times is not None,
+    columns = None if table.is_signal or len(names) != len(roles.features) else tuple(names)
+    kind: Any = "stream" if is_stream else "sequence"
+    has_dates = clock is not None and rows.times is not None and rows.times.dtype.kind in "mM"
+    every = whole(
+        frames if len(order) == len(frames) and not rows.jumps(order).any() else frames[order],
+        Origin(table.where, order, columns, "" if clock is None else table.names[clock], kind),
+        None if rows.times is None else rows.times[order],
+        name=table.path.stem if isinstance(table.path, Path) else "",
         feature_names=tuple(names) if table.has_header else None,
         rate=rate or table.rate,
-        origin=Origin(
-            table.where,
-            order,
-            None if table.is_signal or len(names) != len(roles.features) else tuple(names),
-            "" if clock is None else table.names[clock],
-            "stream" if is_stream else "sequence",
-        ),
+        written_times=table.columns[clock or 0].take(order) if has_dates else None,
     )
-    if clock is not None and every.times.dtype.kind in "mM":
-        every = changed(every, written_times=table.columns[clock].take(order))
     return _divided(every, rows, order, is_cut, is_new_run)
 
 
@@ -220,30 +184,26 @@ def _divided(
     """Divide the ordered rows into recordings. The flags are for each row but the first."""
     edges = [0, *(np.flatnonzero(is_cut) + 1).tolist(), len(order)]
     each = {role: key.at(order[edges[:-1]]) for role, key in rows.keys.items()}
-    names = each.get("sequence") or each.get("block") or each.get("group")
     breaks = find_breaks(rows, order, is_cut)
     first_breaks = np.searchsorted(breaks, edges).tolist()
     n_changes = np.diff(np.searchsorted(np.flatnonzero(is_new_run & ~is_cut), edges)).tolist()
     recordings = []
     for index, (start, stop) in enumerate(pairwise(edges)):
-        own = {
-            name: each[role][index]
-            for name, role in [("group", "group"), ("is_test", "split")]
-            if role in each
-        }
+        own = {role: values[index] for role, values in each.items()}
+        labels = one_label(own["label"], stop - start) if "label" in own else {}
         if n_changes[index]:
-            own |= rows.keys["label"].as_labels(rows.keys["label"].codes[order[start:stop]])
-        elif "label" in each:
-            own |= one_label(each["label"][index], stop - start)
+            labels = rows.keys["label"].as_labels(rows.keys["label"].codes[order[start:stop]])
         one = changed(
             every,
-            name=str(names[index]) if names else every.name,
+            name=str(own.get("sequence", own.get("block", own.get("group", every.name)))),
             frames=every.frames[start:stop],
             times=every.times[start:stop] if every.has_clock else every.times[: stop - start],
+            group=own.get("group"),
+            is_test=own.get("split"),
             gaps=tuple(k - start for k in breaks[first_breaks[index] : first_breaks[index + 1]].tolist()),
             written_times=every.written_times and every.written_times[start:stop],
             origin=changed(every.origin, rows=order[start:stop]),
-            **own,
+            **labels,
         )
         recordings.append(one)
     return recordings
@@ -254,18 +214,16 @@ def _warn_if_wide(rows: Rows, names: list[str], n_runs: int, options: Options, l
     has_few_rows = len(rows.used) / n_runs < len(names) or len(names) >= MANY_COLUMNS
     if is_numbered and has_few_rows and rows.times is None and not options.row:
         problem = f"Each row of {rows.table.path} was read as a frame, with the features {listed(names, 3)}."
-        hint = ("each row is a whole sequence", {"row": "sequence"})
-        log.warnings.setdefault("row", Doubt(problem, [hint], "Otherwise, set dataset.row=frame."))
+        log.doubt(problem, "each row is a whole sequence", "set dataset.row=frame", row="sequence")
 
 
 def _warn_of_empty_lines(table: Table, inner_rows: np.ndarray, log: Log) -> None:
     """Warn if an empty line lies inside a sequence, unless the whole file is double-spaced."""
-    if len(table.after_empty_lines) in (0, len(table) - 1) or "empty lines" in log.warnings:
+    if len(table.after_empty_lines) in (0, len(table) - 1) or "empty lines end sequences" in log.warnings:
         return
     if len(inside := np.intersect1d(table.after_empty_lines, inner_rows)):
         problem = f"{table.where(inside[0])} follows an empty line, which was skipped."
-        hint = ("empty lines end sequences", {"empty_line": "end"})
-        log.warnings["empty lines"] = Doubt(problem, [hint], "Otherwise, set dataset.empty_line=skip.")
+        log.doubt(problem, "empty lines end sequences", "set dataset.empty_line=skip", empty_line="end")
 
 
 def _has_sequences_in_cells(table: Table, roles: Roles, options: Options) -> bool:
@@ -290,9 +248,7 @@ def _from_sequence_rows(table: Table, roles: Roles, options: Options, log: Log) 
     if options.time is not None and not clocks and options.labelled:
         raise ValueError(f"dataset.time does not apply to {log.kind}.")
     left_out = [*roles.left_out, *(position for position in roles.columns["time"] if position not in clocks)]
-    rows = read_rows(
-        table, replace(roles, columns=roles.columns | {"time": []}, left_out=left_out), options, log
-    )
+    rows = read_rows(table, Roles(roles.columns | {"time": []}, roles.features, left_out), options, log)
 
     names = None
     if any(is_list(table.columns[position]) for position in roles.features):
@@ -321,20 +277,18 @@ def _from_sequence_rows(table: Table, roles: Roles, options: Options, log: Log) 
             x = x[np.argsort(x[:, 0], kind="stable")]
             times, x = x[:, 0], np.ascontiguousarray(x[:, 1:])
         fields = one_label(own["label"], len(x)) if "label" in own else {}
-        fields |= {
-            "name": str(own.get("sequence", "")),
-            "group": own.get("group"),
-            "is_test": own.get("split"),
-        }
+        fields |= {"group": own.get("group"), "is_test": own.get("split"), "feature_names": names}
         origin = Origin(table.where, np.broadcast_to(row, len(x)))
-        recordings.append(whole(x, "", times, origin=origin, feature_names=names, rate=table.rate, **fields))
+        recordings.append(
+            whole(x, origin, times, name=str(own.get("sequence", "")), rate=table.rate, **fields)
+        )
         check_same_width(recordings[0], recordings[-1])
     return recordings
 
 
 def _starts_with_labels(table: Table, roles: Roles) -> bool:
     """As in the UCR archive, a table without a header starts with labels: text or whole numbers."""
-    if table.has_header or roles.features[0] != 0 or len(roles.features) == 1:
+    if table.has_header or roles.columns["label"] or roles.features[0] != 0 or len(roles.features) == 1:
         return False
     numbers = as_floats(table.columns[0])
     return numbers is None or bool((numbers == numbers.round()).all())

@@ -17,7 +17,7 @@ from owbench.io.joining import on_side
 from owbench.io.options import Doubt, Log, Options
 from owbench.io.paths import PLACEHOLDER
 from owbench.io.recording import SIDES, Recording, Source, one_label, select
-from owbench.io.roles import find_column, squashed, usual_role
+from owbench.io.roles import named_columns, squashed, usual_role
 from owbench.io.table import Table, arrow_table
 from owbench.io.text import is_number, plain_name, read_text
 from owbench.io.variables import as_vector
@@ -114,9 +114,8 @@ class _Join:
         if way or len(table) == len(recordings):
             self.log.note(f"{role}s joined{way or ' by row, in the order of the sequences'}")
             rows_of = rows_of if way else [[row] for row in range(len(table))]
-            self.log.dropped["row", f"of the {role}s file that named no recording"] += len(table) - len(
-                {*chain(*rows_of)}
-            )
+            n_unused = len(table) - len({*chain(*rows_of)})
+            self.log.dropped["row", f"of the {role}s file that named no recording"] += n_unused
             return list(map(self._by_rows, recordings, rows_of))
         frames = [
             np.arange(len(one.frames)) if one.origin.rows is None else one.origin.rows for one in recordings
@@ -131,8 +130,7 @@ class _Join:
         one, n_runs = recordings[0], 1 + np.count_nonzero(np.diff(self.keys[role].codes))
         if not (self.options.row or one.has_clock) and one.frames.shape[1] > min(100, len(table) / n_runs):
             problem = f"Each row of {self.pairs[0][0].path} was read as a frame."
-            hint = ("each row is a whole sequence", {"row": "sequence"})
-            self.log.warnings["row"] = Doubt(problem, [hint], "Otherwise, set dataset.row=frame.")
+            self.log.doubt(problem, "each row is a whole sequence", "set dataset.row=frame", row="sequence")
         return [
             self._with_values(one, rows, each_frame=True)
             for one, rows in zip(recordings, frames, strict=True)
@@ -383,20 +381,12 @@ def _columns(table: Table, role: str, options: Options, log: Log) -> dict[str, l
     """Find the roles' columns by the options, by their names, or without a header by what they hold."""
     columns: dict[str, list[int]] = {}
     for name in ("label", "group", "split") if role == "label" else ("group",):
-        found = {given: find_column(table, name, given) for given in options.as_text(name)}
-        log.used.add(name)
-        if found and all(found.values()):
-            log.found |= {(name, given) for given in found}
-            columns[name] = list(chain(*found.values()))
-
-    ignored = {
-        name: find_column(table, "ignore", name) for name in options.as_text("ignore") if table.has_header
-    }
-    log.found |= {("ignore", name) for name, found in ignored.items() if found}
-    log.used.add("ignore")
+        if found := named_columns(table, name, options, log):
+            columns[name] = found
+    ignored = named_columns(table, "ignore", options, log) if table.has_header else []
 
     def free() -> list[int]:
-        return [p for p in range(len(table.names)) if p not in chain(*columns.values(), *ignored.values())]
+        return [p for p in range(len(table.names)) if p not in chain(*columns.values(), ignored)]
 
     for position in free():
         name, column = table.names[position], table.columns[position]

@@ -199,6 +199,11 @@ class Log:
         if new := dict.fromkeys(names):
             self._notes.setdefault(heading, ({}, limit))[0].update(new)
 
+    def doubt(self, problem: str, when: str, otherwise: str = "", **changes: Any) -> None:
+        """Warn that other options may be right, `when` some condition holds."""
+        remedy = f"Otherwise, {otherwise}." if otherwise else ""
+        self.warnings.setdefault(when, Doubt(problem, [(when, changes)], remedy))
+
     def notes(self) -> tuple[str, ...]:
         """Return the lines of the description."""
         lines = [

@@ -38,14 +38,13 @@ def find_sources(options: Options, log: Log) -> list[list[Source]]:
         partner = source.with_name("_TEST".join(source.name.rsplit("_TRAIN", 1)))
         test = partner if partner.exists() else None
         log.note(f"test set: {partner.name}" if test else f"found no {partner.name} beside {source.name}")
-    return [
-        _in_folder(path, options, log)
-        if path.is_dir()
-        else [Source(path)]
-        if path.exists()
-        else _matching(path, options, log)
-        for path in filter(None, (source, test))
-    ]
+    return [_sources_at(path, options, log) for path in filter(None, (source, test))]
+
+
+def _sources_at(path: Path, options: Options, log: Log) -> list[Source]:
+    if path.is_dir():
+        return _in_folder(path, options, log)
+    return [Source(path)] if path.exists() else _matching(path, options, log)
 
 
 def as_path(path: object) -> Path:
@@ -60,14 +59,9 @@ def as_path(path: object) -> Path:
 
 def name_of(path: Path) -> str:
     """Return what runs call the data at this path."""
-    if path.is_dir() and (archive := _archive_file(path)):
-        path = archive
-    path = path if path.exists() else base_folder(path)
-    return (
-        path.resolve().name.removesuffix(".zip")
-        if path.is_dir()
-        else plain_name(path).stem.removesuffix("_TRAIN")
-    ) or "data"
+    path = (_archive_file(path) or path) if path.is_dir() else path if path.exists() else base_folder(path)
+    name = path.resolve().name.removesuffix(".zip") if path.is_dir() else plain_name(path).stem
+    return name.removesuffix("_TRAIN") or "data"
 
 
 def _archive_file(folder: Path) -> Path | None:
@@ -91,22 +85,16 @@ def _archive_file(folder: Path) -> Path | None:
 
 def unzip(path: Path, scratch: Path, archives: dict[Path, Path]) -> Path:
     """Unpack the zipped folder that a path is in, if any, add it to `archives`, and return the new path."""
-    file = next(
-        (one for one in (path, *path.parents) if one.suffix.lower() == ".zip" and one.is_file()), None
-    )
-    if file is None:
+    zips = (one for one in (path, *path.parents) if one.suffix.lower() == ".zip" and one.is_file())
+    if (file := next(zips, None)) is None:
         return path
-    folder = next(
-        (one for one in archives if archives[one] == file), scratch / str(len(archives)) / file.name
-    )
+    unpacked = (one for one in archives if archives[one] == file)
+    folder = next(unpacked, scratch / str(len(archives)) / file.name)
     try:
         with zipfile.ZipFile(file) as archive:
             members = [one for one in archive.infolist() if all(map(_is_visible, one.filename.split("/")))]
-            if (
-                path == file
-                and sum(not one.is_dir() for one in members) == 1
-                and plain_name(file).suffix.lower() in ENDINGS
-            ):
+            n_files = sum(not one.is_dir() for one in members)
+            if path == file and n_files == 1 and plain_name(file).suffix.lower() in ENDINGS:
                 return path  # It is one compressed table.
             if folder not in archives:
                 budget = Budget()
@@ -134,22 +122,10 @@ def _readable(paths: list[Path], options: Options) -> list[Path]:
     for path in paths:
         if name := format_of(path, options):
             kinds["" if name in MIXABLE else name].append(path)
-    if options.values is not None and "json" in kinds:
+    if "json" in kinds and (options.values is not None or len(kinds) == 1):
         return kinds["json"]
-    return (
-        kinds[
-            max(
-                kinds,
-                key=lambda name: (
-                    name != "json" or not kinds.get(""),
-                    len(kinds[name]),
-                    name == "wav" or not name,
-                ),
-            )
-        ]
-        if kinds
-        else []
-    )
+    # A sound or an EDF file often has a table of notes beside it, so it wins a tie.
+    return max((kinds[name] for name in sorted(kinds.keys() - {"json"}, reverse=True)), key=len, default=[])
 
 
 def _note_skipped(names: list[str], reason: str, log: Log) -> None:
@@ -171,22 +147,14 @@ def _in_folder(root: Path, options: Options, log: Log) -> list[Source]:
             "class with a file for each sequence. For files with an unknown ending, set dataset.format."
         )
     has_sides = all(path.parts[0].casefold() in SIDES and len(path.parts) > 1 for path in files)
-    top, ending = (
-        root / "{split}" if has_sides else root,
-        files[0].name.removeprefix(plain_name(files[0]).stem),
-    )
+    top = root / "{split}" if has_sides else root
+    ending = files[0].name.removeprefix(plain_name(files[0]).stem)
     depth = min(len(path.parts) for path in files) - has_sides
     if depth == 1 and by_folder and options.labelled:
-        hints = [
-            *_labels_in_names(files, f"{top}/", ending),
-            ("the labels are a column", {"path": f"{top}/*{ending}"}),
-        ]
-        raise MissingLabelsError(
-            f"{root} does not have a subfolder for each class.",
-            hints,
-            "Write {group} for a * that stands for a person. If another file lists the labels, name it in "
-            "dataset.labels.",
-        )
+        hints = _labels_in_names(files, f"{top}/", ending)
+        hints.append(("the labels are a column", {"path": f"{top}/*{ending}"}))
+        remedy = "Write {group} for a * that is a person. A file of labels goes in dataset.labels."
+        raise MissingLabelsError(f"{root} does not have a subfolder for each class.", hints, remedy)
     _note_skipped([path.as_posix() for path in sorted(set(paths) - set(files))], "in the folder", log)
     if depth > 1 and by_folder and (doubt := _other_meanings(files, top, has_sides, ending)):
         log.warnings["folder"] = doubt
@@ -195,14 +163,8 @@ def _in_folder(root: Path, options: Options, log: Log) -> list[Source]:
         fields = {"split": path.parts[0]} if has_sides else {}
         if depth > 1:
             fields["label" if by_folder else "folder"] = _normal(path.parts[has_sides])
-        return Source(
-            root / path,
-            path.as_posix(),
-            fields,
-            (),
-            f"{top}/{{group}}{'/*' * (depth - 1)}{ending}",
-            cuts_at_gaps=not by_folder,
-        )
+        by_group = f"{top}/{{group}}{'/*' * (depth - 1)}{ending}"
+        return Source(root / path, path.as_posix(), fields, (), by_group, cuts_at_gaps=not by_folder)
 
     return list(map(source, files))
 
@@ -220,13 +182,9 @@ def _labels_in_names(files: list[Path], start: str, ending: str) -> list[Hint]:
     if len({tuple(own[1::2]) for own in pieces}) == 1:
         for position in range(0, len(pieces[0]), 2):
             if 1 < len(values := dict.fromkeys(own[position] for own in pieces)) < len(stems):
-                name = [
-                    piece if k % 2 else "{label}" if k == position else "*"
-                    for k, piece in enumerate(pieces[0])
-                ]
-                hints.append(
-                    (f"the labels are {listed(values, 3)}", {"path": start + "".join(name) + ending})
-                )
+                name = [piece if k % 2 else "*" for k, piece in enumerate(pieces[0])]
+                path = "".join([start, *name[:position], "{label}", *name[position + 1 :], ending])
+                hints.append((f"the labels are {listed(values, 3)}", {"path": path}))
     return hints[:2] or [("the files' names are the labels", {"path": f"{start}{{label}}{ending}"})]
 
 
@@ -244,24 +202,14 @@ def _other_meanings(files: list[Path], top: Path, has_sides: bool, ending: str) 
             f"{deepest} lies deeper than a subfolder for each class. Each file was read as a sequence, with "
             "the top folder as its label."
         )
+        joined = (f"a file is one {kind} of a sequence", {"path": f"{start}{{sequence}}/{name}{ending}"})
         return Doubt(
-            problem,
-            [
-                (f"a file is one {kind} of a sequence", {"path": f"{start}{{sequence}}/{name}{ending}"}),
-                ("the inner folders are people", {"path": f"{start}{{group}}/*{ending}"}),
-            ],
+            problem, [joined, ("the inner folders are people", {"path": f"{start}{{group}}/*{ending}"})]
         )
     # Folders that differ only in a number, with files that differ in a word, as in day1/rep0_lift.csv.
-    folders = {path.parts[has_sides] for path in files}
-    words, pairs = (
-        {_letters(path.stem) for path in files},
-        {(path.parts[has_sides], _letters(path.stem)) for path in files},
-    )
-    if (
-        len(folders) > 1
-        and len(set(map(_letters, folders))) == 1
-        and len(pairs) > max(len(words), len(folders))
-    ):
+    pairs = {(path.parts[has_sides], _letters(path.stem)) for path in files}
+    folders, words = map(set, zip(*pairs, strict=True))
+    if len(set(map(_letters, folders))) == 1 and len(pairs) > max(len(words), len(folders)):
         problem = f"The subfolders, such as {min(folders)}, were taken as the classes."
         hints = _labels_in_names(files, f"{top}/{{group}}/", ending)
         return Doubt(problem, hints, f"To confirm the subfolders, use '{top}/{{label}}/*{ending}'.")

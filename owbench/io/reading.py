@@ -31,15 +31,11 @@ from owbench.words import listed
 
 def read_files(options: Options, log: Log) -> list[Recording]:
     """Read the recordings at `options.path`, and those of its test set."""
-    sides, files = find_sources(options, log), []
+    sides, files = find_sources(options, log), list[Read]()
     for sources, side in zip(sides, ("train", "test"), strict=False):
-        read = _read_sources(sources, options, log)
-        if len(sides) > 1:
-            read = [
-                (replace(one, fields={"split": side} | one.fields), on_side(own, side == "test"))
-                for one, own in read
-            ]
-        files += read
+        for one, own in _read_sources(sources, options, log):
+            placed = replace(one, fields={"split": side} | one.fields)
+            files.append((placed, on_side(own, side == "test")) if len(sides) > 1 else (one, own))
     for role in ("label", "group"):
         if getattr(options, f"{role}s"):
             files = attach(role, files, options, log)
@@ -77,15 +73,9 @@ def _read_sources(sources: list[Source], options: Options, log: Log) -> list[Rea
                 raise ValueError(
                     f"Both the path and dataset.{option} give the {field}. Keep only one of them."
                 )
-    beside = {
-        labels_path(path, one).resolve()
-        for path in (options.labels, options.groups)
-        if path
-        for one in sources
-    }
-    sources = [
-        one for one in sources if not (beside and one.name and one.path.resolve() in beside)
-    ] or sources
+    for path in filter(None, (options.labels, options.groups)):  # These may lie among the data.
+        beside = {labels_path(path, one).resolve() for one in sources}
+        sources = [one for one in sources if one.path.resolve() not in beside] or sources
     parts = _parts(sources, options, log)
     recordings: dict[tuple[str, ...], list[Source]] = defaultdict(list)
     for one in sorted(sources, key=_is_test) if "split" in fields else sources:
@@ -104,20 +94,16 @@ def _read_sources(sources: list[Source], options: Options, log: Log) -> list[Rea
                     "Add it, or list the parts to read in dataset.parts."
                 )
             else:
-                each = [
-                    _read_frames([one for one in own if one.fields["part"] == part], options, log)
-                    for part in parts
-                ]
-                read = join_parts(each, options, log, parts)
+                each = [[one for one in own if one.fields["part"] == part] for part in parts]
+                read = join_parts([_read_frames(part, options, log) for part in each], options, log, parts)
             files.append((own[0], _placed(read, name, own[0], log) if own[0].name else read))
             advance(len(own))
     return files
 
 
 def _parts(sources: list[Source], options: Options, log: Log) -> list[str]:
-    if not (
-        found := sorted({one.fields["part"] for one in sources if "part" in one.fields}, key=natural_order)
-    ):
+    found = sorted({one.fields["part"] for one in sources if "part" in one.fields}, key=natural_order)
+    if not found:
         return []
     log.used.add("parts")
     if unknown := [part for part in options.as_text("parts") if part not in found]:

@@ -211,12 +211,13 @@ def is_same_rate(one: float, other: float) -> bool:
     return abs(one - other) <= RATE_TOLERANCE * max(one, other)
 
 
-def whole(frames: np.ndarray, place: str, times: np.ndarray | None = None, **fields: Any) -> Recording:
-    """Make a recording of one sequence that has no rows in a table. `place` is where messages locate it."""
-    own = np.arange(len(frames)) if times is None else times
-    return changed(
-        Recording("", frames, own, has_clock=times is not None, origin=Origin(lambda _: place)), **fields
-    )
+def whole(
+    frames: np.ndarray, origin: Origin | str, times: np.ndarray | None = None, **fields: Any
+) -> Recording:
+    """Make a recording without a name. Text as its `origin` is where messages locate every frame."""
+    own = origin if isinstance(origin, Origin) else Origin(lambda _: origin)
+    one = Recording("", frames, np.arange(len(frames)) if times is None else times, origin=own)
+    return changed(one, has_clock=times is not None, **fields)
 
 
 def one_label(label: Any, n_frames: int) -> dict[str, Any]:

@@ -66,13 +66,13 @@ def assign_roles(table: Table, options: Options, log: Log, must_have_all: bool) 
 
     With `must_have_all`, a named column that the table lacks is an error. Otherwise another file may have it.
     """
-    given = {option: _given(table, option, options, log, must_have_all) for option in COLUMN_OPTIONS}
-    own = _models_own(table, options)
+    given = {option: named_columns(table, option, options, log, must_have_all) for option in COLUMN_OPTIONS}
+    own = set(_models_own(table, options))
     if not table.has_header and len(own) == len(table.names):  # There is no room for a label.
         given = {option: [] for option in given}
     # A sequence's key may well include its subject or label, which keep their own roles.
     taken = {position for option, found in given.items() if option != "sequence" for position in found}
-    free = [position for position in range(len(table.names)) if position not in {*taken, *own}]
+    free = [position for position in range(len(table.names)) if position not in taken and position not in own]
     usual = {role: [p for p in _usual(table, role) if p in free] for role in USUAL_NAMES}
     columns = {role: given[role] or found[:1] for role, found in usual.items()}
     if not columns["label"] and table.usual_label in free:
@@ -93,7 +93,7 @@ def assign_roles(table: Table, options: Options, log: Log, must_have_all: bool) 
         if own:  # A model's other columns are kept only for the check of contents, which may find a clock.
             features = [p for p in features if p in own or _is_increasing(table.columns[p], share=0.9)]
     _check(table, features, placed)
-    return Roles(columns, features, [position for position in rest if position not in features])
+    return Roles(columns, features, sorted({*rest} - {*features}))
 
 
 def find_column(table: Table, option: str, name: str) -> list[int]:
@@ -112,8 +112,10 @@ def find_column(table: Table, option: str, name: str) -> list[int]:
     return found
 
 
-def _given(table: Table, option: str, options: Options, log: Log, must_have_all: bool) -> list[int]:
-    """The columns that an option names."""
+def named_columns(
+    table: Table, option: str, options: Options, log: Log, must_have_all: bool = False
+) -> list[int]:
+    """Return the columns that an option names."""
     log.used.add(option)
     # New data for a saved model may lack the columns that only training needs.
     is_required = must_have_all and (options.labelled or option not in ("label", "split", "group", "ignore"))

@@ -39,7 +39,7 @@ class Table:
     after_empty_lines : sequence of int
         The rows that follow an empty line.
     with_empty_rows, n_empty_rows : Table and int, optional
-        The same table with its rows of empty cells, and their number.
+        The same table with its rows of empty cells, and the number of such rows that were left out.
     short_row : (int, str), optional
         The number of cells in the shortest row, and the error to raise if one that it lacks is needed.
     usual_label : int, optional

@@ -2,19 +2,20 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from owbench.io.from_tables import from_table, needs_labels
+from owbench.io.from_tables import needs_labels, with_roles
 from owbench.io.joining import check_same_width, join, on_side
-from owbench.io.options import Doubt, Hint, Log, MissingLabelsError, Options
+from owbench.io.options import Log, MissingLabelsError, Options
 from owbench.io.recording import SIDES, Recording, Source, one_label, whole
 from owbench.io.roles import PERSON, Roles
 from owbench.io.roles import USUAL_NAMES as USUAL_COLUMNS
-from owbench.io.table import arrow_table
+from owbench.io.table import Table, arrow_table
 from owbench.io.text import natural_order
 from owbench.sequences import without_padding
 from owbench.words import listed
@@ -46,10 +47,8 @@ def from_variables(variables: dict[str, Any], source: Source, options: Options, 
                     f"dataset.{role} does not apply to {path}, which has variables for each side."
                 )
         shared = {"rate": names["rate"]} if "rate" in names else {}
-        log.name(
-            "variables not used",
-            (name for name in variables if name not in [*shared.values(), *train.values(), *test.values()]),
-        )
+        used = [*shared.values(), *train.values(), *test.values()]
+        log.name("variables not used", (name for name in variables if name not in used))
         sides = [_read_set(variables, shared | own, source, options, log) for own in (train, test)]
         return join([on_side(sides[0], test=False), on_side(sides[1], test=True)])
 
@@ -57,9 +56,7 @@ def from_variables(variables: dict[str, Any], source: Source, options: Options, 
     for role in ("sequence", "label", "group", "split", "time"):
         if len(given := options.as_text(role)) > 1 and options.labelled:
             raise ValueError(f"dataset.{role} takes one variable of {path}; got {listed(given)}.")
-        is_elsewhere = (role == "sequence" and len(variables) == 1 and source.name) or (
-            role != "sequence" and options.labels
-        )
+        is_elsewhere = len(variables) == 1 and source.name if role == "sequence" else options.labels
         if given and given[0] in variables:
             names[role] = given[0]
             log.found.add((role, given[0]))
@@ -122,28 +119,20 @@ def _read_set(
         return as_vector(variables[names[role]], f"{path}: {names[role]}") if role in names else None
 
     path, stored = source.path, variables[names["sequence"]]
-    place, rate = (
-        f"{path}, {names['sequence']}",
-        float(variables[names["rate"]].item()) if "rate" in names else None,
-    )
+    place = f"{path}, {names['sequence']}"
+    rate = float(variables[names["rate"]].item()) if "rate" in names else None
     y = None if "label" in source.fields or options.labels else vector("label")
     each = {"label": y, "group": vector("group"), "split": vector("split")}
     if each["split"] is not None:
         each["split"] = _as_sides(each["split"], names["split"], path)
     if options.row == "frame":
         log.used.add("time")
-        columns = {
-            role: (names[role], values)
-            for role, values in (each | {"time": vector("time")}).items()
-            if values is not None
-        }
-        return _read_frames(_as_frames(stored, options.transpose, place), columns, rate, source, options, log)
+        each["time"] = vector("time")
+        table, roles = _as_table(_as_frames(stored, options.transpose, place), each, names, path)
+        return with_roles(replace(table, rate=rate), roles, source, options, log)
 
-    is_single = (
-        source.name
-        and not (options.row or names.keys() & {"lengths", "offsets"})
-        and (y is None or len(y) == 1)
-    )
+    is_packed = options.row or names.keys() & {"lengths", "offsets"}
+    is_single = source.name and not is_packed and (y is None or len(y) == 1)
     if is_single and not isinstance(stored, list):
         stored, place = [stored], str(path)
     elif isinstance(stored, list) and stored and all(isinstance(cell, list) for cell in stored):
@@ -155,9 +144,8 @@ def _read_set(
     elif not isinstance(stored, list):
         offsets = vector("offsets")
         lengths = vector("lengths") if offsets is None else np.diff(offsets)
-        stored = _unstack(
-            stored, lengths, bool(y is not None or options.row or options.labels), place, log, path
-        )
+        by_row = bool(y is not None or options.row or options.labels)
+        stored = _unstack(stored, lengths, by_row, place, log, path)
     if not stored:
         raise ValueError(f"{place} holds no sequences.")
     if each["label"] is None and needs_labels(source, options) and not source.name:
@@ -171,54 +159,39 @@ def _read_set(
             raise ValueError(f"{path}: {names[role]} has {len(values)} values for {len(stored)} sequences.")
     recordings = []
     for index, value in enumerate(stored):
-        where, own = (
-            place if len(stored) == 1 else f"{place}[{index}]",
-            {role: known[role][index] for role in known},
-        )
-        x = _as_frames(value, options.transpose, where)
-        labels = one_label(own["label"], len(x)) if "label" in own else {}
+        where = place if len(stored) == 1 else f"{place}[{index}]"
+        x, own = _as_frames(value, options.transpose, where), {role: known[role][index] for role in known}
+        fields = one_label(own["label"], len(x)) if "label" in own else {}
         recordings.append(
-            whole(x, where, group=own.get("group"), is_test=own.get("split"), rate=rate, **labels)
+            whole(x, where, group=own.get("group"), is_test=own.get("split"), rate=rate, **fields)
         )
         check_same_width(recordings[0], recordings[-1])
 
     length, width = recordings[0].frames.shape
     if not options.transpose and "frame" not in source.fields and _looks_transposed(recordings):
-        hint: Hint = ("time is the last axis, as in aeon and sktime", {"transpose": True})
-        log.warnings.setdefault(
-            "axes", Doubt(f"{place} was read as sequences of {length} frames with {width} features.", [hint])
-        )
-    elif (
-        not (source.name or options.row) and width == 1 and _looks_continuous(known.get("label", []), length)
-    ):
-        hint = ("each row is a frame of one recording", {"row": "frame"})
-        log.warnings["row"] = Doubt(
-            f"Each row of {place} was read as a sequence.", [hint], "Otherwise, set dataset.row=sequence."
-        )
+        problem = f"{place} was read as sequences of {length} frames with {width} features."
+        log.doubt(problem, "time is the last axis, as in aeon and sktime", transpose=True)
+    elif not (source.name or options.row or width > 1) and _looks_continuous(known.get("label", []), length):
+        problem = f"Each row of {place} was read as a sequence."
+        log.doubt(problem, "each row is a frame of one recording", "set dataset.row=sequence", row="frame")
     return recordings
 
 
-def _read_frames(
-    frames: np.ndarray,
-    others: dict[str, tuple[str, np.ndarray]],
-    rate: float | None,
-    source: Source,
-    options: Options,
-    log: Log,
-) -> list[Recording]:
-    """Read a matrix with a row for each frame as a table. A single value holds for every frame."""
+def _as_table(
+    frames: np.ndarray, each: dict[str, np.ndarray | None], names: dict[str, str], path: Path
+) -> tuple[Table, Roles]:
+    """Make a table of a matrix with a row for each frame. A single value holds for every frame."""
     columns, titles = list(frames.T), [str(index) for index in range(frames.shape[1])]
-    roles: dict[str, list[int]] = {role: [] for role in USUAL_COLUMNS}
-    for role, (name, values) in others.items():
+    roles = Roles({role: [] for role in USUAL_COLUMNS}, list(range(frames.shape[1])), [])
+    for role, values in each.items():
+        if values is None:
+            continue
         if len(values) not in (1, len(frames)):
-            raise ValueError(f"{source.path}: {name} has {len(values)} values for {len(frames)} frames.")
-        roles[role] = [len(columns)]
-        columns.append(
-            np.resize(np.where(values, "test", "train") if role == "split" else values, len(frames))
-        )
-        titles.append(name)
-    table = arrow_table(source.path, titles, columns, has_header=False, is_signal=True, rate=rate)
-    return from_table(table, source, options, log, Roles(roles, list(range(frames.shape[1])), []))
+            raise ValueError(f"{path}: {names[role]} has {len(values)} values for {len(frames)} frames.")
+        roles.columns[role].append(len(columns))
+        values = np.where(values, "test", "train") if role == "split" else values
+        columns, titles = [*columns, np.resize(values, len(frames))], [*titles, names[role]]
+    return arrow_table(path, titles, columns, has_header=False, is_signal=True), roles
 
 
 def _looks_transposed(recordings: list[Recording]) -> bool:

@@ -52,11 +52,6 @@ def test_the_digest_follows_the_content_alone():
     assert len({data.digest, *(replace(data, **change).digest for change in changes)}) == 7
 
 
-def test_duplicates_are_found_by_content():
-    assert Dataset(X).duplicates([0], [1, 2]) == [(0, 2)]
-    assert Dataset(X).duplicates([0, 2], [1]) == []
-
-
 def test_the_description():
     data = Dataset(
         X, list("aab"), [7, 7, 7], [0, 0, 1], name="toy", feature_names=("x", "y"), notes=("a note",)

@@ -63,25 +63,22 @@ def read_delimited(
 
     short_row = None
     try:
-        columns, blanks = _parse(
-            _padded(body, separator, len(names)) if row == "sequence" else body, separator, len(names)
-        )
+        body = _padded(body, separator, len(names)) if row == "sequence" else body
+        columns, blanks = _parse(body, separator, len(names))
     except pa.ArrowInvalid as error:
         faulty = {len(cells): line for line, cells in reversed(list(records())) if len(cells) != len(names)}
         if not faulty:
             raise ValueError(f"Cannot read {path} as a table: {error}") from None
         size = max(faulty) if max(faulty) > len(names) else min(faulty)
-        short_row = (
-            size,
-            (
-                f"{path}, line {faulty[size]}: expected {len(names)} cells, found {size}. Is the line cut "
-                f"off, or is there a stray {separator!r} or quotation mark in it? {OWN_READER}"
-            ),
+        problem = (
+            f"{path}, line {faulty[size]}: expected {len(names)} cells, found {size}. Is the line cut off, "
+            f"or is there a stray {separator!r} or quotation mark in it? {OWN_READER}"
         )
+        short_row = size, problem
         try:  # Some programs leave out a row's last cells. That is fine if their columns are not needed.
             columns, blanks = _parse(_padded(body, separator, len(names)), separator, len(names))
         except pa.ArrowInvalid:
-            raise Doubt(short_row[1], layout.hints) from None
+            raise Doubt(problem, layout.hints) from None
     stated = STATED_RATE.search("\n".join(layout.titles))
     table = Table(
         path,
@@ -132,22 +129,16 @@ def _without_empty_rows(table: Table, blanks: list[int], options: Options) -> Ta
     n_before, filled = np.append(0, np.cumsum(is_filled)), np.flatnonzero(is_filled)
 
     def take(rows: np.ndarray, empty_lines: np.ndarray) -> Table:
-        columns, following = (
-            [column.take(rows) for column in table.columns],
-            {*empty_lines.tolist()} - {0, len(rows)},
-        )
-        return replace(
-            table,
-            columns=columns,
-            line=lambda row: table.line(rows[row]),
-            after_empty_lines=sorted(following),
-        )
+        columns = [column.take(rows) for column in table.columns]
+        own = replace(table, columns=columns, line=lambda k: table.line(rows[k]))
+        following = sorted({*empty_lines.tolist()} - {0, len(rows)})
+        return replace(own, after_empty_lines=following, n_empty_rows=len(table) - len(rows))
 
     # Spreadsheets also save the empty rows around a table.
     first, stop = (0, len(table)) if options.missing == "interpolate" else (filled[0], filled[-1] + 1)
     frames = take(np.arange(first, stop), np.clip(np.array(blanks, int), first, stop) - first)
     rows = take(filled, n_before[[*np.flatnonzero(~is_filled), *blanks]])
-    return replace(rows, with_empty_rows=frames, n_empty_rows=len(table) - len(filled))
+    return replace(rows, with_empty_rows=frames)
 
 
 def _body(text: str, layout: Layout) -> str:
@@ -201,16 +192,12 @@ def _column_names(
 def _joined(rows: list[list[str]]) -> tuple[list[str], list[tuple[str, ...]]]:
     """Join each column's cells. In an upper row, a name also covers the empty cells to its right."""
     is_used = [any(cells) for cells in zip(*rows, strict=True)]
-    rows[:-1] = [list(accumulate(row, _cell_or_left)) for row in rows[:-1]]
+    rows[:-1] = [list(accumulate(row, lambda left, cell: cell or left)) for row in rows[:-1]]
     rows = [[cell if used else "" for cell, used in zip(row, is_used, strict=True)] for row in rows]
     # A row that says the same of every column, such as one unit, only makes the names longer.
     telling = [row for row in rows if len(cells := list(filter(None, row[1:]))) < 2 or len(set(cells)) > 1]
     names = [" ".join(filter(None, cells)) for cells in zip(*(telling or rows), strict=True)]
     return names, list(zip(*rows, strict=True))
-
-
-def _cell_or_left(left: str, cell: str) -> str:
-    return cell or left
 
 
 def _resized(cells: list[str], width: int) -> list[str]:

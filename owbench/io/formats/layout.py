@@ -93,15 +93,8 @@ def find_layout(text: str, known_names: Collection[str], options: Options, path:
             header, start = [], end
     n_above = rows[end - 1][0] if end else options.skip or 0
     titles = [line.strip(" \t,;|") for _, line in lines[:start]]
-    return Layout(
-        separator,
-        titles,
-        header,
-        n_above,
-        rows[end][1],
-        has_ends and separator != ";",
-        _hints(rows, end, options),
-    )
+    has_ends = has_ends and separator != ";"
+    return Layout(separator, titles, header, n_above, rows[end][1], has_ends, _hints(rows, end, options))
 
 
 def split_line(line: str, separator: str) -> list[str]:

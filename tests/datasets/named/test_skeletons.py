@@ -6,6 +6,7 @@ import owbench.features  # noqa: F401
 from owbench import registry
 from owbench.datasets import load
 from owbench.datasets.named import msr_action3d, msr_daily_activity3d
+from owbench.model_selection.grouping import copies_of
 from tests.datasets.helpers import cells, notes
 
 
@@ -30,8 +31,8 @@ def test_real_daily_activity(real_data):
     data = load("msr_daily_activity3d", path=real_data("msr_daily_activity3d"))
     assert (len(data.X_train), len(data.X_test), len(set(data.y))) == (160, 160, 16)
     assert "dropped 4 frames with NaN" in notes(data)
-    copies = data.duplicates(np.flatnonzero(~data.is_test), np.flatnonzero(data.is_test))
-    assert data.ids[copies].tolist() == [["a03_s09_e02", "a03_s10_e02"]]
+    copies = copies_of(data)
+    assert data.ids[np.bincount(copies)[copies] > 1].tolist() == ["a03_s09_e02", "a03_s10_e02"]
     assert default_features(data, data.X[:1])[0].shape == (129, 390)
 
 
