@@ -17,11 +17,14 @@ from owbench.experiment import run
 from owbench.model import load_model
 from owbench.model.archive.file import FORMAT_VERSION
 
-PLAIN = {"reducer": "none", "distance": "dtw", "dim": 2, "save_model": True, "pictures": False}
+PLAIN = {"reducer": "none", "distance": "dtw", "save_model": True, "pictures": False}
 # For the steps whose defaults do not suit eight frames at 50 Hz.
+SPECTRA = {"features.width_seconds": 0.16, "features.step_seconds": 0.04, "features.n_bands": 2}
 SETTINGS = {
     "features-bandpass": {"features.low": 5},
     "features-notch": {"features.frequency": 10},
+    "features-log_mel": SPECTRA,
+    "features-mfcc": SPECTRA | {"features.n_coefficients": 2},
 }
 
 
@@ -36,6 +39,7 @@ def variants():
         ):
             name = f"{component.kind}-{component.name}"
             more = {"classifier": "svm"} if component.kind == "encoder" else SETTINGS.get(name, {})
+            more = {"dim": 2} if component.kind == "reducer" else more
             yield name, {component.kind: component.name, **more}
     yield "classifier-barycenter", {"classifier": "nearest_mean", "classifier.prototype": "barycenter"}
     yield "classifier-balanced", {"classifier.class_weight": "balanced"}
