@@ -75,7 +75,8 @@ def emg_windows() -> Dataset:
 
 def gait(folder: str) -> Iterator[str]:
     data = load(DATA / "freezing_of_gait/S{group}R*.txt", label="N", drop_labels=[0], window=128)
-    true, predicted, totals = [], defaultdict(list), defaultdict[str, TimelineScores](TimelineScores)
+    true, predicted = [], defaultdict[str, list[str]](list)
+    totals = defaultdict[str, TimelineScores](TimelineScores)
     for saved, windows, recordings in left_out(data, GAIT, folder):
         model = Remembering(**vars(saved))
         true += np.asarray(windows.y).astype(str).tolist()
