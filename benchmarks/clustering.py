@@ -46,7 +46,11 @@ def _normalised(sequences: list) -> list[np.ndarray]:
 def _cluster(name: str, distance: Distance, peer: str | None = None) -> list[float]:
     """Our seconds to fit and our adjusted Rand index, and then the peer's."""
     data = load("ucr", problem=name)
-    train, test, n_clusters = _normalised(data.X_train), _normalised(data.X_test), len(set(data.y_train))
+    train, test, n_clusters = (
+        _normalised(data.X_train),
+        _normalised(data.X_test),
+        len(np.unique(np.asarray(data.y_train))),
+    )
     KMeans(2, distance=distance).fit(train[:6])  # loads the kernels
     seconds, model = timed_once(partial(KMeans(n_clusters, distance=distance, n_jobs=1).fit, train))
     found = [(seconds, model.predict(test))]

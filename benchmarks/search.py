@@ -101,5 +101,5 @@ def periodic() -> Iterator[str]:
 def subsequence() -> Iterator[str]:
     query, recording = workloads.digits(1, 1)[0][0], workloads.joined(250_000, 0)
     for k in (1, 100):
-        seconds = best_seconds(partial(subsequence_dtw, query, recording, k))
+        seconds = best_seconds(partial(subsequence_dtw, query, recording, k=k))
         yield f"Subsequence DTW, k={k}, {len(query)} frames in {len(recording):,}: {1e3 * seconds:.0f} ms"

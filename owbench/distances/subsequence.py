@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from owbench.distances.frame_costs import FRAME_COSTS, comparable
+from owbench.distances.frame_costs import FRAME_COSTS, FrameCost, comparable
 from owbench.distances.tasks import run_stoppable
 from owbench.kernels.costs import TILE, aligned_empty, to_panels
 from owbench.kernels.subsequence import match_ends
@@ -39,9 +39,10 @@ class Match(NamedTuple):
 def subsequence_dtw(
     query: ArrayLike,
     recording: ArrayLike,
+    *,
     k: int | None = 1,
     max_distance: float | None = None,
-    frame_cost: str = "sqeuclidean",
+    frame_cost: FrameCost = "sqeuclidean",
 ) -> list[Match]:
     """Find the parts of a recording that are nearest to a query under DTW, and do not overlap.
 

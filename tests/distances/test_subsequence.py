@@ -28,7 +28,9 @@ def test_the_matches_are_those_of_trying_every_part(n, m, features, seed):
     assert subsequence_dtw(x, y, k=None) == expected
     assert subsequence_dtw(x, y, k=2) == expected[:2]
     limit = expected[len(expected) // 2][2]
-    assert subsequence_dtw(x, y, None, limit) == [match for match in expected if match[2] <= limit]
+    assert subsequence_dtw(x, y, k=None, max_distance=limit) == [
+        match for match in expected if match[2] <= limit
+    ]
 
 
 @pytest.mark.parametrize("frame_cost", ["sqeuclidean", "euclidean", "cityblock", "cosine"])
