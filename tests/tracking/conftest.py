@@ -40,7 +40,8 @@ class Folder:
     def save(self, identity, experiment="owbench", **changes):
         self._clock += 1
         result = replace(RESULT, identity=identity, experiments=[experiment], finished=self._clock, **changes)
-        return self.records.save(identity, result, {"notes.txt": identity.encode()})
+        self.records.save(identity, result, {"notes.txt": identity.encode()})
+        return self.records.folder(identity)
 
     def reuse(self, identity, experiment="owbench"):
         folder = self.records.folder(identity)
