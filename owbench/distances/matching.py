@@ -12,8 +12,9 @@ from owbench.distances.tasks import Block, Outcome, Task, run_stoppable
 from owbench.sequences import Sequences
 from owbench.threads import thread_count
 
-# Pruning leaves about one cell in this many, which decides whether the work is worth a thread.
-PRUNING_GAIN = 16
+# Work of up to this many cells stays in the calling thread. It takes a few milliseconds, which more threads
+# would not shorten. Without them, only Ctrl-C needs a thread, and it can wait a tenth of a second.
+QUICK_CELLS, QUICK_CELLS_ALONE = 2**24, 2**29
 # The centres whose layout is kept, as each is used several times.
 KEPT_CENTRES = 128
 
@@ -99,7 +100,8 @@ class BlockMatcher(Matcher):
         self, work: Callable[[Task, np.ndarray], Outcome], tasks: Sequence[Task], n_pairs: int
     ) -> list[Outcome]:
         cells = n_pairs * int(self.lengths.max()) ** 2 * self.sequences.n_features
-        return run_stoppable(work, tasks, cells // PRUNING_GAIN, self.n_threads)
+        is_quick = cells <= (QUICK_CELLS if self.n_threads > 1 else QUICK_CELLS_ALONE)
+        return run_stoppable(work, tasks, 0 if is_quick else cells, self.n_threads)
 
     def distances(
         self, centre: np.ndarray, members: np.ndarray, stop: np.ndarray, limits: np.ndarray | None = None

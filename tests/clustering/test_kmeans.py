@@ -64,7 +64,7 @@ def test_more_rounds_and_more_runs_lower_the_inertia():
 
 
 def test_threads_and_units_change_nothing(monkeypatch):
-    monkeypatch.setattr("owbench.distances.tasks.QUICK_CELLS", 0)
+    monkeypatch.setattr("owbench.distances.matching.QUICK_CELLS", 0)
     X = [x.cumsum(axis=0) for x in sequences(0, range(100, 130), 1)]
     one, three = (KMeans(4, n_jobs=n_jobs).fit(X) for n_jobs in (1, 3))
     assert_array_equal(np.vstack(one.cluster_centers_), np.vstack(three.cluster_centers_))
