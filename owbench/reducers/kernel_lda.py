@@ -24,6 +24,10 @@ EIGENVALUE_FLOOR = 1e-9
 class KernelLDA(Reducer):
     """Fisher's discriminant with an RBF kernel, trained on a few frames of each sequence.
 
+    It trains on the middle frames of equal slices of time. Some of those, the landmarks, span the feature
+    space (Nyström's method), which bounds the memory. The default shrinkage is large, because the kernel's
+    many tiny eigenvalues make its unit small.
+
     Parameters
     ----------
     n_components : int or None, default=None

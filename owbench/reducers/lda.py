@@ -16,6 +16,8 @@ from owbench.sequences import Sequences, check_labels
 class LDA(LinearReducer):
     """Fisher's linear discriminant on frames as independent samples; ignores their order.
 
+    The directions equal scikit-learn's, scaled to unit length. Features may be constant or collinear.
+
     Parameters
     ----------
     n_components : int or None, default=None

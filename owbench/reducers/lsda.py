@@ -29,6 +29,13 @@ MIN_GAIN = 1e-3
 class LSDA(LinearReducer):
     """Discriminant analysis of the states of a left-to-right HMM for each class (a reconstruction).
 
+    The original's settings are unpublished. Each HMM has diagonal Gaussians on the frames' principal axes,
+    and starts from equal slices of time. Priors worth about one frame keep rarely visited states defined.
+
+    The within-class scatter is that of the frames about their class's state means, weighted by the
+    posteriors. The between-class scatter is the mean along the DTW path of two classes' state means, summed
+    over the pairs of classes with the product of their shares as weight.
+
     Parameters
     ----------
     n_components : int or None, default=None

@@ -21,6 +21,13 @@ from owbench.sequences import Sequences, check_labels
 class LTLDA(LinearReducer):
     """Latent temporal LDA: separates the slots of a template for each class, realigning in the subspace.
 
+    A class's template starts as the means of equal slices of time. Each round has three steps:
+
+    1. Find the directions with the most total scatter against the scatter within slots.
+    2. In that subspace, cut each sequence into consecutive runs that lie nearest its class's slots, by
+       dynamic programming. A sequence that is shorter than the template repeats frames.
+    3. Set each slot to the mean of its frames.
+
     Parameters
     ----------
     n_components : int or None, default=None

@@ -24,6 +24,10 @@ TOLERANCE = 1e-3
 class RVSML(Reducer):
     """Ridge regression of the frames onto a one-hot target sequence for each class; gives 4 values a class.
 
+    Starting from uniform plans, it alternates between two steps. It regresses the frames onto the centred
+    targets, weighted by the plans. It then aligns each target to its projected sequences. It ends when the
+    projection moves by less than 0.1%.
+
     Parameters
     ----------
     n_targets : int, default=4

@@ -75,6 +75,10 @@ def discriminant_directions(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Solve `between w = λ (within + shrinkage · e · I) w`, where e is within's mean non-zero eigenvalue.
 
+    The problem is solved in the span of the scatters, so constant and collinear features need no shrinkage.
+    With every feature scaled to unit spread, an eigenvalue below 1e-11 of the largest counts as zero. Where
+    `within` is singular even on that span, a shrinkage below 1e-9 is raised to 1e-9.
+
     Parameters
     ----------
     between, within : ndarray of shape (n_features, n_features)

@@ -1,3 +1,7 @@
+import json
+import zipfile
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -55,3 +59,25 @@ def test_a_run_after_a_reducer_is_seeded_and_saved(bench):
 def test_an_absent_device_is_refused():
     with pytest.raises(ValueError, match="cannot use device='cuda:99'"):
         GRU(device="cuda:99").fit(*waves())
+
+
+def test_a_model_of_the_first_release_predicts_as_it_did(tmp_path):
+    with zipfile.ZipFile(Path(__file__).with_name("gru-2.zip")) as archive:
+        expected = json.loads(archive.read("expected.json"))
+        model = load_model(archive.extract("model.skops", tmp_path))
+    assert_allclose(model.predict_proba(expected["X"]), expected["probabilities"], atol=1e-9)
+    assert model.predict(expected["X"]).tolist() == expected["labels"]
+
+
+def test_class_weights_find_a_rare_class():
+    rng, y = np.random.default_rng(0), np.arange(400) % 10 == 0
+    X = rng.normal(size=(400, 4, 1)) + 0.6 * y[:, None, None]
+    models = [GRU(hidden_size=4, max_epochs=8, class_weight=weight) for weight in (None, "balanced")]
+    plain, balanced = (model.fit(X[:200], y[:200]).predict(X[200:][y[200:]]).mean() for model in models)
+    assert balanced > plain + 0.3
+
+
+def test_copies_are_held_out_together():
+    X, y = waves(30)
+    held_out = GRU(hidden_size=2, max_epochs=1).fit(X + X, np.tile(y, 2)).validation_indices_
+    assert set(np.bincount(held_out % 30)) == {0, 2}
