@@ -17,8 +17,8 @@ N_SWEEPS = 3
 DROPOUT, WEIGHT_DECAY = 0.2, 0.05
 # The weight of a sequence's distance to its own class, beside the cross-entropy.
 PULL = 0.1
-# In float32, smaller entries of the kernel would let a row's sum vanish.
-LOG_FLOOR = -30.0
+# Smaller entries of the kernel would let a column's sum vanish.
+LOG_FLOOR = -600.0
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,9 @@ def _distances(mapped: Any, supports: Any, prior: Any, entropy: float) -> Any:
     products = (supports.flatten(0, 1) @ mapped.mT).unflatten(1, supports.shape[:2])
     costs = supports.square().sum(2)[:, :, None] + mapped.square().sum(2)[:, None, None] - 2 * products
     logs = prior - costs.detach() / (costs.detach().mean() / 4 * entropy)
-    plans = (logs - logs.amax(2, keepdim=True)).clamp(min=LOG_FLOOR).exp()
+    plans = (logs - logs.amax(3, keepdim=True)).clamp(min=LOG_FLOOR).double().exp()
     for _ in range(N_SWEEPS):
         plans /= plans.sum(3, keepdim=True)
         plans /= plans.sum(2, keepdim=True)
-    return (plans * costs).sum((2, 3)) / mapped.shape[1]
+    # The floor keeps slow subnormal numbers out of the gradient.
+    return (plans.clamp(min=1e-20).to(costs) * costs).sum((2, 3)) / mapped.shape[1]

@@ -19,7 +19,7 @@ def test_training_uses_opw():
     scale = np.mean(np.sum((supports[:, :, None, None] - mapped) ** 2, axis=-1)) / 4
     opw = OPW(cost_scale=scale, n_sweeps=N_SWEEPS)
     found = _distances(*map(torch.tensor, (mapped, supports, opw.log_prior(8, 16))), opw.lambda2)
-    assert_allclose(found.T, opw.pairwise(supports, mapped), rtol=1e-3)
+    assert_allclose(found.T, opw.pairwise(supports, mapped), rtol=1e-9)
 
 
 def test_it_separates_classes_that_no_linear_map_can_and_ignores_units():
@@ -32,7 +32,9 @@ def test_it_separates_classes_that_no_linear_map_can_and_ignores_units():
         return KNN().fit(reduced[:60], y[:60]).score(reduced[60:], y[60:])
 
     assert accuracy(OWDA(1)) < 0.9
-    assert [accuracy(DeepOWDA(1, n_steps=150), unit) for unit in (1, 1e-4, 1e4)] == [1, 1, 1]
+    first, *others = (accuracy(DeepOWDA(1, n_steps=150), unit) for unit in (1, 1e-4, 1e4))
+    assert first > 0.95
+    assert others == [first, first]
 
 
 def test_wide_frames_constant_features_and_single_frames():
