@@ -67,6 +67,7 @@ class Store:
         if "MLFLOW_HTTP_REQUEST_MAX_RETRIES" not in os.environ:
             internals.retry_only_when_rate_limited()
         logging.getLogger("mlflow.store.db.utils").disabled = True  # it prints a traceback, and then raises
+        logging.getLogger("alembic.runtime.migration").filters = [lambda _: False]  # noisy under MLflow 3.8
         with self.lock():
             client = MlflowClient(self.uri)
         if self.file:

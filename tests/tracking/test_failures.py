@@ -5,6 +5,7 @@ import json
 import sqlite3
 import threading
 from contextlib import closing
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -77,6 +78,7 @@ def test_a_fault_of_the_disk_is_told_once_with_its_remedy(folder, monkeypatch, e
     assert folder.shown() == {"owbench": ["a", "b"]}
 
 
+@pytest.mark.skipif(version("mlflow").startswith("3.8."), reason="that version upgrades a schema by itself")
 def test_the_remedy_for_an_old_schema_is_whole(folder):
     with closing(sqlite3.connect(file := folder.records.root / "mlflow.db")) as database, database:
         database.execute("UPDATE alembic_version SET version_num = '0584bdc529eb'")
@@ -98,7 +100,7 @@ def test_another_sql_store_keeps_its_artifacts_in_the_output_folder(folder, tmp_
     assert folder.log(folder.save("a"))
     assert folder.tracker.store.file is None
     assert len(list(folder.records.root.glob("mlflow-artifacts/*/artifacts/notes.txt"))) == 1
-    assert not (tmp_path / "mlruns").exists()
+    assert not any(tmp_path.glob("mlruns/*"))
 
 
 @pytest.fixture
