@@ -50,7 +50,7 @@ def logging_in_background(session: Session) -> Iterator[None]:
 
 def _serve(receiver: Connection, sender: Connection) -> None:
     sender.close()
-    os.nice(10)  # the methods are being timed
+    os.nice(5)  # the methods are being timed
     command, trackers = os.getppid(), dict[Path, Tracker]()
     with suppress(Exception, KeyboardInterrupt):
         import_module("owbench.tracking.runs")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import astuple
 from typing import Any
 
+import joblib
 import numpy as np
 import yaml
 
@@ -23,6 +24,9 @@ from owbench.words import natural_key
 
 # The file's array names, and the reducer's attributes that they come from.
 PROJECTION = {"matrix": "components_", "mean": "mean_", "eigenvalues": "eigenvalues_"}
+
+# Jobs that differ only after the reducer show the same sequences, and drawing those is slow.
+_last_sequences: dict[str, bytes] = {}
 
 
 def make_artifacts(
@@ -97,7 +101,10 @@ def _pictures(
 
     found = result.predictions
     yield "confusion.png", confusion_png(confusion, classes)
-    yield "sequences.png", trajectories_png(X, y)
+    if (key := joblib.hash((X.frames, X.offsets, y))) not in _last_sequences:
+        _last_sequences.clear()
+        _last_sequences[key] = trajectories_png(X, y)
+    yield "sequences.png", _last_sequences[key]
     if found.probability is not None:
         is_right = [label == answer for label, answer in zip(found.label, found.prediction, strict=True)]
         yield "reliability.png", png_bytes(plots.plot_reliability(found.probability, is_right))

@@ -50,6 +50,7 @@ def bench(tmp_path, monkeypatch, capsys, own_registry, request):
     if "real_figures" not in request.fixturenames:
         monkeypatch.setattr("owbench.plots.png.confusion_png", blank)
         monkeypatch.setattr("owbench.plots.png.trajectories_png", blank)
+    monkeypatch.setattr("owbench.experiment.artifacts._last_sequences", {})
     monkeypatch.chdir(tmp_path)
     bench = Bench(tmp_path, capsys)
     bench.outputs.mkdir()
