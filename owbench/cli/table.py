@@ -139,9 +139,9 @@ def _score_table(lines: list[Line], with_dataset: bool, winners: set[Any]) -> st
         legend += "; ± is the standard deviation over the folds or repeats"
     if any(published):
         legend += "; the published figure is in brackets"
-    heading = [f"{'All runs' if len(results) > 1 else 'Settings'}: {_spelled(shared)}"] * bool(shared)
+    above = [f"{'All runs' if len(results) > 1 else 'Settings'}: {_spelled(shared)}"] * bool(shared)
     body = columns(table, len(names), len(names) + len(figures))
-    return "\n".join([*heading, body, f"{legend}.", *_uneven_notes(lines)])
+    return "\n".join([*above, body, f"{legend}.", *_uneven_notes(lines)])
 
 
 def _uneven_notes(lines: list[Line]) -> list[str]:

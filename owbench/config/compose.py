@@ -122,7 +122,7 @@ class Composer:
             job = self._combination(chosen, start + len(found))
             # A data set may stand for several, as with dataset.problem=all.
             node = dict(job.given["dataset"])
-            expand = getattr(find("dataset", node.pop("name")).factory, "expand", lambda options: [{}])
+            expand: Any = getattr(find("dataset", node.pop("name")).factory, "expand", lambda options: [{}])
             for changes in expand(node):
                 added = {f"dataset.{key}": Axis(f"dataset.{key}", [value]) for key, value in changes.items()}
                 expanded = ({axis.key: axis for axis in chosen} | added).values()

@@ -78,13 +78,19 @@ class Config(Settings):
         metric = (
             {"name": "ari+nmi"} if is_clusterer and given["metric"] == {"name": "none"} else given["metric"]
         )
+        if reducer["name"] == "none" and "name" not in given["reducer"]:
+            reason = f"classifier={found.name} has no reducer unless you name one, as with reducer=owda."
+            unused |= {f"reducer.{key}": reason for key in given["reducer"]}
+            reducer = {"name": "none"}
         if perturbation["name"] == "none":
             reason = "It needs a perturbation, such as perturbation=noise."
             unused |= {f"perturbation.{key}": reason for key in perturbation if key != "name"}
             perturbation = None
         return cls(
             **vars(checked_settings(given)),
-            **{kind: choose(kind, given[kind], kind, unused) for kind in ("distance", "encoder", "split")},
+            distance=choose("distance", given["distance"], "distance", unused),
+            encoder=choose("encoder", given["encoder"], "encoder", unused),
+            split=choose("split", given["split"], "split", unused),
             dataset=dataset or choose("dataset", given["dataset"], "dataset", unused),
             features=_chain("features", given["features"], None, unused),
             reducer=choose("reducer", reducer, "reducer", unused),

@@ -114,7 +114,7 @@ def _describe_split(name: str, data: Dataset, folds: Folds) -> str:
 def _leak_warnings(data: Dataset, folds: Folds, sharing: dict[str, int]) -> Iterator[str]:
     if "copies" in sharing:
         copies, names = copies_of(data), range(len(data.X)) if data.ids is None else data.ids
-        originals = {}
+        originals: dict[int, int] = {}
         for train, test in folds:
             seen = dict(zip(copies[train], train, strict=True))
             originals |= {index: seen[copies[index]] for index in test if copies[index] in seen}

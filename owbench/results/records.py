@@ -57,7 +57,8 @@ class Records:
         removes its failure, and a failure leaves an older result.
         """
         folder = self.folder(key) if isinstance(record, Result) else self.failure_folder(key)
-        if earlier := self.read(folder):
+        earlier = self.read(folder)
+        if earlier:
             # The new record replaces the earlier one in its other experiments, wherever that is still shown.
             for store, names in self._receipts(folder, earlier).items():
                 files = files | {f"{PARTIAL_RECEIPT}{store}": _as_json(names - set(record.experiments))}
@@ -75,7 +76,8 @@ class Records:
                 draft.replace(folder / name)
         if not isinstance(record, Result):
             return record
-        if (failure := self.failure_folder(key)).is_dir():
+        failure = self.failure_folder(key)
+        if failure.is_dir():
             for file in [_record_file(failure), failure / TRACEBACK_FILE, *_own_hidden_files(failure)]:
                 file.unlink(missing_ok=True)
             with suppress(OSError):  # it holds a file of the user's
