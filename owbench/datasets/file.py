@@ -225,7 +225,7 @@ def with_hints(
             return False
         try:
             # Missing values are another matter, with a message of their own.
-            tried = replace(options, **dict(changes, missing=options.missing or "drop"))
+            tried = replace(options, missing=options.missing or "drop", **changes)
             data = build(tried, trial := Log(Budget(archives)))
         except Doubt as other:  # It may lead to another question, if that can be settled in turn.
             further = [changes | hint[1] for hint in other.hints[::-1] if hint not in doubt.hints]

@@ -174,7 +174,10 @@ def read_times(table: Table, position: int, options: Options, log: Log) -> np.nd
     if pa.types.is_nested(column.type):
         raise ValueError(f"{table.path}: column {table.names[position]!r} must hold times, not lists.")
     column = column.cast(pa.string())
-    if not time_format:  # Fractions of a second may have a decimal comma too.
+    if not time_format:
+        with suppress(pa.ArrowException):  # Arrow is far quicker with plain ISO dates.
+            return column.cast(pa.timestamp("ns")).to_numpy()
+        # Fractions of a second may have a decimal comma too.
         column = pc.replace_substring_regex(column, r"(:\d\d),(\d)", r"\1.\2")
     column = pc.if_else(pc.is_in(pc.utf8_lower(column), pa.array([*MISSING, "nat"])), None, column)
     cells = column.to_pandas()

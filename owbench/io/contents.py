@@ -256,7 +256,7 @@ def _as_clock(
         )
         return Finding("time", "counts up as a rounded clock does", is_first) if is_clock else None
     if is_even:
-        return Finding("time", "is a counter or a clock", n_up > n_down)
+        return Finding("time", "is a counter or a clock", bool(n_up > n_down))
     # The steps of a smooth movement resemble their neighbours. Those of an uneven clock do not.
     swings = np.clip(rises / np.median(rises), 0, 5)
     swings -= swings.mean()

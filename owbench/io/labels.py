@@ -284,7 +284,7 @@ class _Join:
             changes = [
                 np.diff(key.codes[rows[covered]]) != 0 for role, key in self.keys.items() if role != "label"
             ]
-            if len(cuts := covered[1:][np.any(changes, axis=0)] if changes else []):
+            if changes and len(cuts := covered[1:][np.any(changes, axis=0)]):
                 parts = np.split(np.arange(len(rows)), cuts)
                 return [
                     own for part in parts for own in self._with_values(select(one, part), rows[part], True)

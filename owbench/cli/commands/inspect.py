@@ -68,7 +68,8 @@ def _read(source: str, options: dict[str, Any]) -> Dataset:
         if is_name(source):
             raise
         try:
-            data = load(source, **dict(options, labelled=False))
+            options = options | {"labelled": False}
+            data = load(source, **options)
         except ValueError:
             raise error from None
         return changed(data, warnings=(str(error), *data.warnings))

@@ -96,7 +96,7 @@ def _with_frames_of_lists(table: Table, field: str, options: Options, log: Log) 
     table = replace(table, names=kept, columns=[columns[name] for name in kept])
     if options.row or options.label in kept or "label" in map(usual_role, kept):
         return table
-    names, flat = [], []
+    names, flat = list[str](), list[Any]()
     for position, name in enumerate(kept):
         if is_list(columns[name]):
             values, own = read_features(table, [position], replace(options, row="frame"))

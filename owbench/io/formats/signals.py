@@ -36,9 +36,11 @@ def read_edf(path: Path, options: Options, log: Log) -> tuple[Table, ...]:
         rates, columns = zip(
             *((signal.sampling_frequency, signal.data) for signal in edf.signals), strict=True
         )
-        is_continuous, n_annotations = edf.is_continuous, len(edf.annotations)
+        is_continuous, n_annotations = not edf.reserved.startswith("EDF+D"), len(edf.annotations)
     if not is_continuous:
-        raise ValueError(f"{path} has interruptions (EDF+D). Save each continuous part as a file of its own.")
+        raise ValueError(
+            f"{path} may have interruptions (EDF+D). Save each continuous part as a file of its own."
+        )
     if n_annotations:
         log.name("annotations not used", [f"{count(n_annotations, 'annotation')} of {path.name}"], limit=3)
     names = made_unique(label or "signal" for label in edf.labels)
