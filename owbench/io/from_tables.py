@@ -143,8 +143,11 @@ def _from_frame_rows(
     is_checked = not (table.is_signal or "frame" in source.fields or options.skip is not None)
     first, start_time, rate = leading_rows(frames, log) if is_checked else (0, None, None)
     rows = read_rows(table, roles, options, log, first)
+    trials = np.flatnonzero(np.diff(rows.keys["trial"].codes)) + 1 if "trial" in rows.keys else list[int]()
     if options.empty_line == "end" and table.separator:
-        rows = with_blocks(rows)
+        rows = with_blocks(rows, sorted({*trials, *table.after_empty_lines}))
+    elif len(trials):
+        rows = with_blocks(rows, list(trials))
     if rows.times is None and rate and start_time:
         rows = replace(rows, times=start_time + (np.arange(len(table)) - first) / rate)
     keys, is_stream = rows.keys, not rows.keys.keys() & {"sequence", "block"}

@@ -32,12 +32,13 @@ CLOCK = re.compile(
     r"(unix|epoch|elapsed|sample|system|host|sensor)?(time|timestamp|seconds|secs|millis|milliseconds|x(?=s$))s?"
     r"(elapsed)?(in)?([muµn]?(s|sec)|(milli|micro|nano)?seconds)?"
 )
+TRIAL = re.compile(r"(trial|take|rep|repetition)(id|no|nr|num|number|idx|index)?")
 COLUMN_OPTIONS = (*USUAL_NAMES, "features", "ignore")
 
 
 @dataclass(frozen=True)
 class Roles:
-    """Positions of columns. `columns` has a list for each key of `USUAL_NAMES`, empty where there is none."""
+    """Positions of columns. `columns` has a list for each key of `USUAL_NAMES`, and perhaps for "trial"."""
 
     columns: dict[str, list[int]]
     features: list[int]
@@ -79,6 +80,11 @@ def assign_roles(table: Table, options: Options, log: Log, must_have_all: bool) 
         columns["label"] = [int(table.usual_label or 0)]
     if not given["time"] and table.row == "frame":
         columns["time"] = _clocks(table, free, columns["time"])
+    if table.row == "frame" and not (columns["sequence"] or given["features"]):
+        trials = (
+            p for p in free if TRIAL.fullmatch(squashed(table.names[p])) and _is_in_runs(table.columns[p])
+        )
+        columns["trial"] = list(trials)[:1]
     placed = {position for found in columns.values() for position in found}
 
     rest = [p for p in range(len(table.names)) if p not in placed and not _is_filler(table, p)]
@@ -182,6 +188,13 @@ def _clocks(table: Table, free: list[int], usual: list[int]) -> list[int]:
 def _is_increasing(column: pa.ChunkedArray, share: float) -> bool:
     steps = np.diff(numbers) if (numbers := as_floats(column)) is not None else np.zeros(1)
     return bool(np.isfinite(steps).all() and (steps > 0).any() and np.mean(steps >= 0) >= share)
+
+
+def _is_in_runs(column: pa.ChunkedArray) -> bool:
+    """Whether every cell has a value, which mostly equals that of the cell above."""
+    if pa.types.is_nested(column.type) or column.null_count or "" in pc.unique(column).to_pylist():
+        return False
+    return (pc.sum(pc.not_equal(column[1:], column[:-1])).as_py() or 0) < len(column) / 3
 
 
 def _is_filler(table: Table, position: int) -> bool:

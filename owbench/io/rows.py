@@ -1,5 +1,6 @@
 """What a table says about each row, and the order of its rows within their recordings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,8 @@ KEY_REMEDY = "If these are different sequences, name all the columns that tell t
 class Rows:
     """The rows in use, and the columns that may order and separate them.
 
-    `keys` has a `Key` for each role that is present. The role "block" numbers the rows between empty lines.
+    `keys` has a `Key` for each role that is present. The role "block" numbers the rows between empty lines,
+    or between changes of a trial's number, which need not be unique as a sequence key must.
     """
 
     table: Table
@@ -94,9 +96,9 @@ def read_rows(table: Table, roles: Roles, options: Options, log: Log, first: int
     return Rows(table, np.flatnonzero(is_used), keys, times)
 
 
-def with_blocks(rows: Rows) -> Rows:
-    """Let every empty line end a sequence."""
-    codes = np.searchsorted(rows.table.after_empty_lines, np.arange(len(rows.table)), side="right")
+def with_blocks(rows: Rows, starts: Sequence[int]) -> Rows:
+    """Let a new sequence begin at each of these rows."""
+    codes = np.searchsorted(starts, np.arange(len(rows.table)), side="right")
     blocks = Key("block", codes, np.arange(1, codes[-1] + 2))
     added = {"sequence": combine([rows.keys["sequence"], blocks])} if "sequence" in rows.keys else {}
     return Rows(rows.table, rows.used, rows.keys | {"block": blocks} | added, rows.times)

@@ -11,7 +11,7 @@ def test_the_suggested_command_runs(bench):
     ended = bench.run("inspect 'my takes/{group}/*.csv' dataset.window=10 output=pages/a.html")
     assert "16 sequences of 10 frames" in (bench.folder / "pages/a.html").read_text("utf-8")
     assert "2 groups of 8 sequences" in bench.run(ended.out.splitlines()[-1].removeprefix("  owbench")).out
-    assert len(bench.results()) == 1
+    assert len(bench.results()) == 6
 
 
 def test_data_without_labels_is_shown_with_the_reason(bench):

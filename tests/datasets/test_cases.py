@@ -78,7 +78,6 @@ def test_the_six_sequences(name, options, X):
         ("blank_line_takes", {}, "dataset.empty_line=end"),
         ("file_per_class", {}, "file_per_class/{label}.csv"),
         ("file_per_class/{label}.csv", {}, "dataset.empty_line=end"),
-        ("sessions.csv", {"window": 4}, "dataset.sequence"),
         ("no_header_long.csv", {}, "dataset.names"),
         ("pose_three_headers", {}, "dataset.header=3"),
         ("mocap_markers", {}, "dataset.header=3"),
@@ -131,6 +130,7 @@ def test_labels_inside_a_subjects_files(name, options):
 @pytest.mark.parametrize(
     "options",
     [
+        {},
         {"sequence": ["subject", "take"]},
         {"sequence": ["class", "subject", "take"]},
         {"group": ["subject", "take"]},

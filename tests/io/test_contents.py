@@ -100,9 +100,9 @@ def test_a_harmless_id_is_left_out(name):
 
 def test_every_hint_works(write):
     rows = (
-        table(lambda random: TAKE, "Trial").drop(columns="sequence").assign(**{"Time (s)": ROW % LENGTH / 30})
+        table(lambda random: TAKE, "Stage").drop(columns="sequence").assign(**{"Time (s)": ROW % LENGTH / 30})
     )
-    with pytest.raises(ValueError, match="'Trial'") as caught:
+    with pytest.raises(ValueError, match="'Stage'") as caught:
         load(path := write(rows.to_csv(index=False)))
     hints = dict(
         shlex.split(hint)[0].split("=") for hint in re.findall(r"set (\S+)\.(?: |$)", str(caught.value))
@@ -110,6 +110,13 @@ def test_every_hint_works(write):
     assert [*hints] == ["dataset.group", "dataset.sequence", "dataset.ignore", "dataset.features"]
     data = load(path, sequence=hints["dataset.sequence"])
     assert (len(data.X), data.feature_names, data.rate) == (12, ("x",), 30)
+
+
+def test_a_trials_number_ends_a_sequence_even_if_it_recurs():
+    rows = table(lambda random: TAKE % 2, "Trial No.").drop(columns="sequence").assign(time=ROW % LENGTH)
+    data = from_dataframe(rows)
+    assert (data.feature_names, [len(x) for x in data.X]) == (("x",), [LENGTH] * 12)
+    assert "trial = Trial No." in notes(data)
 
 
 def test_leading_rows_far_from_the_rest(write, tmp_path):
