@@ -123,7 +123,10 @@ class Sources:
 
     def _is_library(self, package: str) -> bool:
         places = [Path(place) for place in [*_search_path(package), self._file(package)] if place]
-        return any(LIBRARY_FOLDERS & set(place.parts) for place in places) and bool(library_version(package))
+        is_installed = any(
+            LIBRARY_FOLDERS & set(p.parts) or any(p.parent.glob("*.dist-info")) for p in places
+        )
+        return is_installed and bool(library_version(package))
 
 
 @cache

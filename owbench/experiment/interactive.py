@@ -9,6 +9,7 @@ from typing import Any
 
 import joblib
 
+HEAP_TYPE = 1 << 9  # the flag of a class that a class statement made
 # A list or a dictionary counts as it was when it was first seen, since a component may keep a log in it.
 _containers: dict[int, tuple[Any, list[Any]]] = {}
 
@@ -16,6 +17,8 @@ _containers: dict[int, tuple[Any, list[Any]]] = {}
 def is_interactive(value: Any) -> bool:
     """Tell whether a class, function or module belongs to the running program, and not to an import."""
     name = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", None) or "builtins"
+    if name == "builtins":  # which is also the module of what `exec` defines
+        return inspect.isfunction(value) or (inspect.isclass(value) and bool(value.__flags__ & HEAP_TYPE))
     if name.partition(".")[0] in sys.stdlib_module_names - {"__main__"}:
         return False
     return name == "__main__" or not getattr(sys.modules.get(name), "__file__", None)

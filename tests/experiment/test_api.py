@@ -20,6 +20,7 @@ PLAIN = {"reducer": "none", "distance": "dtw"}
 CELL = """
 import numpy as np
 from owbench import register
+from owbench.base import SequenceTransformer
 from owbench.distances import Distance
 
 POWER, calls = {power}, []
@@ -29,6 +30,11 @@ class Gap(Distance):
     def between(self, x, y):
         calls.append(1)
         return float(np.sum(np.abs(x.mean(0) - y.mean(0)) ** POWER))
+
+@register("features", "doubled")
+class Doubled(SequenceTransformer):
+    def transform_one(self, x):
+        return 2 * x
 """
 
 
@@ -47,12 +53,13 @@ def test_python_and_the_command_share_their_runs(bench):
 
 
 @pytest.mark.usefixtures("untracked")
-def test_a_component_of_a_notebook_is_reused_until_its_code_changes(bench, monkeypatch):
+@pytest.mark.parametrize("has_module", [True, False])
+def test_a_component_of_a_notebook_is_reused_until_its_code_changes(bench, monkeypatch, has_module):
     monkeypatch.setitem(sys.modules, "__main__", notebook := types.ModuleType("__main__"))
-    found = []
+    found, variables = [], vars(notebook) if has_module else {}
     for number, power in enumerate((2, 2, 0.1)):
-        exec(compile("\n" * number + CELL.format(power=power), f"/cells/{number}.py", "exec"), vars(notebook))
-        found += [run(FILE | {"reducer": "none", "distance": "gap"}) for _ in range(2)]
+        exec(compile("\n" * number + CELL.format(power=power), f"/cells/{number}.py", "exec"), variables)
+        found += [run(FILE | {"features": "doubled", "reducer": "none", "distance": "gap"}) for _ in range(2)]
     assert found[:4] == [found[0]] * 4
     assert found[4] == found[5]
     assert found[4].metrics["map"] != found[0].metrics["map"]

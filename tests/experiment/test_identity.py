@@ -129,3 +129,10 @@ def test_an_edit_behind_a_nested_target_counts(project):
         project({"plugins/mine.py": plugin, "lab_tools.py": f"class Mine: power = {power}"})
         digests.append(identity.Code().of([choose("classifier", node, "", {})]))
     assert digests[0] == digests[1] != digests[2]
+
+
+def test_a_library_that_was_installed_into_any_folder_counts_by_its_version(project):
+    files = {"plugins/mine.py": PLUGIN.format(imports="import labkit", lazy_imports="pass")}
+    metadata = {"labkit-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: labkit\nVersion: 1.0"}
+    before = project(files | metadata | {"labkit/__init__.py": "POWER = 1"})
+    assert project({"labkit/__init__.py": "POWER = 2"}) == before
