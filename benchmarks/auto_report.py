@@ -16,7 +16,7 @@ from scipy.stats import wilcoxon
 from benchmarks.auto_accuracy import SETS
 from owbench.plots.style import MUTED, PALETTE, new_figure, styled
 
-NAMES = {"auto": "AutoClassifier", "HC2": "HIVE-COTE 2"}
+NAMES = {"auto": "AutoClassifier", "HC2": "HIVE-COTE 2", "HC1": "HIVE-COTE 1", "MR": "MultiROCKET"}
 
 
 def accuracies(measured: pd.DataFrame, sets: str) -> pd.DataFrame:

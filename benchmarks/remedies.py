@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from benchmarks import workloads
-from owbench.classifiers import KNN, KernelBlend
+from owbench.classifiers import KNN
 from owbench.datasets import Dataset, load
 from owbench.metrics import evaluate
 from owbench.model_selection.splits import validation_folds
@@ -17,21 +17,15 @@ from owbench.reducers import LTLDA, OWDA, PCA, RVSML
 DIMS = {"japanese_vowels": 8, "spoken_arabic_digits": 8, "msr_action3d": 10, "msr_daily_activity3d": 25}
 SHAPES = "noisy shapes"
 MAX_GROUPS = 20
-WHITENED = OWDA(whiten=True)
-METHODS = {
-    "OWDA as published": (OWDA(), KNN()),
-    "`n_barycenters=2`": (OWDA(n_barycenters=2), KNN()),
-    "`pair_focus=1`": (OWDA(pair_focus=1), KNN()),
-    "`n_realignments=1`": (OWDA(n_realignments=1), KNN()),
-    "`whiten=true`": (WHITENED, KNN()),
-    "PCA": (PCA(), KNN()),
-    "LT-LDA": (LTLDA(), KNN()),
-    "RVSML, at its own size": (RVSML(), KNN()),
-    **{
-        f"Whitened OWDA, {view} alone": (WHITENED, KernelBlend(views=(view,)))
-        for view in ("distance", "convolutions", "covariance")
-    },
-    "Whitened OWDA, blend": (WHITENED, KernelBlend()),
+REDUCERS = {
+    "OWDA as published": OWDA(),
+    "`n_barycenters=2`": OWDA(n_barycenters=2),
+    "`pair_focus=1`": OWDA(pair_focus=1),
+    "`n_realignments=1`": OWDA(n_realignments=1),
+    "`whiten=true`": OWDA(whiten=True),
+    "PCA": PCA(),
+    "LT-LDA": LTLDA(),
+    "RVSML, at its own size": RVSML(),
 }
 
 
@@ -55,17 +49,12 @@ def training_part(name: str) -> Dataset:
     return replace(Dataset([X[index] for index in kept], y[kept]), groups=groups[kept])
 
 
-def cross_validate(data: Dataset, dim: int, reducer: Any, classifier: Any) -> str:
+def cross_validate(data: Dataset, dim: int, reducer: Any) -> str:
     size = {"n_components": dim} if "n_components" in reducer.get_params() else {}
-    model, labels, scores = (
-        make_pipeline(clone(reducer).set_params(**size), classifier),
-        np.asarray(data.y),
-        [],
-    )
+    model = make_pipeline(clone(reducer).set_params(**size), KNN())
+    labels, scores = np.asarray(data.y), []
     for train, test in validation_folds(data, n_folds=5, seed=0):
-        takes_groups = data.groups is not None and isinstance(classifier, KernelBlend)
-        grouping = {"kernelblend__groups": np.asarray(data.groups)[train]} if takes_groups else {}
-        fitted = clone(model).fit([data.X[index] for index in train], labels[train], **grouping)
+        fitted = clone(model).fit([data.X[index] for index in train], labels[train])
         metrics = evaluate(fitted, [data.X[index] for index in test], labels[test]).metrics
         scores.append([metrics["accuracy"], metrics["map"]])
     accuracy, mean_precision = 100 * np.mean(scores, axis=0)
@@ -80,6 +69,6 @@ if __name__ == "__main__":
         sep=" | ",
         end=" |\n",
     )
-    for title, method in METHODS.items():
-        cells = [cross_validate(parts[name], dim, *method) for name, dim in (DIMS | {SHAPES: 2}).items()]
+    for title, reducer in REDUCERS.items():
+        cells = [cross_validate(parts[name], dim, reducer) for name, dim in (DIMS | {SHAPES: 2}).items()]
         print(f"| {title}", *cells, sep=" | ", end=" |\n", flush=True)

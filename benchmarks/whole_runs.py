@@ -47,10 +47,12 @@ def best() -> Iterator[str]:
     for dataset, dim in BEST.items():
         with tempfile.TemporaryDirectory() as folder:
             settings = ["experiment=best", f"dataset={dataset}", f"dim={dim}", f"output_dir={folder}"]
-            cost = measure(f"`{dataset}` | {dim}", ["-m", "owbench", *settings])
+            start = sum(os.times()[2:4])  # the CPU time of child processes
+            subprocess.run([sys.executable, "-m", "owbench", *settings], check=True, capture_output=True)
+            seconds = sum(os.times()[2:4]) - start
             (result,) = read_results(folder)
         scores = " | ".join(f"{100 * result.metrics[name]:.2f}" for name in ("accuracy", "map"))
-        yield f"{cost} {scores} | {result.folds[0].choice} |"
+        yield f"| `{dataset}` | {dim} | {result.folds[0].choice} | {scores} | {seconds:.0f} |"
 
 
 def runs() -> Iterator[str]:
