@@ -1,5 +1,6 @@
 """The style that all figures share: sizes for a printed page, colours, and labels drawn as plain text."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, ParamSpec
@@ -18,6 +19,8 @@ from owbench.plots.fonts import drawable, fallback_families
 
 # The text width of a two-column paper, in inches.
 PAGE_WIDTH = 6.9
+# At this width, 8-point text can still be read on a phone, and in one column of a paper.
+NARROW_WIDTH = 4.0
 INK = "#222222"
 MUTED = "#8a8a8a"
 # Okabe and Ito's palette, which colour-blind readers can tell apart, without its faint yellow and its black.
@@ -118,6 +121,16 @@ def shorten(label: Any, longest: int = MAX_LABEL_LENGTH) -> str:
     return f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"
 
 
+def wrap(label: Any, width: int, max_lines: int = 2) -> str:
+    """Break a label into lines of at most `width` characters, shortened to about `max_lines` of them."""
+    return textwrap.fill(shorten(label, width * max_lines), width, break_on_hyphens=False)
+
+
+def most_lines(texts: Sequence[str]) -> int:
+    """Return the number of lines of the tallest text."""
+    return max(text.count("\n") + 1 for text in texts)
+
+
 def add_legend(
     figure: Figure, handles: Sequence[Artist], labels: Sequence[Any], rows: int = LEGEND_ROWS
 ) -> Legend:
@@ -131,9 +144,10 @@ def add_legend(
 
 def add_legend_below(figure: Figure, handles: Sequence[Artist], labels: Sequence[Any]) -> None:
     """Add a legend for long labels under the axes, and make the figure that much taller."""
-    texts = [shorten(label, 100) for label in labels]
-    columns = int(np.clip(figure.get_figwidth() // (text_width(texts) + 0.6), 1, len(texts)))
-    figure.set_figheight(figure.get_figheight() + 0.16 * -(-len(texts) // columns))
+    texts = [wrap(label, 52) for label in labels]
+    lines = "\n".join(texts).split("\n")
+    columns = int(np.clip(figure.get_figwidth() // (text_width(lines) + 0.55), 1, len(texts)))
+    figure.set_figheight(figure.get_figheight() + 0.16 * -(-len(lines) // columns))
     figure.legend(handles, texts, loc="outside lower center", ncols=columns, labelspacing=0.35)
 
 

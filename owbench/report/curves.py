@@ -1,5 +1,6 @@
 """Scores against a number that was swept: a setting of the methods, or of the problem that they faced."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -41,7 +42,7 @@ class Curves:
     @property
     def name(self) -> str:
         """The stem of its files."""
-        key = "dimension" if self.key == "dim" else ".".join(map(slugify, self.key.split(".")))
+        key = "dimension" if self.key == "dim" else re.sub(r"[^\w.]", "-", self.key, flags=re.ASCII)
         return f"{self.stem}-{key}" + f"-{slugify(self.scope)}" * bool(self.scope)
 
     @property

@@ -1,14 +1,16 @@
 """The critical-difference diagram of Demšar (2006), with bars from pairwise tests."""
 
+from typing import Any
+
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from owbench.plots.style import MUTED, PAGE_WIDTH, PALETTE, new_figure, shorten, styled
+from owbench.plots.style import MUTED, NARROW_WIDTH, PALETTE, most_lines, new_figure, styled, wrap
 from owbench.report.standings import Standings
 
 MAX_METHODS = 30
-# In rows of text.
-CLIQUE_HEIGHT = 0.45
+# In lines of text.
+CLIQUE_HEIGHT = 0.6
 
 
 @styled
@@ -21,29 +23,31 @@ def plot_critical_difference(standings: Standings) -> Figure:
         # A bar that reaches the last method drawn covers all the bars that start after it.
         if start < len(methods) - 1 and not (cliques and cliques[-1][1] == len(methods) - 1):
             cliques.append((start, min(end, len(methods) - 1)))
-    on_left = (len(methods) + 1) // 2
-    first_row = CLIQUE_HEIGHT * (len(cliques) + 1) + 0.4
-    depth = first_row + on_left - 0.4
+    names = [wrap(method.label, 18, 3) for method in methods]
+    on_left, row_height = (len(methods) + 1) // 2, most_lines(names) + 1.2
+    first_row = CLIQUE_HEIGHT * (len(cliques) + 1) + row_height / 2
+    depth = first_row + row_height * (on_left - 0.5)
 
-    figure, (ax,) = new_figure(PAGE_WIDTH, 0.6 + 0.19 * depth)
+    figure, (ax,) = new_figure(NARROW_WIDTH, 0.6 + 0.135 * depth)
     ax.set(xlim=(1, last), ylim=(depth, 0), yticks=[])
     ax.set_title("Mean rank", size=8.5)
     ax.spines[:].set_visible(False)
     ax.spines["top"].set_visible(True)
     ax.xaxis.tick_top()
-    ticks = MaxNLocator(8, integer=True).tick_values(1, last)
-    ax.set_xticks([1, *(tick for tick in ticks if 1 + 0.07 * last < tick <= last)])
+    ticks = MaxNLocator(5, integer=True).tick_values(1, last)
+    ax.set_xticks([1, *(tick for tick in ticks if 1 + 0.12 * last < tick <= last)])
     overhang = 0.03 * (last - 1)
     has_external = not all(method.entries for method in standings.methods)
     for index, (method, rank) in enumerate(zip(methods, ranks, strict=True)):
         is_left = index < on_left
-        row = first_row + (index if is_left else len(methods) - 1 - index)
+        row = first_row + row_height * (index if is_left else len(methods) - 1 - index)
         edge = 1 - overhang if is_left else last + overhang
         ax.plot([rank, rank, edge], [0, row, row], color=MUTED, linewidth=0.8, clip_on=False, in_layout=False)
-        name = shorten(method.label, 38)
-        text = f"{name}  ({rank:.2f}) " if is_left else f" ({rank:.2f})  {name}"
         weight = "bold" if has_external and method.entries else "normal"
-        ax.text(edge, row, text, ha="right" if is_left else "left", va="center", size=7.5, weight=weight)
+        side = {"xytext": (-3, 0), "ha": "right"} if is_left else {"xytext": (3, 0), "ha": "left"}
+        text = f"{names[index]}\n({rank:.2f})"
+        style: dict[str, Any] = {"va": "center", "size": 8, "weight": weight, **side}
+        ax.annotate(text, (edge, row), textcoords="offset points", annotation_clip=False, **style)
     for level, clique in enumerate(cliques, start=1):
         ends, heights = ranks[list(clique)], [CLIQUE_HEIGHT * level] * 2
         ax.plot(ends, heights, color=PALETTE[0], linewidth=2.5, marker=".", markersize=4, clip_on=False)

@@ -5,14 +5,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from owbench.plots.style import INK, PAGE_WIDTH, add_legend_below, looks, new_figure, shorten, styled
+from owbench.plots.style import INK, NARROW_WIDTH, add_legend_below, looks, new_figure, styled, wrap
 from owbench.report.criterion import Criterion
 from owbench.report.curves import Curves, Line
 
 MAX_LINES = 12
 # Up to this many lines get their intervals as bands. More would hide each other.
 MAX_BANDS = 3
-MAX_TICKS = 12
+# About this many characters fit along the x axis.
+AXIS_CHARACTERS = 40
 
 
 @styled
@@ -23,28 +24,31 @@ def plot_curves(curves: Curves) -> Figure:
     n_curves = sum(None not in curves.lines[label] for label in labels)
     styles = looks(len(labels))
     styles[n_curves : n_curves + 1] = [{"color": INK}] * (n_curves < len(labels))
-    figure, axes = new_figure(PAGE_WIDTH, 2.8, 1, len(curves.metrics))
-    values = np.array(curves.values)
+    figure, axes = new_figure(NARROW_WIDTH, 0.9 + 1.8 * len(curves.metrics), len(curves.metrics), sharex=True)
     for ax, metric in zip(axes, curves.metrics, strict=True):
         handles = [
             _draw_line(ax, curves.lines[label], metric, style, n_curves <= MAX_BANDS)
             for label, style in zip(labels, styles, strict=True)
         ]
-        ax.set(xlabel="Dimensions" if curves.key == "dim" else curves.key, ylabel=metric.title + metric.unit)
+        ax.set_ylabel(metric.title + metric.unit)
         ax.grid(axis="y")
-        # A logarithmic axis is used where it spaces crowded values more evenly.
-        scale = (
-            "log" if values[0] > 0 and _least_gap(values) < min(_least_gap(np.log(values)) / 2, 0.08) else ""
-        )
-        if scale:
-            ax.set_xscale(scale)
-            ax.xaxis.set_major_formatter("{x:g}")
-            ax.minorticks_off()
-        if _least_gap(np.log(values) if scale else values) * MAX_TICKS >= 1:
-            ax.set_xticks(values, [f"{value:g}" for value in values])
-    figure.suptitle(shorten(curves.title, 90), size=9.5)
+    _set_x_axis(axes[-1], np.array(curves.values))
+    axes[-1].set_xlabel("Dimensions" if curves.key == "dim" else curves.key)
+    figure.suptitle(wrap(curves.title, 48), size=9.5)
     add_legend_below(figure, handles, labels)
     return figure
+
+
+def _set_x_axis(ax: Axes, values: np.ndarray) -> None:
+    """Use a logarithmic axis where it spaces crowded values more evenly, and mark each value if they fit."""
+    is_log = values[0] > 0 and _least_gap(values) < min(_least_gap(np.log(values)) / 2, 0.08)
+    if is_log:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.minorticks_off()
+    labels = [f"{value:g}" for value in values]
+    if _least_gap(np.log(values) if is_log else values) * AXIS_CHARACTERS > max(map(len, labels)):
+        ax.set_xticks(values, labels)
 
 
 def _least_gap(values: np.ndarray) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from owbench.plots.style import INK, MUTED, PAGE_WIDTH, PALETTE, new_figure, shorten, styled
+from owbench.plots.style import INK, MUTED, NARROW_WIDTH, PALETTE, most_lines, new_figure, styled, wrap
 from owbench.report.comparisons import BaselineComparison
 from owbench.report.criterion import Criterion
 
@@ -27,7 +27,10 @@ def plot_differences(comparisons: Sequence[BaselineComparison], criterion: Crite
     metrics = [
         each for each in criterion.headline if any(row and each.name in row.differences for row in rows)
     ]
-    figure, axes = new_figure(PAGE_WIDTH, 1.25 + 0.17 * len(rows), 1, len(metrics), sharey=True)
+    skipped = f"… {len(comparisons) - MAX_ROWS} more …"
+    names = [wrap(row.entry.label, 24) if row else skipped for row in rows]
+    height = 1.5 + (0.05 + 0.13 * most_lines(names)) * len(rows)
+    figure, axes = new_figure(NARROW_WIDTH, height, 1, len(metrics), sharey=True)
     for ax, metric in zip(axes, metrics, strict=True):
         ax.axvline(0, color=INK, linewidth=0.7)
         for place, row in enumerate(rows):
@@ -39,17 +42,16 @@ def plot_differences(comparisons: Sequence[BaselineComparison], criterion: Crite
                     ends = [metric.scale * estimate.low, metric.scale * estimate.high]
                     ax.plot(ends, [place, place], color=colour, linewidth=1.2)
                 ax.plot(metric.scale * estimate.value, place, color=colour, marker=marker, markersize=3.5)
-        ax.set_xlabel(f"Δ {metric.title} (points)")
+        ax.set_xlabel(wrap(f"Δ {metric.title} (points)", 16, 3), size=8)
         ax.grid(axis="x")
         ax.spines["left"].set_visible(False)
         ax.tick_params(axis="y", length=0)
-    skipped = f"… {len(comparisons) - MAX_ROWS} more …"
-    names = [shorten(row.entry.label, 52) if row else skipped for row in rows]
     axes[0].set_yticks(range(len(rows)), names, parse_math=False)
     axes[0].set_ylim(len(rows) - 0.4, -0.6)
-    figure.suptitle(shorten(title, 95), size=9.5)
+    figure.suptitle(wrap(title, 48), size=9.5)
     handles = [
         Line2D([], [], color=colour, marker=marker, markersize=3.5) for _, colour, marker in LOOKS.values()
     ]
-    figure.legend(handles, [name for name, _, _ in LOOKS.values()], loc="outside lower center", ncols=3)
+    names = [name for name, _, _ in LOOKS.values()]
+    figure.legend(handles, names, loc="outside lower center", ncols=3, handlelength=1, columnspacing=1)
     return figure

@@ -7,7 +7,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from owbench.plots.style import MUTED, PAGE_WIDTH, add_legend_below, looks, new_figure, shorten, styled
+from owbench.plots.style import (
+    MUTED,
+    NARROW_WIDTH,
+    add_legend_below,
+    looks,
+    new_figure,
+    shorten,
+    styled,
+    wrap,
+)
 from owbench.report.grouping import grouped
 from owbench.report.standings import Standings
 from owbench.report.studies import Study
@@ -27,9 +36,7 @@ def plot_time(study: Study) -> Figure:
     labels = [entry.label for entry in entries]
     kinds = labels if len(labels) <= MAX_LOOKS else [entry.name.label(["dim"]) for entry in entries]
     figure = _plot(points, kinds, labels, criterion.sign)
-    figure.axes[0].set(
-        xlabel="Seconds", ylabel=criterion.title + criterion.unit, title=shorten(study.title, 70)
-    )
+    figure.axes[0].set(xlabel="Seconds", ylabel=criterion.title + criterion.unit, title=wrap(study.title, 42))
     return figure
 
 
@@ -39,13 +46,13 @@ def plot_rank_against_time(standings: Standings) -> Figure:
     points = np.array([[method.seconds for method in standings.methods], standings.test.mean_ranks]).T
     labels = [method.label for method in standings.methods]
     figure = _plot(points, labels, labels, best=-1)
-    figure.axes[0].set(xlabel="Seconds for a run, averaged over the data sets", ylabel="Mean rank")
+    figure.axes[0].set(xlabel="Mean seconds for a run", ylabel="Mean rank")
     return figure
 
 
 def _plot(points: np.ndarray, kinds: Sequence[str], labels: Sequence[str], best: int) -> Figure:
     """Draw times and scores, with a look for each kind. `best` is 1 if higher is better, and otherwise -1."""
-    figure, (ax,) = new_figure(PAGE_WIDTH, 3)
+    figure, (ax,) = new_figure(NARROW_WIDTH, 3)
     points[:, 0] = np.maximum(points[:, 0], MIN_SECONDS)
     members = list(grouped(range(len(kinds)), kinds.__getitem__).items())
     ax.plot(
@@ -77,14 +84,14 @@ def _draw_front(ax: Axes, points: np.ndarray, labels: Sequence[str], best: int) 
         if merits[named[-1]] - merits[index] >= 0.07 * np.ptp(merits):
             named.append(index)
     for index in named[:MAX_NAMED]:
-        name, point = shorten(labels[index], 32), tuple(points[index])
-        ax.annotate(name, point, (-4, 3), textcoords="offset points", ha="right", size=7, in_layout=False)
+        name, point = shorten(labels[index], 24), tuple(points[index])
+        ax.annotate(name, point, (-4, 3), textcoords="offset points", ha="right", size=8, in_layout=False)
 
     first, decades = np.log10(seconds.min()), max(np.ptp(np.log10(seconds)), 0.5)
     ax.set_xscale("log")
-    ax.set_xlim(10 ** (first - 0.45 * decades), 10 ** (first + 1.05 * decades))
+    ax.set_xlim(10 ** (first - 1.1 * decades), 10 ** (first + 1.1 * decades))
     ax.margins(y=0.1)
-    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2 else (1,)))
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if decades < 1.5 else (1,)))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_locator(NullLocator())
     ax.grid(axis="y")
