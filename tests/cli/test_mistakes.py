@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("untracked")
         ("distance=dtw distance.lambda1=3", ["dtw has no lambda1"]),
         ("reducer.n_components=3", ["set by dim"]),
         ("reducer.distance.sigmaa=3", ["Did you mean 'sigma'"]),
-        ("reducer.distance=dtw", ["transport"]),
+        ("reducer.distance=dwt", ["Did you mean 'dtw'"]),
         ("features=standardise features.size=2", ["features.size"]),
         ("dims=3", ["Did you mean 'dim'?"]),
         ("dim=0", ["dim must be"]),

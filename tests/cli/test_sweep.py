@@ -123,8 +123,9 @@ def test_a_run_warns_of_duplicates_unseen_labels_and_uneven_spreads(bench):
     warnings = bench.run(QUICK).err
     assert "1 test sequence of tiny also found in training (copy = s0)" in warnings
     assert "jump" in warnings
-    assert "features=standardise" in warnings
-    assert "features=standardise" not in bench.run(f"{QUICK} features=standardise").err
+    assert "features=standardise" not in warnings
+    assert bench.results()[0].config["features"]["name"] == "standardise"
+    assert "features=standardise" in bench.run(f"{QUICK} features=none").err
 
 
 @pytest.mark.usefixtures("untracked")

@@ -51,7 +51,7 @@ def test_the_test_data_changes_no_choice(bench):
     first, second = bench.results()
     assert first.metrics["accuracy"] != second.metrics["accuracy"]
     assert (first.folds[0].choice, first.folds[0].trials) == (second.folds[0].choice, second.folds[0].trials)
-    expected = {"reducer.n_supports", "reducer.shrinkage", "distance.sigma", "distance.cost_scale"}
+    expected = {"reducer.n_supports", "reducer.shrinkage", "distance.sigma", "distance.lambda1"}
     assert expected <= first.folds[0].choice.keys()
 
 
