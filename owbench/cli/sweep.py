@@ -79,7 +79,8 @@ class Sweep:
             with suppress(JobError):  # the table gives its cause
                 call_hydra(composer.config_name, arguments, self._run_single)
         except OSError as error:
-            error.add_note("Finished runs are kept, and the same command does the rest.")
+            if self._outcomes:
+                error.add_note("Finished runs are kept, and the same command does the rest.")
             raise
         finally:
             running.reset(token)
@@ -166,7 +167,7 @@ class Sweep:
                 warn(text)
 
     def _describe_data(self, job: Job) -> None:
-        for tell, texts in ((say, job.problem.notes), (warn, job.warnings)):
+        for tell, texts in ((say, job.problem.notes), (warn, job.problem.warnings)):
             for text in texts:
                 if self._is_new((job.problem.data_digest, text)):
                     tell(text)

@@ -123,7 +123,7 @@ def _plan(session: Session, axes: list[Axis], data: Dataset | None, is_sweep: bo
         combinations = composer.combinations()
     in_memory = None if data is None else Choice(Component("dataset", "memory", lambda: data, {}, "", ""), {})
     jobs = distinct(plan(combinations, composer, session.workspace, in_memory))
-    for text in dict.fromkeys(text for job in jobs for text in job.warnings):
+    for text in dict.fromkeys(text for job in jobs for text in job.problem.warnings):
         _warn(text)
     for job in jobs:
         session.open(job)

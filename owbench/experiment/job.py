@@ -78,12 +78,6 @@ class Job:
         names = [f"{method.reducer}{method.dim or ''}", method.distance or method.encoder, method.classifier]
         return "-".join([*(name.rpartition(".")[2] for name in names if name), self.identity[:16]])
 
-    @property
-    def warnings(self) -> list[str]:
-        """What looks wrong in the data or its split, unless the feature steps deal with it."""
-        is_standardised = any(step.name == "standardise" for step in self.config.features)
-        return [text for text in self.problem.warnings if not (is_standardised and "=standardise" in text)]
-
 
 def _what_counts(config: Config, grid: Grid, code: Code) -> tuple[list[Any], list[str]]:
     """Give the settings and the code that can change the scores on clean data."""

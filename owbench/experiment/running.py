@@ -138,7 +138,7 @@ def _run_folds(job: Job, whole: Fitter) -> tuple[Result, Fitter, _Trained, Score
         validation=_mean(validations),
         importance=summarise_losses(np.concatenate(losses), tested, data) if losses else [],
         code=whole.code.by_component(choice for _, choice in coded),
-        data_warnings=job.warnings,
+        data_warnings=list(problem.warnings),
         shared=problem.shared,
         fixed=job.grid.fixed,
         commonest=commonest_scores(labels, problem.folds),

@@ -116,7 +116,7 @@ def test_several_folds_are_one_run(bench):
 
 
 @pytest.mark.usefixtures("untracked")
-def test_a_run_warns_of_duplicates_unseen_labels_and_uneven_spreads(bench):
+def test_a_run_warns_of_copies_and_unseen_labels_and_standardises_uneven_spreads(bench):
     rows = tiny_table()
     rows += [["copy", "jump", 3, "test", *row[4:]] for row in rows if row[0] == "s0"]
     bench.write_table("tiny.csv", [rows[0], *([*row[:-1], 100 * row[-1]] for row in rows[1:])])
@@ -125,7 +125,6 @@ def test_a_run_warns_of_duplicates_unseen_labels_and_uneven_spreads(bench):
     assert "jump" in warnings
     assert "features=standardise" not in warnings
     assert bench.results()[0].config["features"]["name"] == "standardise"
-    assert "features=standardise" in bench.run(f"{QUICK} features=none").err
 
 
 @pytest.mark.usefixtures("untracked")
