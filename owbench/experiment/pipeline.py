@@ -74,6 +74,7 @@ class Fitter:
         self.data, self.train, self.test, self.cache, self.code = data, train, test, cache, code
         self.labels = np.asarray(data.y)[train]
         self.spent: Counter[str] = Counter()
+        self._refits: dict[bytes, tuple[Config, Fit]] = {}
 
     @cached_property
     def key(self) -> str:
@@ -136,15 +137,25 @@ class Fitter:
         with sharing_rankings(stored):
             return classify(fit.classifier, _input(config, fit.final.test), parts, **timing)
 
-    def held_out(self, config: Config) -> Classification:
-        """Fit every step on this fold of a training side, and give what calibration learns from."""
-        try:
-            fit = self.fit(config)
-        except DimensionError as error:  # A fold has fewer sequences, and perhaps fewer classes.
-            if not error.limit:
-                raise
-            fit = self.fit(replace(config, dim=error.limit))
-        return self.classify(fit, config, CALIBRATION_PARTS, is_timed=False)
+    def held_out(self, config: Config, train: np.ndarray, test: np.ndarray) -> Classification:
+        """Fit every step on a part of the training side, and give what calibration learns from.
+
+        A saved model's thresholds use the same folds as calibration, so the fits are kept for them.
+        """
+        inner = self.on(train, test)
+        known, fit = self._refits.get(train.tobytes(), (None, None))
+        if fit is not None and known == config:
+            fit = fit.testing_on(inner._raw(test))
+        else:
+            try:
+                fit = inner.fit(config)
+            except DimensionError as error:  # A fold has fewer sequences, and perhaps fewer classes.
+                if not error.limit:
+                    raise
+                fit = inner.fit(replace(config, dim=error.limit))
+        if config.save_model:
+            self._refits[train.tobytes()] = config, fit
+        return inner.classify(fit, config, CALIBRATION_PARTS, is_timed=False)
 
     @contextmanager
     def timed(self, stage: str, seconds: dict[str, float], seed: int) -> Iterator[None]:

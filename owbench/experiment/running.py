@@ -4,7 +4,7 @@ import time
 import warnings
 from collections import Counter
 from dataclasses import asdict, dataclass, replace
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from platform import python_version
 from typing import Any
@@ -187,7 +187,7 @@ def _train(job: Job, fitter: Fitter) -> _Trained:
 def _model(config: Config, fitter: Fitter, trained: _Trained) -> Any:
     from owbench.model.model import Model
 
-    weights, refit = trained.weights, lambda train, test: fitter.on(train, test).held_out(config)
+    weights, refit = trained.weights, partial(fitter.held_out, config)
     try:
         weights = weights or calibration_weights(fitter, trained.fit, config)
     except ValueError as error:

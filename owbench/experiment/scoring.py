@@ -63,7 +63,7 @@ def calibration_weights(fitter: Fitter, fit: Fit, config: Config) -> list[float]
         return None
 
     def classify_fold(train: np.ndarray, held_out: np.ndarray) -> Classification:
-        return fitter.on(fitter.train[train], fitter.train[held_out]).held_out(config)
+        return fitter.held_out(config, fitter.train[train], fitter.train[held_out])
 
     weights = learn_calibration(
         classify_fold, fitter.labels, fitter.units, config.seed, is_balanced(fit.classifier)
