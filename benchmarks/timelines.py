@@ -50,9 +50,7 @@ class Remembering(Model):
 
     answers: dict[int, Assessment] = field(default_factory=dict)
 
-    def _assess(self, X: Any) -> Assessment:
-        if not isinstance(X, Sequences):
-            return super()._assess(X)
+    def _assess(self, X: Sequences) -> Assessment:
         if (key := hash(X.frames.tobytes())) not in self.answers:
             self.answers[key] = super()._assess(X)
         return self.answers[key]
@@ -129,7 +127,9 @@ def novelty(_: str) -> Iterator[str]:
     for data in [*map(load, named), *(load("uea", problem=problem) for problem in problems)]:
         recipe = [registry.get("features", name).build(**parameters) for name, parameters in data.recipe]
         steps, train = make_pipeline(NoFeatures(), *recipe), data.take(~np.asarray(data.is_test))
-        detector = NoveltyDetector().fit(steps.fit_transform(train.X), np.asarray(train.y), train.groups)
+        detector = NoveltyDetector(allows_changes=True).fit(
+            steps.fit_transform(train.X), np.asarray(train.y), train.groups
+        )
         gains = {"real": 1, "zeros": 0, "times 1,000": 1000, "one dead": np.arange(data.n_features) > 0}
         shares = {
             name: detector.is_novel(steps.transform([x * gain for x in data.X_test])).mean()

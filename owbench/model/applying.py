@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
@@ -32,7 +32,7 @@ class Output:
 
 def projected(model: Model, data: Dataset) -> Output:
     """Make a long table of the projected frames, which `dataset=file` reads."""
-    columns, X = _known_columns(data), model.transform(_sequences(model, data))
+    columns, X = _known_columns(data), model.transform(model.sequences_of(data))
     rows: list[list[Any]] = [[*columns, "time", *(f"x{index + 1}" for index in range(X[0].shape[1]))]]
     for x, *known in zip(X, *columns.values(), strict=True):
         rows += ([*known, time, *frame] for time, frame in enumerate(x.tolist()))
@@ -41,7 +41,7 @@ def projected(model: Model, data: Dataset) -> Output:
 
 def predictions(model: Model, data: Dataset, unknown: bool) -> Output:
     """Make a row for each sequence, and score each side of a split without the model's training data."""
-    labels, probabilities, is_novel = model.assess(_sequences(model, data), unknown)
+    labels, probabilities, is_novel = model.assess(model.sequences_of(data), unknown)
     # An unknown sequence has NaN in every column, so any column serves.
     codes = np.minimum(label_codes(labels, model.classes_), len(model.classes_) - 1)
     chosen = probabilities[np.arange(len(codes)), codes]
@@ -70,18 +70,13 @@ def predictions(model: Model, data: Dataset, unknown: bool) -> Output:
     return Output(rows, lines)
 
 
-def timelines(model: Model, data: Dataset, **options: Any) -> Output:
+def timelines(model: Model, data: Dataset, resample: bool = True, **options: Any) -> Output:
     """Make a row for each segment of each recording, and score the frames and the segments."""
     model.columns_in(data)
-    stream = model.stream(**options, rate=model.rate and data.rate)
     recordings = [replace(each, rate=each.rate or model.rate) for each in data.to_recordings()]
-    found = [model.timeline(recording, **options) for recording in recordings]
-    rows: list[list[Any]] = [["recording", "start", "end", "label", "probability"]]
-    for recording, timeline in zip(recordings, found, strict=True):
-        rows += (
-            [recording.name, recording.time_at(start), recording.time_at(stop - 1), label, _cell(probability)]
-            for start, stop, label, probability in timeline.segments()
-        )
+    rates = [model.rate and (each.rate if resample else model.rate) for each in recordings]
+    found = [model.timeline(each, **options, rate=rate) for each, rate in zip(recordings, rates, strict=True)]
+    stream = model.stream(**options, rate=rates[0])
     n_novel = sum(int(timeline.is_novel.sum()) for timeline in found)
     lines = [
         f"Windows of {count(stream.window, 'frame')}, one every {stream.step:,}, with smoothing="
@@ -89,11 +84,20 @@ def timelines(model: Model, data: Dataset, **options: Any) -> Output:
         *_about_novel(n_novel, count(sum(map(len, found)), "frame"), stream.unknown),
         *_timeline_scores(model, data, recordings, found, margin=-(-stream.window // 2)),
     ]
-    if model.rate and data.rate and not is_same_rate(model.rate, data.rate):
+    if others := {f"{rate:.5g}" for rate in rates if rate and not is_same_rate(rate, model.rate or rate)}:
         lines.insert(
-            0, f"Each window is resampled from {data.rate:.5g} Hz to the model's {model.rate:.5g} Hz."
+            0, f"Windows are resampled from {listed(sorted(others))} Hz to the model's {model.rate:.5g} Hz."
         )
-    return Output(rows, lines, found)
+    return Output(segment_rows(recordings, found), lines, found)
+
+
+def segment_rows(recordings: Sequence[Recording], found: list[Timeline]) -> list[list[Any]]:
+    """Make a header, and a row for each segment with its recording's own times."""
+    return [["recording", "start", "end", "label", "probability"]] + [
+        [recording.name, recording.time_at(start), recording.time_at(stop - 1), label, _cell(probability)]
+        for recording, timeline in zip(recordings, found, strict=True)
+        for start, stop, label, probability in timeline.segments()
+    ]
 
 
 def _timeline_scores(
@@ -177,11 +181,6 @@ def _check_labels(model: Model, labels: set[str]) -> None:
             f"{listed(classes)}. dataset.drop_labels leaves labels out.",
             stacklevel=1,
         )
-
-
-def _sequences(model: Model, data: Dataset) -> list[np.ndarray]:
-    columns = model.columns_in(data)
-    return [x[:, columns] for x in data.X]
 
 
 def _known_columns(data: Dataset) -> dict[str, list[Any]]:

@@ -25,7 +25,7 @@ from owbench.model.timeline import UNKNOWN, Timeline, check_unknown_is_free
 from owbench.model.training import TrainingRecord, describe_training
 from owbench.model_selection.grouping import training_units
 from owbench.parameters import check_count, check_flag, check_number
-from owbench.sequences import SequencesLike, check_sequences
+from owbench.sequences import Sequences, SequencesLike, check_sequences
 from owbench.words import count, listed
 
 if TYPE_CHECKING:
@@ -148,12 +148,14 @@ class Model:
         own, rows = data.take(train), np.asarray(train)
         return replace(
             model,
-            novelty=NoveltyDetector().fit(
-                model._featured(own.X), np.asarray(own.y), training_units(data, rows)
+            novelty=NoveltyDetector(allows_changes=True).fit(
+                model._apply(check_sequences(own.X), "features"),
+                np.asarray(own.y),
+                training_units(data, rows),
             ),
             training=TrainingRecord.of(own),
             trained_on=describe_training(data, own),
-            held_out=HeldOut.of(data, rows, refit, calibration, config.get("seed", 0)) if refit else None,
+            held_out=refit and HeldOut.of(steps, data, rows, refit, calibration, config.get("seed", 0)),
         )
 
     @property
@@ -201,10 +203,13 @@ class Model:
         text = f"trained on {self.trained_on or 'data that it does not describe'}"
         if (chosen := self.threshold) is None:
             return text
+        others = f"{chosen.false_alarms:.1%} of the other {'windows' if self.window else 'sequences'}"
+        if self.window and self.rate:
+            others += f", or {chosen.false_alarms * 3600 * self.rate / self.window:,.1f} windows an hour"
         return (
             f"{text}, and set to answer {self.classes_[chosen.column]} from a probability of "
-            f"{chosen.probability:.3g} (on held-out training data: a recall of {chosen.recall:.1%}, with "
-            f"{chosen.false_alarms:.1%} false alarms)"
+            f"{chosen.probability:.3g}. On held-out training data, that gave a recall of "
+            f"{chosen.recall:.1%}, and false alarms in {others}"
         )
 
     def with_threshold(
@@ -215,6 +220,7 @@ class Model:
         The class becomes the answer exactly where its probability reaches a threshold. Elsewhere the most
         probable other class is. The threshold is chosen on a cross-validation inside the training data, which
         held out whole groups. It acts on predictions, timelines and streams, and changes no probability.
+        Where the classes lie well apart, the target is exceeded if that costs nothing.
 
         Parameters
         ----------
@@ -224,6 +230,7 @@ class Model:
             The least share of its sequences or windows to find, above 0 and at most 1.
         false_alarms : float, optional
             In place of `recall`: the largest share of the other sequences or windows that may get the class.
+            It is not a number an hour, but `describe` converts it into one.
 
         Returns
         -------
@@ -233,20 +240,23 @@ class Model:
         if (recall is None) == (false_alarms is None):
             raise ValueError("A threshold needs either recall or false_alarms, as a share from 0 to 1.")
         check_number("recall", 1 if recall is None else recall, high=1, above=True)
-        check_number("false_alarms", false_alarms or 0, high=1)
+        if check_number("false_alarms", false_alarms or 0) > 1:
+            raise ValueError(
+                f"false_alarms must be at most 1; got {false_alarms}. It is the share of the other sequences "
+                "or windows that may get the class, such as 0.01, and not a number an hour."
+            )
         names = self.classes_.astype(str).tolist()
-        if not (
-            columns := [
-                n for n, own in enumerate(self.classes_.tolist()) if str(label) == names[n] or label == own
-            ]
-        ):
+        is_named = [
+            str(label) == name or label == own for name, own in zip(names, self.classes_, strict=True)
+        ]
+        if not any(is_named):
             raise ValueError(f"A threshold needs the label of a class: {listed(names)}; got {label!r}.")
         if self.held_out is None:
             raise ValueError(
                 "This model has no held-out probabilities to choose a threshold on. It comes from an earlier "
                 f"release, or had too little data. {RETRAIN}"
             )
-        return replace(self, threshold=self.held_out.threshold(columns[0], recall, false_alarms))
+        return replace(self, threshold=self.held_out.threshold(is_named.index(True), recall, false_alarms))
 
     def predict(self, X: SequencesLike, *, rate: float | None = None) -> np.ndarray:
         """Predict a class for each sequence.
@@ -263,10 +273,10 @@ class Model:
         ndarray of shape (n_sequences,)
             A label from `classes_` for each sequence.
         """
-        X = self._resampled(X, self._ratio(rate))
+        X = self._at_own_rate(X, rate)
         if self.threshold:
             return self._assess(X).labels
-        return np.asarray(self.pipeline[-1].predict(self._classifier_input(self._featured(X))))
+        return np.asarray(self.pipeline[-1].predict(self._classifier_input(self._apply(X, "features"))))
 
     def predict_proba(self, X: SequencesLike, *, rate: float | None = None) -> np.ndarray:
         """Give the probability of each class. This warns unless `is_calibrated` is true.
@@ -284,22 +294,24 @@ class Model:
             The probabilities, in the order of `classes_`.
         """
         self._warn_if_uncalibrated()
-        return self._assess(self._resampled(X, self._ratio(rate))).probabilities
+        return self._assess(self._at_own_rate(X, rate)).probabilities
 
-    def is_novel(self, X: SequencesLike) -> np.ndarray:
+    def is_novel(self, X: SequencesLike, *, rate: float | None = None) -> np.ndarray:
         """Tell which sequences are unlike anything in training, such as those of a dead sensor.
 
         Parameters
         ----------
         X : list of array-like of shape (n_frames, n_features), or a 3-D array
             Raw frames, as for `predict`.
+        rate : float, optional
+            The frames per second of `X`, if that is not the model's `rate`.
 
         Returns
         -------
         ndarray of bool, of shape (n_sequences,)
             True where the prediction should not be trusted, whatever its probability.
         """
-        return self._detector().is_novel(self._featured(X))
+        return self._detector().is_novel(self._apply(self._at_own_rate(X, rate), "features"))
 
     def assess(self, X: SequencesLike, unknown: bool = False, *, rate: float | None = None) -> Assessment:
         """Do the work of `predict`, `predict_proba` and `is_novel` in one pass.
@@ -319,26 +331,28 @@ class Model:
             The labels, the probabilities, and which sequences are novel.
         """
         self._check_answers(unknown)
-        labels, probabilities, is_novel = self._assess(self._resampled(X, self._ratio(rate)))
+        labels, probabilities, is_novel = self._assess(self._at_own_rate(X, rate))
         if unknown:
             labels = np.where(is_novel, UNKNOWN, labels.astype(object))
             probabilities = np.where(is_novel[:, None], np.nan, probabilities)
         return Assessment(labels, probabilities, is_novel)
 
-    def transform(self, X: SequencesLike) -> list[np.ndarray]:
+    def transform(self, X: SequencesLike, *, rate: float | None = None) -> list[np.ndarray]:
         """Apply the feature steps and the reducer.
 
         Parameters
         ----------
         X : list of array-like of shape (n_frames, n_features), or a 3-D array
             Raw frames, as for `predict`.
+        rate : float, optional
+            The frames per second of `X`, if that is not the model's `rate`.
 
         Returns
         -------
         list of ndarray
             The projected sequences.
         """
-        return list(self._apply(self._featured(X), "reducer"))
+        return list(self._apply(self._at_own_rate(X, rate), "features", "reducer"))
 
     def stream(
         self,
@@ -397,7 +411,7 @@ class Model:
 
         self._check_answers(unknown)
         return Stream(
-            lambda windows: self._assess(self._resampled(windows, Fraction(length, window)))[1:],
+            lambda windows: self._assess(_resampled(windows, Fraction(length, window)))[1:],
             self.classes_,
             self.n_features,
             window,
@@ -448,9 +462,23 @@ class Model:
         list of ndarray of shape (n_frames, n_features)
             The sequences, with the model's features and rate, as `predict` takes them.
         """
-        data = table_as_dataset(frame, self.reading_options() | ({"rate": rate} if rate else {}))
+        return self.sequences_of(table_as_dataset(self, frame, rate))
+
+    def sequences_of(self, data: Dataset) -> list[np.ndarray]:
+        """Give a data set's sequences as `predict` takes them.
+
+        Parameters
+        ----------
+        data : Dataset
+            It may have further named features, and another rate.
+
+        Returns
+        -------
+        list of ndarray of shape (n_frames, n_features)
+            The sequences, with the model's features and rate.
+        """
         columns = self.columns_in(data)
-        return [x[:, columns] for x in data.X]
+        return list(self._at_own_rate([x[:, columns] for x in data.X], self.rate and data.rate))
 
     def columns_in(self, data: Dataset | Recording) -> list[int] | slice:
         """Find the model's features in other data: by name where both have names, or else by position.
@@ -514,15 +542,9 @@ class Model:
         exact = Fraction(1 if is_same_rate(rate, self.rate) else ratio)
         return exact.limit_denominator(MAX_RATIO_DENOMINATOR)
 
-    def _resampled(self, X: SequencesLike, ratio: Fraction) -> SequencesLike:
-        if ratio == 1:
-            return X
+    def _at_own_rate(self, X: SequencesLike, rate: float | None) -> Sequences:
         checked = check_sequences(X, n_features=self.n_features, feature_names=self.feature_names)
-        return [resample(x, ratio) for x in checked]
-
-    def _featured(self, X: SequencesLike) -> Any:
-        checked = check_sequences(X, n_features=self.n_features, feature_names=self.feature_names)
-        return self._apply(checked, "features")
+        return _resampled(checked, self._ratio(rate))
 
     def _apply(self, X: Any, *kinds: str) -> Any:
         for name, estimator in self.pipeline.steps:
@@ -533,8 +555,8 @@ class Model:
     def _classifier_input(self, featured: Any) -> Any:
         return input_for(self.pipeline[-1], self._apply(featured, "reducer", "encoder"))
 
-    def _assess(self, X: SequencesLike) -> Assessment:
-        featured = self._featured(X)
+    def _assess(self, X: Sequences) -> Assessment:
+        featured = self._apply(X, "features")
         is_novel = np.zeros(len(featured), bool) if self.novelty is None else self.novelty.is_novel(featured)
         record = calibrated_classification(
             self.pipeline[-1], self._classifier_input(featured), self.calibration
@@ -601,11 +623,16 @@ def load_model(path: str | Path, trusted: Iterable[str] = ()) -> Model:
     )
 
 
-def table_as_dataset(frame: "pd.DataFrame", options: dict[str, Any]) -> Dataset:
-    """Read a DataFrame with those of a run's options that mean something for a table in memory."""
-    return from_dataframe(
-        frame, name="The table", **{k: v for k, v in options.items() if k in DATAFRAME_OPTIONS}
-    )
+def _resampled(X: Sequences, ratio: Fraction) -> Sequences:
+    return X if ratio == 1 else Sequences.pack([resample(x, ratio) for x in X])
+
+
+def table_as_dataset(model: Model, frame: "pd.DataFrame", rate: float | None, uncut: bool = False) -> Dataset:
+    """Read a DataFrame with those of the run's options that mean something for a table in memory."""
+    model._ratio(rate)  # refuses a rate that the model cannot act on
+    options = model.reading_options(uncut=uncut)
+    own = {key: value for key, value in options.items() if key in DATAFRAME_OPTIONS}
+    return from_dataframe(frame, name="The table", **own | ({"rate": rate} if rate else {}))
 
 
 def reading_options(config: Config) -> dict[str, Any]:
@@ -615,8 +642,8 @@ def reading_options(config: Config) -> dict[str, Any]:
 
 
 def reads_as(path: Path, config: Config, data: Dataset) -> bool:
-    """Tell whether a saved model reads and answers as this run's would. A run's identity ignores that."""
+    """Tell whether a saved model reads new files as this run's would. A run's identity ignores that."""
     if (header := intact_header(path)) is None or header["format_version"] < FORMAT_VERSION:
         return False
-    saved, wanted = ((reading_options(each), each.get("threshold")) for each in (header["config"], config))
-    return saved == wanted and (header["feature_names"] or []) == list(data.feature_names or ())
+    has_same_names = (header["feature_names"] or []) == list(data.feature_names or ())
+    return has_same_names and reading_options(header["config"]) == reading_options(config)

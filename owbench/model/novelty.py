@@ -19,6 +19,11 @@ SPREAD_FLOOR = 1e-8
 MIN_SCALE = 0.05
 # In standard deviations. It matters where the sequences of each class are nearly identical.
 MIN_LIMIT = 1.0
+# The shares that the lesser class may have in a window that straddles a change. A few loud frames raise a
+# quiet window's spread a lot, so the shares shrink geometrically.
+MIXED_SHARES = 0.5 ** np.arange(1, 10, 0.5)
+# The time grows with the number of pairs of classes, so more classes than this are not mixed.
+MAX_MIXED_CLASSES = 64
 
 
 class NoveltyDetector(SequenceEstimator):
@@ -28,6 +33,12 @@ class NoveltyDetector(SequenceEstimator):
     are standardised over the training set, and compared with each class's mean summary. A sequence is novel
     if even the nearest class is further away than a limit, which is set on held-out training sequences.
     This finds dead sensors and wrong units. It does not find a new class with the usual level and spread.
+
+    Parameters
+    ----------
+    allows_changes : bool, default=False
+        Whether a mixture of two classes is familiar too, as in a window where one ends and the next begins.
+        This has no effect with more than 64 classes.
 
     Attributes
     ----------
@@ -47,6 +58,9 @@ class NoveltyDetector(SequenceEstimator):
     >>> detector.is_novel([X[40], 0 * X[40], 1000 * X[40]]).tolist()
     [False, True, True]
     """
+
+    def __init__(self, *, allows_changes: bool = False) -> None:
+        self.allows_changes = allows_changes
 
     def fit(self, X: SequencesLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn each class's summary, and the limit.
@@ -83,7 +97,7 @@ class NoveltyDetector(SequenceEstimator):
         distances = []
         for train, held_out in deal_folds(codes, hold_out_units(X, y, groups), len(codes), seed=0):
             learn(train)
-            distances.append(self._distances(summaries[held_out]))
+            distances.append(self._distances(summaries[held_out], self.centres_))
         learn(np.arange(len(codes)))
         # Where nothing can be held out, the distance between the classes is all that is known.
         distances = distances or [pdist(self.centres_ / self.scale_)]
@@ -104,10 +118,26 @@ class NoveltyDetector(SequenceEstimator):
             True for a novel sequence.
         """
         means, spreads = _moments(self._check_new(X))
-        return self._distances(np.hstack([means, np.log(spreads + self.floor_)])) > self.limit_
+        summaries = np.hstack([means, np.log(spreads + self.floor_)])
+        is_novel = self._distances(summaries, self.centres_) > self.limit_
+        if self.allows_changes and len(self.centres_) <= MAX_MIXED_CLASSES and is_novel.any():
+            for centre in self.centres_:
+                is_novel[is_novel] = (
+                    self._distances(summaries[is_novel], self._mixtures(centre)) > self.limit_
+                )
+        return is_novel
 
-    def _distances(self, summaries: np.ndarray) -> np.ndarray:
-        return cdist(summaries / self.scale_, self.centres_ / self.scale_).min(axis=1)
+    def _distances(self, summaries: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        return cdist(summaries / self.scale_, centres / self.scale_).min(axis=1)
+
+    def _mixtures(self, centre: np.ndarray) -> np.ndarray:
+        """Return the summaries of sequences that are mostly of one class, and partly of any other."""
+        (mean, log_spread), (means, log_spreads) = np.split(centre, 2), np.split(self.centres_, 2, axis=1)
+        share, apart = MIXED_SHARES[:, None, None], means - mean
+        variances = (1 - share) * (np.exp(2 * log_spread) + share * apart**2) + share * np.exp(
+            2 * log_spreads
+        )
+        return np.dstack([mean + share * apart, np.log(variances) / 2]).reshape(-1, len(centre))
 
 
 def _moments(X: Sequences) -> tuple[np.ndarray, np.ndarray]:

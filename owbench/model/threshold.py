@@ -6,10 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from owbench.classifiers.calibration import calibrate
+from owbench.classifiers.calibration import calibrate, calibrates_itself
 from owbench.classifiers.classification import Classification
 from owbench.datasets import Dataset
-from owbench.model_selection.folds import deal_folds
+from owbench.model.steps import Steps
+from owbench.model_selection.folds import deal_folds, even_sample
 from owbench.model_selection.grouping import training_units
 from owbench.progress import progress
 
@@ -56,13 +57,22 @@ class HeldOut:
 
     @classmethod
     def of(
-        cls, data: Dataset, train: np.ndarray, refit: Refit, calibration: list[float] | None, seed: int
+        cls,
+        steps: Steps,
+        data: Dataset,
+        train: np.ndarray,
+        refit: Refit,
+        calibration: list[float] | None,
+        seed: int,
     ) -> Self | None:
         """Cross-validate inside the training sequences. Return None if none can be held out."""
+        classifier = steps[-1][1]
+        if hasattr(classifier, "held_out_probabilities") and calibrates_itself(step for _, step in steps):
+            probabilities, codes = classifier.held_out_probabilities()
+            return cls(probabilities, codes, np.ones(len(codes))) if len(codes) else None
         classes, codes, sizes = np.unique(np.asarray(data.y)[train], return_inverse=True, return_counts=True)
-        limit, rng = max(N_HELD_OUT // len(classes), MIN_PER_CLASS), np.random.default_rng(seed)
-        drawn = np.concatenate(
-            [rng.permutation(np.flatnonzero(codes == code))[:limit] for code in range(len(classes))]
+        drawn = even_sample(
+            codes, max(N_HELD_OUT // len(classes), MIN_PER_CLASS), np.random.default_rng(seed)
         )
         probabilities, is_tested = np.zeros((len(codes), len(classes))), np.zeros(len(codes), bool)
         folds = deal_folds(codes, training_units(data, train), len(codes), seed)
@@ -77,14 +87,14 @@ class HeldOut:
                     probabilities[np.ix_(rows, columns)], is_tested[rows] = record.probabilities, True
                 advance(1)
         tested = codes[is_tested]
-        return (
-            cls(probabilities[is_tested], tested, sizes[tested] / np.bincount(tested)[tested])
-            if len(tested)
-            else None
-        )
+        weights = sizes[tested] / np.bincount(tested)[tested]
+        return cls(probabilities[is_tested], tested, weights) if len(tested) else None
 
     def threshold(self, column: int, recall: float | None, false_alarms: float | None) -> Threshold:
-        """Choose the highest threshold that reaches `recall`, or the lowest within `false_alarms`."""
+        """Choose the fewest false alarms at `recall`, or the highest recall within `false_alarms`.
+
+        Where several thresholds do equally well in that, the one that does best in the target itself wins.
+        """
         scores, is_own = self.probabilities[:, column], self.codes == column
         if is_own.all() or not is_own.any():
             raise ValueError(
@@ -105,6 +115,7 @@ class HeldOut:
                 "No threshold reaches that on the held-out sequences: the recall is at most "
                 f"{recalls[0]:.1%}, and the false alarms are at least {alarms[-1]:.1%}."
             )
-        best = np.flatnonzero(is_met)[0 if recall is None else -1]
+        costs = (alarms, -recalls) if recall is None else (-recalls, alarms)
+        best = np.lexsort((*costs, ~is_met))[0]
         middle = (levels[best] + levels[best + 1]) / 2
         return Threshold(column, float(middle), float(recalls[best]), float(alarms[best]))

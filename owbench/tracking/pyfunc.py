@@ -1,7 +1,8 @@
 """What `mlflow.pyfunc.load_model` and `mlflow models serve` call. Logged models hold this module's name."""
 
+import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,9 @@ import numpy as np
 import pandas as pd
 from mlflow.exceptions import MlflowException
 
-from owbench.datasets import Dataset
+from owbench.datasets import Dataset, Recording
 from owbench.discovery import FOLDER_PACKAGE, discover
+from owbench.model.applying import segment_rows
 from owbench.model.model import Model, load_model, table_as_dataset
 from owbench.parameters import check_choice
 from owbench.sequences import check_sequences
@@ -53,16 +55,13 @@ class Predictor:
     def _answers(self, X: Any, labels_only: bool, unknown: bool, rate: float | None) -> Any:
         model = self.model
         if _is_table(X):
-            X, rate = model.read_table(pd.DataFrame(X), rate=rate), None
-        X = self._checked(X)
-        if model.window:
-            window = model.window * (rate / model.rate if rate and model.rate else 1)
-            for index, x in enumerate(X):
-                if not window / LENGTH_FACTOR <= len(x) <= window * LENGTH_FACTOR:
-                    raise ValueError(
-                        f"This model classifies windows of {window:,.0f} frames, and sequence {index} has "
-                        f'{len(x):,}. For a whole recording, ask for "params": {{"output": "timeline"}}.'
-                    )
+            data = table_as_dataset(model, pd.DataFrame(X), rate)
+            # A recording without a window would get no answer, and shift the others' answers.
+            self._check_lengths(data.to_recordings(), model.rate, 1, math.inf)
+            X, rate = model.sequences_of(data), None
+        data = self._as_dataset(X)
+        self._check_lengths(data.to_recordings(), rate, 1 / LENGTH_FACTOR, LENGTH_FACTOR)
+        X = data.X
         if labels_only and not unknown:
             return model.predict(X, rate=rate)
         labels, probabilities, is_novel = model.assess(X, unknown, rate=rate)
@@ -76,18 +75,34 @@ class Predictor:
     def _timelines(self, X: Any, **options: Any) -> pd.DataFrame:
         model = self.model
         if _is_table(X):
-            data = table_as_dataset(pd.DataFrame(X), model.reading_options(uncut=True))
+            data = table_as_dataset(model, pd.DataFrame(X), options["rate"], uncut=True)
         else:
-            data = Dataset(list(self._checked(X)))
-        rows = [
-            (each.name, each.time_at(start), each.time_at(stop - 1), label, probability)
-            for each in data.to_recordings()
-            for start, stop, label, probability in model.timeline(each, **options).segments()
-        ]
-        return _without_nan(pd.DataFrame(rows, columns=["recording", "start", "end", "label", "probability"]))
+            data = self._as_dataset(X)
+        recordings = data.to_recordings()
+        self._check_lengths(recordings, options["rate"], 1 / LENGTH_FACTOR, math.inf)
+        header, *rows = segment_rows(recordings, [model.timeline(each, **options) for each in recordings])
+        return _without_nan(pd.DataFrame(rows, columns=header))
 
-    def _checked(self, X: Any) -> Any:
-        return check_sequences(X, n_features=self.model.n_features, feature_names=self.model.feature_names)
+    def _as_dataset(self, X: Any) -> Dataset:
+        model = self.model
+        return Dataset(
+            list(check_sequences(X, n_features=model.n_features, feature_names=model.feature_names))
+        )
+
+    def _check_lengths(
+        self, recordings: Sequence[Recording], rate: float | None, low: float, high: float
+    ) -> None:
+        """Refuse input that is shorter than `low` of the model's windows, or longer than `high`."""
+        model = self.model
+        for each in recordings if model.window else ():
+            own_rate, length = rate or each.rate, len(each.frames)
+            window = (model.window or 0) * (own_rate / model.rate if own_rate and model.rate else 1)
+            if not low * window <= length <= high * window:
+                hint = ' For a whole recording, ask for "params": {"output": "timeline"}.' * (length > window)
+                raise ValueError(
+                    f"This model classifies windows of {window:,.0f} frames, and sequence {each.name} has "
+                    f"{length:,}.{hint}"
+                )
 
 
 def _is_table(data: Any) -> bool:

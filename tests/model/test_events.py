@@ -16,7 +16,7 @@ from owbench.classifiers.calibration import CALIBRATION_PARTS
 from owbench.classifiers.classification import classify
 from owbench.datasets import Dataset, Recording
 from owbench.distances import DTW
-from owbench.model import Model, load_model
+from owbench.model import Model, applying, load_model
 from owbench.model.threshold import HeldOut, Threshold
 from owbench.streaming import Timeline, score_timeline
 
@@ -87,6 +87,7 @@ def test_a_threshold_holds_on_new_data_and_is_saved(model, tmp_path):
         ("fall", {"recall": 0.9, "false_alarms": 0.1}, "either recall or false_alarms"),
         ("fall", {"recall": 90}, "recall must be"),
         ("fall", {"false_alarms": -1}, "false_alarms must be"),
+        ("fall", {"false_alarms": 5}, "not a number an hour"),
         ("jump", {"recall": 0.9}, "fall, walk"),
     ],
 )
@@ -112,9 +113,24 @@ def test_a_threshold_is_the_best_that_meets_its_target(seed, share):
         if targets[0]:
             assert recall >= share - 1e-9
             assert alarms == min(a for r, a in possible if r >= share - 1e-9)
+            assert recall == max(r for r, a in possible if a <= alarms)
         else:
             assert alarms <= share + 1e-9
             assert recall == max(r for r, a in possible if a <= share + 1e-9)
+            assert alarms == min(a for r, a in possible if r >= recall)
+
+
+@pytest.mark.parametrize("targets", [(0.7, None), (None, 0.3)])
+def test_classes_that_lie_apart_lose_no_event_and_raise_no_alarm(targets):
+    scores = np.array([0.01, 0.02, 0.03, 0.1, 0.9, 0.97, 0.98, 0.99])
+    held_out = HeldOut(np.column_stack([1 - scores, scores]), np.arange(8) // 4, np.ones(8))
+    assert held_out.threshold(1, *targets) == Threshold(1, 0.5, recall=1, false_alarms=0)
+
+
+def test_false_alarms_are_also_given_by_the_hour(model):
+    training = replace(model.training, is_cut=True)
+    strict = replace(model, training=training, rate=8, threshold=Threshold(0, 0.5, 0.9, 0.05))
+    assert strict.describe().endswith("false alarms in 5.0% of the other windows, or 90.0 windows an hour")
 
 
 def test_below_its_threshold_the_most_probable_other_class_wins():
@@ -148,6 +164,15 @@ def test_input_at_another_rate_is_resampled_on_every_path():
     model = fitted([("classifier", KNN(DTW(window=0.05)))], Dataset(X, ["walk"] * 12 + ["run"] * 12, rate=50))
     assert model.predict([wave(4, 100), wave(2, 100)], rate=100).tolist() == ["run", "walk"]
     assert model.assess([wave(2, 25)], rate=25).labels.tolist() == ["walk"]
+
+    assert not model.is_novel([wave(4, 100)], rate=100).any()
+    np.testing.assert_allclose(
+        model.transform([wave(2, 100)], rate=100)[0][3:-3], wave(2, 50)[3:-3], atol=0.02
+    )
+    fast = Dataset([wave(4, 100)], rate=100)
+    assert applying.predictions(model, fast, unknown=False).rows[1][1] == "run"
+    for resample, label in [(True, "run"), (False, "walk")]:
+        assert applying.timelines(model, fast, resample).timelines[0].labels[0] == label
 
     frames = np.concatenate([wave(2, 100, 5), wave(4, 100, 5)])
     assert set(model.timeline(frames).labels[600:]) == {"walk"}  # without its rate

@@ -92,7 +92,6 @@ def test_each_side_is_scored_apart_and_an_excerpt_of_training_data_is_recognised
     ]
 
 
-@pytest.mark.filterwarnings("ignore:Unlike anything")
 def test_a_timeline_has_the_files_times_ends_at_gaps_and_scores_only_new_frames(model):
     new = session(5)
     new.loc[20:, "time"] += 5000
@@ -103,7 +102,9 @@ def test_a_timeline_has_the_files_times_ends_at_gaps_and_scores_only_new_frames(
     assert second[2] + 10 == third[1] == pytest.approx(6840, abs=20)
     assert "of 84 marked frames" in output.lines[1]
     assert output.lines[-1] == "Training data: 84 frames, left out of every score."
-    legend = plot_timelines(data.recordings, output.timelines).legends[0]
+    assert not any(each.is_novel.any() for each in output.timelines)  # not even where the label changes
+    flagged = [replace(each, is_novel=~each.is_novel) for each in output.timelines]
+    legend = plot_timelines(data.recordings, flagged).legends[0]
     assert [text.get_text() for text in legend.get_texts()] == ["high", "low", "unlike training"]
 
 

@@ -107,6 +107,10 @@ def test_a_model_of_windows_gives_probabilities_unknown_and_timelines_and_refuse
     for x in (recording[:1], recording):
         with pytest.raises(mlflow.MlflowException, match="windows of 4 frames"):
             model.predict([x])
+    uneven = pd.DataFrame(recording[:9], columns=list("abcd")).assign(sequence=[0] * 4 + [1] + [2] * 4)
+    for given, output in [([recording[:1]], "timeline"), (uneven, "labels")]:
+        with pytest.raises(mlflow.MlflowException, match=r"windows of 4 frames, and sequence \d has 1"):
+            model.predict(given, {"output": output})
 
 
 def test_a_logged_model_carries_owbench_and_its_plugins(bench, tmp_path_factory):

@@ -55,7 +55,10 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     parser.add_key("threshold.label", dest="label", help="the class to set a threshold for")
     parser.add_key("threshold.recall", dest="recall", type=float, help="the share of that class to find")
     parser.add_key(
-        "threshold.false_alarms", dest="false_alarms", type=float, help="or the share of the others to flag"
+        "threshold.false_alarms",
+        dest="false_alarms",
+        type=float,
+        help="or the share of the others that may get it",
     )
     parser.add_key("trusted", default="", metavar="TYPES", help="full names of further types that may load")
     arguments = parser.parse(argv)
@@ -95,11 +98,13 @@ def _apply(arguments: argparse.Namespace) -> None:
     if model.trained_on:
         say(f"The model was {model.describe()}.")
     say(_describe_recordings(data) if is_timeline else data.describe())
+    if model.rate and not any(recording.rate for recording in data.to_recordings()):
+        say(f"The data has no rate, so it is taken to be at {model.rate:.5g} Hz. dataset.rate gives another.")
 
     unknown = arguments.unknown == "true"
     if is_timeline:
         sizes = {"window": given.get("window"), "step": given.get("step"), "smoothing": arguments.smoothing}
-        output = applying.timelines(model, data, **sizes, unknown=unknown)
+        output = applying.timelines(model, data, options.get("resample", True), **sizes, unknown=unknown)
     elif arguments.write == "projected":
         output = applying.projected(model, data)
     else:
