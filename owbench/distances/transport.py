@@ -46,9 +46,10 @@ class TransportDistance(ScaledDistance):
     From v = 1, a sweep sets `u = a / (K v)` and then `v = b / (Kᵀ u)`. A fixed number of sweeps leaves the
     row sums loose, so the value is slightly asymmetric. The result is right even where K would underflow.
 
-    With `mass` below 1, one more row and one more column each take the weight `1 - mass`. Their log K is the
-    median of the rows' largest log K, and they cannot match each other. The value is `<T, D> / ΣT` over the
-    real cells. ΣT equals `mass` at the optimum, and is near it after a fixed number of sweeps.
+    With `mass` below 1, one more row and one more column each take the weight `1 - mass`. They cannot match
+    each other. Their log K is the `1 - mass` quantile of the rows' largest log K, so that about the right
+    share is left out from the first sweep on. The value is `<T, D> / ΣT` over the real cells. ΣT equals
+    `mass` at the optimum, and is near it after a fixed number of sweeps.
 
     A subclass with a constructor of its own may leave out any of the parameters, which keep their defaults.
 

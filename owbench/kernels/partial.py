@@ -5,6 +5,9 @@ sum of a sweep, and the real cells keep their band.
 """
 
 import math
+from typing import Any
+
+import numpy as np
 
 from owbench.kernels.band import Problem
 from owbench.kernels.compile import routine
@@ -22,7 +25,14 @@ from owbench.kernels.sweeps import (
 )
 
 # The kernel is taken relative to the extra cells, and must not overflow between two scalings.
-LARGEST_LOG = 200.0
+LARGEST_LOG = 400.0
+# Makes a fifth of 10 frames 2, although 1 - 0.8 is slightly less than 0.2.
+ROUND_UP = 1 + 1e-12
+
+
+def frames_left_out(lengths: Any, mass: float) -> Any:
+    """Count the query's frames that match worse than the one that sets the level of the extra cells."""
+    return np.minimum(((1 - mass) * np.asarray(lengths) * ROUND_UP).astype(np.int64), lengths - 1)
 
 
 @routine
@@ -47,21 +57,21 @@ def _select(values: Pointer, count: int, rank: int) -> float:
 def run_partial_sweeps(problem: Problem, count: int, mass: float) -> tuple[float, float]:
     """Give the mean cost of the mass that is moved, and the error. NaN asks for the log domain."""
     band, rows, columns = problem.band, problem.rows, problem.columns
+    left_out = min(int((1 - mass) * band.n * ROUND_UP), band.n - 1)
     for strip in range(band.strips):
         largest = splat(LOWEST_LOG)
         for column in range(band.first[strip] * LANES, band.end[strip] * LANES):
             largest = maximum(load(problem.log, band.origin[strip] + column * LANES), largest)
         store(rows.shift, strip * LANES, largest)
-    lower = _select(rows.shift, band.n, (band.n - 1) // 2)
-    level = lower / 2 + _select(rows.shift, band.n, band.n // 2) / 2
-    if not _select(rows.shift, band.n, band.n - 1) - lower < LARGEST_LOG:
+    level = _select(rows.shift, band.n, left_out)
+    if not _select(rows.shift, band.n, band.n - 1) - level < LARGEST_LOG:
         return math.nan, math.nan
     for cell in range(0, band.cells, LANES):
         store(problem.kernel, cell, exp(load(problem.log, cell) - level, LOG_FLOOR))
     for at in range(0, band.n, LANES):
         store(rows.absorbed, at, splat(-level))
-        # The band must also hold the cells that decide the median.
-        store(rows.peak, at, splat(-lower))
+        # The band must also hold the cell that decides the level.
+        store(rows.peak, at, splat(-level))
 
     extra_row, extra_column, column_total = 1.0, 1.0, float(band.m)
     for _ in range(count):

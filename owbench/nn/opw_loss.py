@@ -11,6 +11,7 @@ from torch.nn.functional import pad
 from owbench.distances import OPW
 from owbench.distances.solvers import Side
 from owbench.distances.solvers.periodic import likely_shifts
+from owbench.kernels.partial import frames_left_out
 from owbench.nn.compiled import Pairs, transport_of_frames, transport_of_matrices
 from owbench.nn.loss import (
     Lengths,
@@ -170,8 +171,8 @@ class OPWLoss(SequenceLoss):
 
         # The row and the column that take the rest of the mass come first, as the padding comes last.
         peaks = logs.max(dim=2).values.where(real_frames(pairs.n, costs.shape[1], costs), torch.inf)
-        middle = torch.as_tensor(np.column_stack([(pairs.n - 1) // 2, pairs.n // 2]), device=costs.device)
-        logs = pad(logs - peaks.sort().values.gather(1, middle).mean(dim=1)[:, None, None], (1, 0, 1, 0))
+        ranks = torch.as_tensor(frames_left_out(pairs.n, opw.mass), device=costs.device)
+        logs = pad(logs - peaks.sort().values.gather(1, ranks[:, None])[:, :, None], (1, 0, 1, 0))
         logs[:, 0, 0] = -torch.inf
         a, b = (np.insert(weights, 0, 1 - opw.mass, axis=1) / (2 - opw.mass) for weights in (a, b))
         larger = replace(pairs, n=pairs.n + 1, m=pairs.m + 1)

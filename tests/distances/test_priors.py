@@ -36,7 +36,7 @@ class Reversed(OPW):
 
 def partial_plan(log, mass, n_sweeps=20):
     n, m = log.shape
-    larger = np.full((n + 1, m + 1), np.median(log.max(axis=1)))
+    larger = np.full((n + 1, m + 1), np.sort(log.max(axis=1))[n * round(10 - 10 * mass) // 10])
     larger[:n, :m], larger[n, m] = log, -np.inf
     a, b = (np.append(np.full(k, 1 / k), 1 - mass) for k in (n, m))
     return oracles.swept_plan(larger, n_sweeps, a, b)[:n, :m]

@@ -14,6 +14,7 @@ from owbench.distances.limits import DENSE_CELLS, check_matrix_size
 from owbench.kernels.band import LogKernel
 from owbench.kernels.costs import Panels, to_panels
 from owbench.kernels.groups import pack
+from owbench.kernels.partial import frames_left_out
 from owbench.sequences import Sequences
 
 BATCH_CELLS = 2**17
@@ -116,7 +117,11 @@ class Solver:
                 with np.errstate(all="ignore"):  # what overflows is done again in logs, or reported
                     logs = prior - self.shape.sharpness * costs
                     if mass < 1:
-                        logs, a, b = _with_extra_cells(logs), np.append(a, 1 - mass), np.append(b, 1 - mass)
+                        logs, a, b = (
+                            _with_extra_cells(logs, mass),
+                            np.append(a, 1 - mass),
+                            np.append(b, 1 - mass),
+                        )
                     plans = (2 - mass) * self.rescaled(logs, a / (2 - mass), b / (2 - mass), stop)
                     errors, plans = row_errors(plans, a), plans[:, :n, :m]
                     moved = plans.sum(axis=(1, 2)) if mass < 1 else 1
@@ -146,9 +151,9 @@ def row_errors(plans: np.ndarray, a: np.ndarray) -> np.ndarray:
     return np.abs(plans.sum(axis=2) - a).sum(axis=1)
 
 
-def _with_extra_cells(logs: np.ndarray) -> np.ndarray:
+def _with_extra_cells(logs: np.ndarray, mass: float) -> np.ndarray:
     """Add the row and the column that take the mass which is not transported."""
-    levels = np.median(logs.max(axis=2), axis=1)
+    levels = np.sort(logs.max(axis=2))[:, frames_left_out(logs.shape[1], mass)]
     logs = np.pad(logs - levels[:, None, None], [(0, 0), (0, 1), (0, 1)])
     logs[:, -1, -1] = -np.inf
     return logs
