@@ -1,7 +1,7 @@
 """The sentences that open the report: which method to use, and what each alternative changes."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from owbench.report.comparisons import (
     DEFAULT_BASELINE,
@@ -18,8 +18,8 @@ from owbench.report.comparisons import (
 from owbench.report.criterion import Criterion
 from owbench.report.curves import Curves
 from owbench.report.display import DisplayNames
-from owbench.report.entries import Entry
-from owbench.report.grouping import grouped, is_number
+from owbench.report.entries import Entry, one_per_method
+from owbench.report.grouping import grouped
 from owbench.report.standings import Standings
 from owbench.report.statistics.ranks import datasets_needed
 from owbench.report.studies import Study
@@ -45,7 +45,6 @@ class Answer(NamedTuple):
 class _Rival(NamedTuple):
     """A method beside the best one: whether it ties with it, and whether it is clearly worse."""
 
-    entry: Entry
     label: str
     seconds: float
     is_tied: bool
@@ -61,21 +60,20 @@ class _Outcome(NamedTuple):
     signs: Mapping[str, int]
 
 
-def best_answers(
-    study: Study, behind_best: Mapping[Entry, Difference], swept: Collection[str]
-) -> list[Answer]:
-    """Say which method to use on one data set, and how the others stand. `swept` keys make no rivals."""
+def best_answers(study: Study, behind_best: Mapping[Entry, Difference]) -> list[Answer]:
+    """Say which method to use on one data set, and how the others stand."""
     best, criterion, winners = study.best, study.criterion, study.winners
     estimate = best.estimate(criterion.name)
     score = criterion.text(estimate.value)
     if estimate.low is not None and estimate.high is not None:
         score += f" (95% interval {number(estimate.low, digits=1)} to {number(estimate.high, digits=1)})"
     gaps = {best: 0} | {entry: gap.sign for entry, gap in behind_best.items()}
-    rivals = _rivals([_Rival(e, e.label, e.seconds, e in winners, gaps[e] < 0) for e in gaps], swept)
+    rivals = [_Rival(e.label, e.seconds, e in winners, gaps[e] < 0) for e in gaps]
     if len(gaps) == 1:
         answers = [Answer(best.label, f"scores {score} in {criterion.word}.{_what_was_chosen(best)}")]
     else:
         one = "is the most accurate" if criterion.name == "accuracy" else f"has the best {criterion.word}"
+        one += " of the ranked methods" * (study.entries[0] is not best)
         rest = f", at {score}.{_what_was_chosen(best)}"
         answers = [_first_answer(rivals, f"It {one}{rest}", f"They share the best {criterion.word}{rest}")]
     if criterion.name in (commonest := study.commonest) and best.results[0].is_uneven:
@@ -84,18 +82,17 @@ def best_answers(
         rest = f"Always answering the commonest class would score {scores}."
         answers.append(Answer("The classes are very uneven.", rest))
     is_tested = any(gap.p_holm is not None for gap in behind_best.values())
-    return answers + (_rival_answers(rivals, criterion) if is_tested else [])
+    has_rivals = len(one_per_method(study.rivals)) > 1  # One method's values are told by its curve.
+    return answers + (_rival_answers(rivals, criterion) if is_tested and has_rivals else [])
 
 
 def study_focus_answer(study: Study, ours: Entry, behind_best: Mapping[Entry, Difference]) -> Answer:
     """Say how one method stands on one data set."""
     criterion, rank = study.criterion, study.rank(ours)
     if rank is None:
-        return Answer(ours.label, f"has no {criterion.word} that can be compared with the others'.")
-    n_tied = sum(study.rank(entry) == rank for entry in study.entries) - 1
-    rest = (
-        f"is {_place(rank, len(study.entries), n_tied)}, at {criterion.text(ours.metrics[criterion.name])}."
-    )
+        return Answer(ours.label, "is not ranked. The notes say why.")
+    n_tied = sum(study.rank(entry) == rank for entry in study.rivals) - 1
+    rest = f"is {_place(rank, len(study.rivals), n_tied)}, at {criterion.text(ours.metrics[criterion.name])}."
     if rank > 1 and (gap := behind_best.get(ours)):
         verdict = (
             "" if gap.p_holm is None else ", which is " + ("clear" if gap.sign else "not a clear difference")
@@ -126,7 +123,6 @@ def baseline_answers(
     comparisons: Sequence[BaselineComparison],
     baseline: Baseline,
     display: DisplayNames,
-    swept: Collection[str],
 ) -> list[Answer]:
     """Say what each alternative to the baseline changes on one data set."""
     if not any(is_baseline(entry, baseline) for entry in study.entries):
@@ -140,19 +136,17 @@ def baseline_answers(
             {metric: found.sign for metric, found in each.differences.items() if found.p_holm is not None},
         )
         for each in comparisons
+        if each.entry in study.rivals
     ]
     tested = [outcome for outcome in outcomes if study.criterion.name in outcome.signs]
-    return _outcome_answers(tested, baseline, display, study.criterion, swept)
+    return _outcome_answers(tested, baseline, display, study.criterion)
 
 
-def standings_answers(
-    standings: Standings, baseline: Baseline, display: DisplayNames, swept: Collection[str]
-) -> list[Answer]:
+def standings_answers(standings: Standings, baseline: Baseline, display: DisplayNames) -> list[Answer]:
     """Say which method to use over all data sets, and what each alternative to the baseline changes."""
     methods, test, criterion = standings.methods, standings.test, standings.criterion
-    everyone = [
+    rivals = [
         _Rival(
-            each.entries[0],
             each.label,
             each.seconds or 0,
             standings.rank(place) == 1,
@@ -160,7 +154,6 @@ def standings_answers(
         )
         for place, each in enumerate(methods)
     ]
-    rivals = _rivals(everyone, swept)
     rank = f"the best mean rank of {len(methods):,} methods over {len(standings.studies)} data sets"
     rank += f" ({test.mean_ranks[0]:.2f})"
     alone = f"It has {rank}, with a mean {criterion.word} of {criterion.text(methods[0].mean)}."
@@ -175,7 +168,7 @@ def standings_answers(
         signs = {criterion.name: int(test.signs[places[entry], places[base]])}
         dim = dims.pop() if len(dims) == 1 else None
         outcomes.append(_Outcome(entry, dim, confounders(entry, base, baseline), signs))
-    changes = _outcome_answers(outcomes, baseline, display, criterion, swept)
+    changes = _outcome_answers(outcomes, baseline, display, criterion)
     return [first, *_rival_answers(rivals, criterion), *changes]
 
 
@@ -242,19 +235,6 @@ def _what_was_chosen(entry: Entry) -> str:
     return f" Tuning chose {', '.join(f'{key}={value}' for key, value in (choices[0] or {}).items())}."
 
 
-def _line_of(entry: Entry, swept: Collection[str], **changes: Any) -> str:
-    """Name a method without its swept numbers. A tuned one keeps their keys, since it did not tune them."""
-    numbers = [key for key in swept if is_number(entry.settings.get(key))]
-    if entry.name.tuned:
-        changes["settings"] = entry.settings | dict.fromkeys(numbers, "…")
-    return entry.name.label(numbers, **changes)
-
-
-def _rivals(methods: Sequence[_Rival], swept: Collection[str]) -> list[_Rival]:
-    """Keep the best point of each curve."""
-    return [points[0] for points in grouped(methods, lambda each: _line_of(each.entry, swept)).values()]
-
-
 def _first_answer(rivals: Sequence[_Rival], if_alone: str, if_tied: str) -> Answer:
     tied = [rival.label for rival in rivals if rival.is_tied]
     return Answer(f"A tie: {_named(tied)}", if_tied) if tied[1:] else Answer(f"Use {tied[0]}.", if_alone)
@@ -282,12 +262,11 @@ def _outcome_answers(
     baseline: Baseline,
     display: DisplayNames,
     criterion: Criterion,
-    swept: Collection[str],
 ) -> list[Answer]:
     """Write a sentence for each alternative, or for each of its variants where there are few."""
 
     def variant(outcome: _Outcome) -> str:
-        return _line_of(outcome.entry, swept, dim=None)
+        return outcome.entry.name.label(["dim"])
 
     rivals = grouped(outcomes, lambda each: describe_choices(rival_choices(each.entry, baseline), display))
     is_detailed = len(set(map(variant, outcomes))) <= MAX_SENTENCES
@@ -297,7 +276,7 @@ def _outcome_answers(
         for name, part in sorted(variants.items()) if is_detailed else [("", members)]:
             detail = f" ({display.shown(name)})" if name and len(variants) > 1 else ""
             lead = f"{rival}{detail} against {describe_choices(baseline, display)}:"
-            is_one = len({outcome.entry.name.label(["dim"]) for outcome in part}) == 1
+            is_one = len(set(map(variant, part))) == 1
             clauses = [(_by_dimension if is_one else _by_count)(part, each) for each in criterion.headline]
             rest = "; ".join(filter(None, clauses)) + "."
             if others := sorted({key for outcome in part for key in outcome.confounders}):

@@ -103,8 +103,8 @@ def is_baseline(entry: Entry, baseline: Baseline) -> bool:
 
 
 def against_best(study: Study) -> dict[Entry, Difference]:
-    """Compare every other method with the best one, by the study's criterion."""
-    others = study.entries[1:]
+    """Compare each rival with the best one, by the study's criterion."""
+    others = study.rivals[1:]
     differences = _corrected_differences([(entry, study.best) for entry in others], study.criterion.name)
     return {others[index]: difference for index, difference in differences.items()}
 

@@ -75,7 +75,10 @@ class Topic:
 
 @dataclass(frozen=True)
 class Section:
-    """One study, or the comparison over all of them. `warnings` are repeated in the terminal."""
+    """One study, or the comparison over all of them. `warnings` are repeated in the terminal.
+
+    The terminal leaves out a section that `is_level` of a perturbation, since a curve's sentence covers it.
+    """
 
     slug: str
     title: str
@@ -84,6 +87,7 @@ class Section:
     notes: list[str]
     topics: list[Topic]
     warnings: Sequence[str] = ()
+    is_level: bool = False
 
     @property
     def items(self) -> list[ReportTable | Picture]:

@@ -1,7 +1,7 @@
 """Scores against a number that was swept: a setting of the methods, or of the problem that they faced."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
@@ -9,14 +9,10 @@ from typing import Any
 
 from owbench.report.criterion import Criterion
 from owbench.report.display import DisplayNames
-from owbench.report.entries import Entry
-from owbench.report.grouping import grouped, is_number
+from owbench.report.entries import Entry, parameter_keys
+from owbench.report.grouping import grouped, is_number, sweepable
 from owbench.report.statistics.inference import Estimate
 from owbench.report.studies import Study, slugify
-from owbench.results.names import PARTS
-
-# Runs that differ in these are repeats.
-REPEAT_KEYS = ("seed", "random_state", "index")
 
 # Estimates by metric, for each value of the key. A method without such a value has the single value None.
 Line = dict[Any, dict[str, Estimate]]
@@ -59,14 +55,13 @@ class Curves:
 def method_curves(study: Study, display: DisplayNames) -> Iterator[Curves]:
     """Yield the curves against each setting of the methods. For `dim`, each pipeline gets a figure."""
     entries = [entry for entry in study.entries if study.criterion.scores(entry)]
-    settings = (key for entry in entries for key in entry.settings if key.partition(".")[0] in PARTS)
-    for key in ["dim", *_sweepable(settings)]:
+    for key in ["dim", *parameter_keys(entries)]:
         figures: dict[str, Points] = {}
         for rest, members in grouped(entries, partial(_other_components, key)).items():
-            if len({_value(key, entry) for entry in members} - {None}) > 1:
+            if len({entry.number(key) for entry in members} - {None}) > 1:
                 points = figures.setdefault(display.shown(rest) if key == "dim" else "", {})
                 for entry in members:
-                    points.setdefault(display.shown(_line_name(key, entry)), {})[_value(key, entry)] = entry
+                    points.setdefault(display.shown(_line_name(key, entry)), {})[entry.number(key)] = entry
         for scope, points in figures.items():
             for label in [label for label, line in points.items() if None in line and len(line) > 1]:
                 points[f"{label}, {key} not given"] = {None: points[label].pop(None)}
@@ -76,7 +71,7 @@ def method_curves(study: Study, display: DisplayNames) -> Iterator[Curves]:
 def problem_curves(studies: Sequence[Study], display: DisplayNames) -> Iterator[Curves]:
     """Yield the curves against each setting of the data, the split or the perturbation."""
     for variants in grouped(studies, lambda study: study.origin).values():
-        for key in _sweepable(key for study in variants for key in study.settings):
+        for key in sweepable(key for study in variants for key in study.settings):
             having = [study for study in variants if is_number(study.parameters.get(key))]
             # Of several studies at one point, as after a file was edited, the fullest and latest counts.
             having.sort(key=lambda study: (study.n_splits, study.finished))
@@ -123,13 +118,8 @@ def _curves(
                 each.name: line[value].estimate(each.name) for each in metrics if each.scores(line[value])
             }
             lines.setdefault(label, {})[value] = scores
-    return [Curves(key, stem, subject, scope, lines, metrics, studies)] * any(
-        len(x) > 1 for x in lines.values()
-    )
-
-
-def _sweepable(keys: Iterable[str]) -> list[str]:
-    return sorted({key for key in keys if "." in key and key.rpartition(".")[2] not in REPEAT_KEYS})
+    has_curve = any(len(line) > 1 for line in lines.values())
+    return [Curves(key, stem, subject, scope, lines, metrics, studies)] if has_curve else []
 
 
 def _condition(key: str, studies: Sequence[Study], study: Study) -> str:
@@ -139,18 +129,6 @@ def _condition(key: str, studies: Sequence[Study], study: Study) -> str:
         for other, value in study.settings.items()
         if other == "perturbation" or (other != key and any(s.settings.get(other) != value for s in studies))
     )
-
-
-def _value(key: str, entry: Entry) -> float | None:
-    """Return the number that the user chose or left at its default. What tuning chose does not count."""
-    if key == "dim":
-        return entry.name.method.dim
-    value = (
-        None
-        if entry.name.search or key in entry.results[0].tuned_keys
-        else entry.results[0].parameters.get(key)
-    )
-    return value if is_number(value) else None
 
 
 def _other_components(key: str, entry: Entry) -> str:
@@ -164,8 +142,8 @@ def _line_name(key: str, entry: Entry) -> str:
     values = entry.results[0].parameters
     if key == "dim" and not entry.name.search:
         return " ".join(entry.component("reducer"))
-    if _value(key, entry) is not None:
+    if entry.number(key) is not None:
         return entry.name.label([key])
     if key not in values or key in entry.settings:
         return entry.name.label()
-    return f"{entry.name.label()} {key}={'tuned' if key in entry.results[0].tuned_keys else values[key]}"
+    return f"{entry.name.label()} {key}={'tuned' if entry.is_tuned_in(key) else values[key]}"

@@ -1,6 +1,6 @@
 """One method's runs on one problem, with their mean scores and the uncertainty of those scores."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean, stdev
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from owbench.report.grouping import is_number, sweepable
 from owbench.report.statistics.groups import balanced_by_group, precisions_within_groups
 from owbench.report.statistics.inference import Estimate, Sample, paired_test, score_interval
 from owbench.report.statistics.jackknife import (
@@ -23,6 +24,8 @@ from owbench.results.result import Result
 from owbench.words import natural_key
 
 MAIN_METRICS = ("accuracy", "balanced_accuracy", "map")
+# Two values of a parameter are a comparison. This many are a sweep of one method.
+MIN_SWEPT_VALUES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +85,17 @@ class Entry:
     def settings(self) -> dict[str, Any]:
         """The settings in the method's name."""
         return self.name.method.settings
+
+    def number(self, key: str) -> float | None:
+        """Return a key's number, given or default. It is None if tuning chose it, or if it is no number."""
+        if key == "dim":
+            return self.name.method.dim
+        value = self.results[0].parameters.get(key)
+        return value if is_number(value) and not self.is_tuned_in(key) else None
+
+    def is_tuned_in(self, key: str) -> bool:
+        """Whether tuning chose a key's value."""
+        return bool(self.name.search) or key in self.results[0].tuned_keys
 
     def component(self, kind: str) -> list[str]:
         """Return a component's name and its settings, as in ["owda", "n_supports=4"]."""
@@ -236,3 +250,32 @@ class Entry:
             block[:, columns] = np.array(predictions.class_scores, dtype=float)
             blocks.append(block)
         return np.concatenate(blocks), self._labels[:, None] == np.arange(len(self.classes))
+
+
+def parameter_keys(entries: Sequence[Entry]) -> list[str]:
+    """Return the parameters that any of the methods changed."""
+    return sweepable(key for entry in entries for key in entry.settings if key.partition(".")[0] in PARTS)
+
+
+def one_per_method(entries: Sequence[Entry]) -> list[Entry]:
+    """Of each sweep over a parameter, keep the default if it ran, and otherwise the middle value.
+
+    Keeping the best value would be tuning on the test data, and would favour the method that was swept.
+    """
+    for key in parameter_keys(entries):
+        lines: dict[str, list[Entry]] = {}
+        for entry in entries:
+            if not entry.is_tuned_in(key) and is_number(entry.settings.get(key, 0)):
+                lines.setdefault(entry.name.label([key]), []).append(entry)
+        for line in lines.values():
+            if len(line) >= MIN_SWEPT_VALUES:
+                line.sort(key=lambda each: each.settings.get(key, 0))
+                kept = next((each for each in line if key not in each.settings), line[(len(line) - 1) // 2])
+                entries = [each for each in entries if each is kept or each not in line]
+    return list(entries)
+
+
+def rivals_among(entries: Sequence[Entry]) -> list[Entry]:
+    """Return the entries that are ranked: one for each method, or all the values if there is one method."""
+    methods = one_per_method(entries)
+    return methods if methods[1:] else list(entries)

@@ -15,6 +15,8 @@ Key = TypeVar("Key", bound=Hashable)
 
 WINDOW_KEYS = ("dataset.window", "dataset.step")
 ARCHIVES = ("uea", "ucr")
+# Runs that differ in these are repeats.
+REPEAT_KEYS = ("seed", "random_state", "index")
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -28,6 +30,11 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
 def is_number(value: Any) -> bool:
     """Whether a setting's value can stand on an axis."""
     return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def sweepable(keys: Iterable[str]) -> list[str]:
+    """Return the keys of parameters against which a curve may be drawn, sorted."""
+    return sorted({key for key in keys if "." in key and key.rpartition(".")[2] not in REPEAT_KEYS})
 
 
 def settings_under(result: Result, *groups: str) -> dict[str, Any]:

@@ -13,6 +13,11 @@ from owbench.words import count, listed
 
 MAX_WARNINGS = 4
 SHARED_WORDS = {"groups": "groups (such as people)", "copies": "copies of sequences"}
+SWEPT_NOTE = (
+    "A method with a swept parameter is ranked once: at the default if that ran, and otherwise at the middle "
+    "value. Its best value would be a choice made on the test data. The curve shows all values, and "
+    "tune=true chooses one on the training data."
+)
 TUNED_NOTE = (
     "Tuned and untuned methods are compared here. A tuned method had its settings chosen on the training "
     "data and an untuned one did not, so part of a gap between them may be due to the tuning."
@@ -93,6 +98,8 @@ def study_notes(
     notes, criterion = [warning] if (warning := coverage_warning(study)) else [], study.criterion
     if unranked := [entry.label for entry in entries if not criterion.scores(entry)]:
         notes.append(f"Not ranked, for lack of a comparable {criterion.word}: {listed(unranked)}.")
+    if len(study.rivals) + len(unranked) < len(entries):
+        notes.append(SWEPT_NOTE)
     if not warning and study.best.estimate(criterion.name).low is None:
         notes.append(f"On one data set, the report has no intervals and no tests for {criterion.word}.")
     if any(result.method.classifier == "kmeans" for result in results):
@@ -102,9 +109,9 @@ def study_notes(
         )
     if study.best.sample.training_share:
         notes.append("Intervals and tests include the draw of the training set.")
-    if len(entries) > 1:
+    if len(study.rivals) > 1:
         notes.append(
-            f"The winner was picked on test scores, from {len(entries):,} methods, so its score is "
+            f"The winner was picked on test scores, from {len(study.rivals):,} methods, so its score is "
             "optimistic. For a figure to publish, choose on the training data (tune=true or experiment=best) "
             "and test once."
         )
@@ -163,8 +170,18 @@ def overall_notes(studies: Sequence[Study], standings: Standings | None) -> list
         return [*notes, "These are variants of one data set, so there is no test over data sets."]
     if standings is None:
         return [*notes, "A ranking needs at least two methods that both ran on several data sets."]
-    ranked = {method.entries[0].general_name for method in standings.methods}
-    if unranked := sorted({entry.general_name for study in studies for entry in study.entries} - ranked):
+    scored = [
+        {entry.general_name for entry in study.entries if standings.criterion.scores(entry)}
+        for study in standings.studies
+    ]
+    complete = set.intersection(*scored)
+    if len(complete) > len(standings.methods):
+        notes.append(SWEPT_NOTE)
+    if joined := [m.label for m in standings.methods if len({each.name.label() for each in m.entries}) > 1]:
+        notes.append(
+            f"The dimension, class weights or channels differ between the data sets for {listed(joined)}."
+        )
+    if unranked := sorted({entry.general_name for study in studies for entry in study.entries} - complete):
         notes.append(
             f"Not ranked, for lack of a comparable {standings.criterion.word} on each of these data sets: "
             f"{listed(unranked)}."

@@ -1,16 +1,17 @@
 """Choose the methods and data sets that can be ranked together, and rank them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from owbench.report.criterion import Criterion
 from owbench.report.display import DisplayNames
-from owbench.report.entries import Entry
+from owbench.report.entries import Entry, one_per_method, rivals_among
 from owbench.report.external import ExternalMethod, official_apart, own_by_resample
-from owbench.report.grouping import grouped
+from owbench.report.grouping import grouped, is_number
 from owbench.report.statistics.ranks import RankTest, mean_ranks, rank_test
 from owbench.report.studies import Study, intersections
 
@@ -47,7 +48,7 @@ class Standings:
     """Methods that all have results on all of `studies`.
 
     `methods` are best first, as are the arrays of `test`. The `incomplete` methods lack a result on some of
-    the data sets, or have the other kind of MAP.
+    the data sets, have the other kind of MAP, or are further values of a swept parameter.
     """
 
     studies: list[Study]
@@ -74,7 +75,9 @@ def rank_methods(
     if not names:
         return None
     measured = {e.general_name for study in chosen for e in study.entries if criterion.name in e.metrics}
-    return _standings(chosen, _own_methods(sorted(measured), chosen, display, criterion), criterion)
+    return _standings(
+        chosen, _own_methods(sorted(measured), chosen, display, criterion), criterion, rivals_among
+    )
 
 
 def rank_with_external(
@@ -107,7 +110,7 @@ def rank_with_external(
         replace(method, apart=official_apart(list(map(own_by_resample, method.entries))))
         for method in _own_methods(names, chosen, display, ACCURACY)
     ]
-    return _standings(chosen, [*own, *others], ACCURACY)
+    return _standings(chosen, [*own, *others], ACCURACY, one_per_method)
 
 
 def _largest_table(
@@ -129,10 +132,16 @@ def _largest_table(
     return max(tables, key=lambda table: (len(table[0]) * len(table[1]), len(table[1])), default=([], []))
 
 
-def _preference(study: Study) -> tuple[float, ...]:
-    """Prefer the least perturbed, then the most splits, then the fewest settings, then the latest."""
+def _preference(study: Study) -> tuple[Any, ...]:
+    """Prefer the least perturbed, then the most splits, fewest settings, largest numbers and latest runs."""
     level = (study.best.results[0].perturbation or {}).get("level", 0)
-    return -abs(level), study.n_splits, -len(study.settings), study.finished
+    return (
+        -abs(level),
+        study.n_splits,
+        -len(study.settings),
+        list(filter(is_number, study.settings.values())),
+        study.finished,
+    )
 
 
 def _own_methods(
@@ -150,10 +159,17 @@ def _own_methods(
     ]
 
 
-def _standings(studies: list[Study], methods: Sequence[RankedMethod], criterion: Criterion) -> Standings:
+def _standings(
+    studies: list[Study],
+    methods: Sequence[RankedMethod],
+    criterion: Criterion,
+    choose_rivals: Callable[[Sequence[Entry]], list[Entry]],
+) -> Standings:
     complete = [
         each for each in methods if None not in each.scores and all(map(criterion.scores, each.entries))
     ]
+    rivals = choose_rivals([each.entries[0] for each in complete if each.entries])
+    complete = [each for each in complete if not each.entries or each.entries[0] in rivals]
     merits = criterion.sign * np.array([method.scores for method in complete], dtype=float).T
     order = np.lexsort([-merits.mean(axis=0), mean_ranks(merits)])
     ranked, incomplete = [complete[index] for index in order], [m for m in methods if m not in complete]

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, combinations_with_replacement, count, takewhile
 from pathlib import Path
 from statistics import fmean
@@ -12,7 +13,7 @@ from typing import Any
 from owbench.report.criterion import Criterion, choose_criterion
 from owbench.report.display import DisplayNames
 from owbench.report.earlier import brought_up_to_date
-from owbench.report.entries import Entry
+from owbench.report.entries import Entry, rivals_among
 from owbench.report.grouping import Grouping, Key, grouped, is_resample, problem_settings
 from owbench.results.names import CHANNEL_KEYS, MethodName, method_name, resample_number
 from owbench.results.result import Result, read_results
@@ -20,6 +21,7 @@ from owbench.words import natural_key, suggest
 
 # Scores of one study that are this close are equal.
 ROUNDING = 1e-12
+WEIGHT_KEY = "classifier.class_weight"
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,23 +54,28 @@ class Study:
     n_unmatched: int = 0
     n_replaced: int = 0
 
+    @cached_property
+    def rivals(self) -> list[Entry]:
+        """The methods that are ranked, best first. A swept parameter's other values are only listed."""
+        return rivals_among([entry for entry in self.entries if self.criterion.scores(entry)])
+
     @property
     def best(self) -> Entry:
-        """The first method."""
-        return self.entries[0]
+        """The first of the rivals."""
+        return self.rivals[0]
 
     def rank(self, entry: Entry) -> int | None:
-        """Return a method's place, which it shares with those that tie with it."""
-        if not self.criterion.scores(entry):
+        """Return a rival's place, which it shares with those that tie with it."""
+        if entry not in self.rivals:
             return None
         score = entry.metrics[self.criterion.name]
-        scores = (each.metrics[self.criterion.name] for each in self.entries)
+        scores = (each.metrics[self.criterion.name] for each in self.rivals)
         return next(place for place, other in enumerate(scores, start=1) if abs(other - score) < ROUNDING)
 
     @property
     def winners(self) -> list[Entry]:
         """The best method and those that tie with it."""
-        return list(takewhile(lambda entry: self.rank(entry) == 1, self.entries))
+        return list(takewhile(lambda entry: self.rank(entry) == 1, self.rivals))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -239,8 +246,8 @@ def _best_first(entries: Sequence[Entry], criterion: Criterion) -> list[Entry]:
 def _general_names(problems: Sequence[Sequence[MethodName]]) -> dict[str, str]:
     """Map each method's name to that of its row in the tables over data sets.
 
-    A row may span dimensions, if the method has one on each data set, as under LDA's limit. It may also span
-    choices of channels, if each data set has only one.
+    A row may span the values of what is set to suit the data, if each data set has one value: the dimension,
+    as under LDA's limit, the class weights of `experiment=compare`, and the choice of channels.
     """
     channels = [
         {repr([name.method.settings.get(key) for key in CHANNEL_KEYS]) for name in n} for n in problems
@@ -248,14 +255,17 @@ def _general_names(problems: Sequence[Sequence[MethodName]]) -> dict[str, str]:
     fixed = CHANNEL_KEYS if all(len(choices) == 1 for choices in channels) else ()
     families: dict[str, list[list[MethodName]]] = {}
     for names in problems:
-        for family, members in grouped(names, lambda name: name.label(["dim", *fixed])).items():
+        for family, members in grouped(names, lambda name: name.label(["dim", WEIGHT_KEY, *fixed])).items():
             families.setdefault(family, []).append(members)
     general: dict[str, str] = {}
     for by_problem in families.values():
         dims = [{name.method.dim for name in names if name.method.dim} for names in by_problem]
         used = sorted(set().union(*dims))
         changes = {"dim": f"{used[0]}–{used[-1]}"} if len(used) > 1 and max(map(len, dims)) == 1 else {}
-        general |= {name.label(): name.label(fixed, **changes) for names in by_problem for name in names}
+        weights = [{str(name.method.settings.get(WEIGHT_KEY)) for name in names} for names in by_problem]
+        is_adapted = len(set().union(*weights)) > 1 and max(map(len, weights)) == 1
+        dropped = [*fixed, *[WEIGHT_KEY] * is_adapted]
+        general |= {name.label(): name.label(dropped, **changes) for names in by_problem for name in names}
     return general
 
 

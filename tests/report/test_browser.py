@@ -39,6 +39,13 @@ def test_every_figure_fits(page):
     assert max(edges) <= WIDTH == page.execute_script("return document.documentElement.scrollWidth")
 
 
+def test_8_point_text_in_a_figure_is_about_10_pixels_high(page):
+    pixels_per_inch = page.execute_script(
+        "return [...document.images].map((each) => each.width / each.style.getPropertyValue('--inches'))"
+    )
+    assert min(pixels_per_inch) * 8 / 72 >= 9.9
+
+
 def test_the_names_stay_in_view_while_a_table_scrolls(page):
     boxes = page.execute_script("""return [...document.querySelectorAll('.scroll')].map((box) => {
         box.scrollLeft = 9999;

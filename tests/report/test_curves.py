@@ -39,6 +39,50 @@ def test_a_parameters_values_are_one_line_with_the_default_on_it_and_no_rivals()
     assert "sigma=4" not in text
 
 
+def ranked(table):
+    return [row["method"] for row in table.rows if row["rank"]]
+
+
+def test_a_swept_method_competes_at_its_default_and_not_at_its_best_test_score():
+    results = [*sigmas(), make_result(distance="dtw", accuracy=0.85)]
+    leaderboard = item(sections(results)[0], "leaderboard")
+    assert ranked(leaderboard) == [DTW, OPW]
+    assert len(leaderboard.rows) == 5
+    assert [row["method"] for row in leaderboard.rows if "accuracy" in row["strong"]] == [DTW]
+    assert said(results).startswith(f"Use {DTW}. It is the most accurate of the ranked methods, at 85.00%")
+    assert "is ranked once" in said(results)
+
+
+def test_without_its_default_a_grid_competes_at_its_middle_values():
+    grid = [
+        make_result(settings={"distance.sigma": sigma, "classifier.n_neighbors": k}, accuracy=sigma / 20)
+        for sigma in (10, 2, 3)
+        for k in (3, 5, 7)
+    ]
+    leaderboard = item(sections([*grid, make_result(distance="dtw")])[0], "leaderboard")
+    assert ranked(leaderboard) == [DTW, f"{OPW} distance.sigma=3 classifier.n_neighbors=5"]
+
+
+def test_a_sweep_takes_one_place_in_the_ranks_over_data_sets():
+    swept = [run for name in "ab" for run in sigmas(dataset=name)]
+    results = swept + [make_result(distance="dtw", accuracy=0.85, dataset=name) for name in "ab"]
+    overall = sections(results)[0]
+    assert [(row["method"], row["mean_rank"]) for row in item(overall, "ranks").rows] == [(DTW, 1), (OPW, 2)]
+    assert f"{OPW} distance.sigma=2" in item(overall, "accuracy").rows[0]
+    assert "Not ranked" not in said(results)
+    # With no other method, the values are all that there is to rank.
+    assert len(item(sections(swept)[0], "ranks").rows) == 4
+
+
+def test_one_methods_values_are_not_called_rivals():
+    assert "less accurate" not in said(sigmas())
+
+
+def test_a_file_is_named_after_the_key_as_it_was_typed():
+    results = [make_result(classifier="svm", settings={"classifier.C": value}) for value in (1, 10)]
+    assert item(sections(results)[0], "toy-classifier.C")
+
+
 def test_a_tuned_method_that_held_the_swept_key_fixed_stays_a_rival_of_the_fully_tuned_one():
     tuned = [make_result(tuned=True, accuracy=0.2, settings=each) for each in ({}, {"distance.sigma": 2})]
     assert f"accurate: {OPW} (tuned); {OPW} distance.sigma=2 (tuned)." in said([*sigmas(), *tuned])
@@ -102,3 +146,10 @@ def test_each_perturbation_has_its_own_curve_and_data_sets_are_averaged():
 def test_seeds_and_resamples_make_no_curve():
     (section,) = sections([make_result(resample=k, seed=seed) for k in range(3) for seed in range(2)])
     assert not any("against" in topic.title for topic in section.topics)
+
+
+def test_the_draw_never_narrows_the_interval_of_two_test_groups():
+    (section,) = sections([make_result(split="few_shot", n_folds=10, groups=["p", "q"], skill=0.5)])
+    (plain,) = sections([make_result(split="kfold", n_folds=10, groups=["p", "q"], skill=0.5)])
+    drawn, fixed = (item(each, "leaderboard").rows[0]["accuracy"] for each in (section, plain))
+    assert drawn.high - drawn.low > 0.9 * (fixed.high - fixed.low)

@@ -65,11 +65,11 @@ def test_a_large_sweep_gets_one_sentence_of_counts_for_each_reducer():
     results = [
         make_result(
             reducer,
-            settings={"distance.sigma": sigma},
-            accuracy=0.9 if reducer == "pca" and sigma < 3 else 0.5,
+            distance=f"d{number}",
+            accuracy=0.9 if reducer == "pca" and number < 3 else 0.5,
         )
         for reducer in ("none", "pca")
-        for sigma in range(10)
+        for number in range(10)
     ]
     assert (
         "PCA against no reduction: clearly better accuracy in 3 of 10 comparisons, no clear change in 7;"
@@ -221,13 +221,13 @@ def test_each_reducer_is_a_line_against_dimension_and_classifiers_are_kept_apart
         np.testing.assert_allclose(lines["none"].get_ydata(), 100 * base.metrics[metric])
 
 
-def test_the_time_figure_names_only_runs_that_no_faster_run_matches():
+def test_the_time_figure_joins_only_runs_that_no_faster_run_matches():
     costs = {"lda": (0.0, 0.5), "none": (2.0, 0.1), "owda": (3.0, 4)}
     (section,) = sections(
         [make_result(name, seconds=time, skill=skill) for name, (time, skill) in costs.items()]
     )
     (ax,) = item(section, "time").draw().axes
-    assert {text.get_text().split()[0]: text.xy[0] for text in ax.texts} == {"lda": 0.001, "owda": 3}
+    assert ax.lines[-1].get_xdata().tolist() == [0.001, 3]
 
 
 def test_a_long_list_of_differences_keeps_both_ends():

@@ -99,6 +99,12 @@ def test_a_dimension_that_differs_only_between_data_sets_is_one_method():
     assert sorted(name.partition(" /")[0] for name in names(limited + swept)) == ["lda 1–3", "pca 2", "pca 4"]
 
 
+def test_weighting_only_the_uneven_data_sets_gives_one_method():
+    weighted = {"settings": {"classifier.class_weight": "balanced"}}
+    assert names(sweep("a") + sweep("b", **weighted)) == NAMES
+    assert len(names([run for name in "ab" for run in sweep(name) + sweep(name, **weighted)])) == 6
+
+
 def test_a_search_is_one_method_for_each_limit_on_the_dimension_whatever_it_chose():
     def search(dataset, reducer, limit):
         asked = {"reducer": "owda", "dim": limit}

@@ -76,7 +76,7 @@ def main(argv: list[str]) -> int:
     sections = plan_sections(studies, options)
     display.check_all_used()
 
-    _print_answers(sections)
+    _print_answers([section for section in sections if not section.is_level])
     commands = script(results, shlex.join(["owbench", "report", *argv]))
     page = write_report(sections, arguments.to or arguments.output_dir / "report", problems, commands)
     say(f"Wrote {page.resolve().as_uri()}\nIts tables and figures are beside it, in tables/ and figures/.")

@@ -28,7 +28,7 @@ def plot_differences(comparisons: Sequence[BaselineComparison], criterion: Crite
         each for each in criterion.headline if any(row and each.name in row.differences for row in rows)
     ]
     skipped = f"… {len(comparisons) - MAX_ROWS} more …"
-    names = [wrap(row.entry.label, 24) if row else skipped for row in rows]
+    names = [wrap(row.entry.label, 24, 4) if row else skipped for row in rows]
     height = 1.5 + (0.05 + 0.13 * most_lines(names)) * len(rows)
     figure, axes = new_figure(NARROW_WIDTH, height, 1, len(metrics), sharey=True)
     for ax, metric in zip(axes, metrics, strict=True):

@@ -25,10 +25,10 @@ def plot_mistakes(mistakes: Sequence[Mistake]) -> Figure:
     figure.subplots_adjust(0.12, bottom, 0.98, 1 - 0.47 / height, wspace=0.1, hspace=1.1)
     for row, mistake in enumerate(mistakes):
         tested, predicted, true = axes[3 * row : 3 * row + 3]
-        label, prediction = shorten(mistake.sequence.label, 14), shorten(mistake.prediction, 14)
-        _draw(tested, mistake.sequence, f"{label},\ntaken for {shorten(prediction, 10)}", "test")
-        _draw(predicted, mistake.nearest_predicted, f"Nearest\n{prediction}", "training")
-        _draw(true, mistake.nearest_true, f"Nearest\n{label}", "training")
+        label, prediction = shorten(mistake.sequence.label, 10), shorten(mistake.prediction, 10)
+        _draw(tested, mistake.sequence, f"Class {label},\npredicted {prediction}", "test")
+        _draw(predicted, mistake.nearest_predicted, f"Nearest {prediction}", "training")
+        _draw(true, mistake.nearest_true, f"Nearest {label}", "training")
     for ax in axes[-3:]:
         ax.set_xlabel("Frame", size=8, labelpad=1)
     channels = [shorten(name, 20) for name in mistakes[0].channels]

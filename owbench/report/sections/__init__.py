@@ -28,11 +28,10 @@ def plan_sections(studies: Sequence[Study], options: ReportOptions) -> list[Sect
         raise ValueError(f"No run measured {options.metric!r}. {suggest(options.metric, known)}")
     within = {study: list(method_curves(study, options.display)) for study in studies}
     across = list(problem_curves(studies, options.display))
-    # The curves show these levels of a perturbation better than their own figures would.
     levels = {study for curves in across if curves.key == "perturbation.level" for study in curves.studies}
     is_small = len({study.dataset for study in studies}) <= MAX_DATASETS_WITH_FIGURES
     sections = [overall_section(studies, options, within, across, is_small)] if len(studies) > 1 else []
     for study in studies:
-        with_figures = is_small and not (study in levels and study.parameters["perturbation.level"])
-        sections.append(study_section(study, studies, options, within[study], with_figures))
+        is_level = study in levels and study.parameters["perturbation.level"] != 0
+        sections.append(study_section(study, studies, options, within[study], is_small, is_level))
     return sections

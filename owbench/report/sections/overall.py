@@ -49,8 +49,7 @@ def overall_section(
     topics = curve_topics([*means, *across] if with_figures else means)
     topics += [] if with_figures else [topic.without_figures() for topic in curve_topics(across)]
     if standings:
-        swept = {curves.key for curves in own} - {"dim"}
-        answers = standings_answers(standings, options.baseline, options.display, swept) + answers
+        answers = standings_answers(standings, options.baseline, options.display) + answers
         if options.focused([method.entries[0] for method in standings.methods]):
             answers.append(focus_answer(standings, _focus_position(standings, options)))
         warning = sharing_warning(standings.studies)
@@ -104,8 +103,7 @@ def _own_topics(standings: Standings, options: ReportOptions) -> list[Topic]:
 
 def _external_topic(standings: Standings, options: ReportOptions) -> Topic:
     notes = [CREDIT] if any(method.source == "published" for method in standings.methods) else []
-    if standings.incomplete:
-        names = listed(method.label for method in standings.incomplete)
+    if names := listed(method.label for method in standings.incomplete if None in method.scores):
         notes.append(f"Not ranked, for lack of a result on each of these data sets: {names}.")
     if len(standings.studies) < (needed := datasets_needed(len(standings.methods))):
         hint = " To compare with fewer, name them, as in published=HC2,ROCKET." * (CREDIT in notes)

@@ -37,11 +37,15 @@ def study_section(
     options: ReportOptions,
     curves: Sequence[Curves],
     with_figures: bool,
+    is_level: bool,
 ) -> Section:
-    """Plan the answers, cautions, tables and figures of one study among all the `studies`."""
+    """Plan the answers, cautions, tables and figures of one study among all the `studies`.
+
+    `is_level` says that it is a perturbed point of a curve, which needs no figures of its own.
+    """
     comparisons, behind_best = compare(study, options.baseline), against_best(study)
     notes, sharing = study_notes(study, comparisons, studies), sharing_warning([study])
-    focus = options.focused(study.entries)
+    focus = options.focused([*study.rivals, *study.entries])
     external = scores.beside_external(study, options.external) if study.criterion.is_accuracy else None
     planned = [
         _leaderboard(study, scores.leaderboard(study, behind_best)).with_tables(notes=notes),
@@ -54,20 +58,19 @@ def study_section(
         _by_group(study),
     ]
     topics = [topic.with_tables(warning=sharing) for topic in planned if topic]
-    if not with_figures:
+    if is_level or not with_figures:
         topics = [topic for topic in map(Topic.without_figures, topics) if topic.items or topic.text]
-        if not study.best.results[0].perturbation:
+        if not is_level:
             option = shlex.quote(f"dataset={study.dataset}")
             notes = [*notes, f"For this data set's figures, add {option} to owbench report."]
-    swept = {each.key for each in curves} - {"dim"}
-    answers = best_answers(study, behind_best, swept)
+    answers = best_answers(study, behind_best)
     answers += [study_focus_answer(study, focus, behind_best)] if focus else []
-    answers += [curve_answer(each) for each in curves if each.key in swept]
-    answers += baseline_answers(study, comparisons, options.baseline, options.display, swept)
+    answers += [curve_answer(each) for each in curves if each.key != "dim"]
+    answers += baseline_answers(study, comparisons, options.baseline, options.display)
     answers += [study_external_answer(external.rows, (focus or study.best).label)] if external else []
     warnings = list(filter(None, [sharing, coverage_warning(study)]))
     notes = list(dict.fromkeys([*warnings, *notes]))
-    return Section(study.slug, study.title, describe_study(study), answers, notes, topics, warnings)
+    return Section(study.slug, study.title, describe_study(study), answers, notes, topics, warnings, is_level)
 
 
 def _leaderboard(study: Study, leaderboard: ReportTable) -> Topic:

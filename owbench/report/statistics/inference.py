@@ -137,7 +137,8 @@ def _variance(score: Jackknife, sample: Sample) -> tuple[float, float]:
     """Return the variance and its degrees of freedom, which are 0 where it cannot be estimated.
 
     Draws of the training set add the variance of their mean, corrected for their overlap as by Nadeau and
-    Bengio (2003). The degrees of freedom are then Satterthwaite's.
+    Bengio (2003). The degrees of freedom are then Satterthwaite's, but no more than the test data has, so
+    that the draw never narrows an interval.
     """
     tested, freedom, n_draws = score.variance, score.degrees_of_freedom, len(score.by_fold)
     if sample.training_share is None or freedom < 1:
@@ -146,7 +147,7 @@ def _variance(score: Jackknife, sample: Sample) -> tuple[float, float]:
         return tested, 0
     drawn = (1 / n_draws + sample.training_share) * float(np.var(score.by_fold, ddof=1))
     spread = tested**2 / freedom + drawn**2 / (n_draws - 1)
-    return tested + drawn, max((tested + drawn) ** 2 / spread, 1) if spread else freedom
+    return tested + drawn, min(max((tested + drawn) ** 2 / spread, 1), freedom) if spread else freedom
 
 
 def _quantile(freedom: float) -> float:

@@ -107,8 +107,9 @@ def by_dataset(standings: Standings, suffix: str) -> ReportTable:
         for place, m in enumerate(methods)
     ]
     ranks = zip(standings.methods, standings.test.mean_ranks, strict=True)
+    complete = [method for method in methods if None not in method.scores]
     footer: list[dict[str, Any]] = [
-        {"dataset": "Mean"} | {m.label: cell(m.mean, "value", criterion.scale) for m in standings.methods},
+        {"dataset": "Mean"} | {m.label: cell(m.mean, "value", criterion.scale) for m in complete},
         {"dataset": "Mean rank"} | {method.label: cell(rank, "decimal") for method, rank in ranks},
     ]
     caption = f"{criterion.title}{criterion.unit}{SPREAD * bool(varied)}. The best in each row is bold."

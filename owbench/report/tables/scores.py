@@ -256,8 +256,10 @@ def _shown_metrics(study: Study) -> list[Criterion]:
 def _best_in(study: Study) -> dict[Entry, set[str]]:
     """Return the metrics in which each method is the best of several. Each kind of MAP has its own best."""
     found: dict[Entry, set[str]] = {entry: set() for entry in study.entries}
-    for metric in _shown_metrics(study) if study.entries[1:] else ():
-        merits = {e: metric.sign * e.metrics[metric.name] for e in study.entries if metric.name in e.metrics}
+    # A swept parameter's further values do not compete.
+    rivals = [entry for entry in study.entries if entry in study.rivals or not study.criterion.scores(entry)]
+    for metric in _shown_metrics(study) if rivals[1:] else ():
+        merits = {e: metric.sign * e.metrics[metric.name] for e in rivals if metric.name in e.metrics}
         for alike in grouped(merits, attrgetter("map_kind") if metric.name == "map" else bool).values():
             highest = max(merits[entry] for entry in alike)
             for entry in alike:
