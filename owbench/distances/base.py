@@ -71,6 +71,8 @@ class Distance(SequenceEstimator):
         Whether `align` works.
     is_compiled : bool
         Whether the values and plans are those of compiled kernels, which no override has replaced.
+    has_marginals : bool
+        Whether the alignments are transport plans, which report a `marginal_error`.
     has_log_kernel : bool
         Whether the plans are rescalings of the kernel that `TransportDistance.log_kernel_terms` describes.
     n_features_in_ : int
@@ -90,6 +92,7 @@ class Distance(SequenceEstimator):
 
     aligns: ClassVar[bool] = False
     is_compiled: ClassVar[bool] = False
+    has_marginals: ClassVar[bool] = False
     # The parameters that may be "auto", each with its value before `fit`, or None if it then has none.
     _auto_parameters: ClassVar[dict[str, float | None]] = {}
 

@@ -39,7 +39,7 @@ def settle_overrides(cls: Any, root: type) -> None:
     values = written & {"between", "pairwise"}
     if not values and not ("align" in written and parent.aligns):
         return
-    restore("is_compiled", "has_log_kernel", "_float32_matrix", "_search", "plans")
+    restore("is_compiled", "has_log_kernel", "has_marginals", "_float32_matrix", "_search", "plans")
     if values != {"pairwise"}:
         restore("_matrix", "pairwise")
     if not values:

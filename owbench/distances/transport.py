@@ -106,6 +106,7 @@ class TransportDistance(ScaledDistance):
     frame_cost: FrameCost = "sqeuclidean"
     mass: float = 1.0
     periodic: bool = False
+    has_marginals = True
     # Whether `_log_kernel` describes `log_prior`, so that the kernels need no array of all cells.
     _has_formula: ClassVar[bool] = False
 
