@@ -160,7 +160,7 @@ def fold(truth, of_event, metrics):
 
 def test_scores_that_depend_on_classes_are_pooled_over_a_repeat():
     truths = [[0, 0, 0, 0], [0, 0, 0, 1], [0, 0]]
-    chances = [[0.4, 0.3, 0.2, 0.1], [0.1, 0.1, 0.2, 0.25], [0.1, 0.45]]
+    chances = [[0.4, 0.3, 0.2, 0.1], [0.1, 0.3, 0.4, 0.35], [0.1, 0.45]]
     metrics = {
         "roc_auc": roc_auc,
         "recall_of_events": lambda y, found: theirs.recall_score(y, found, zero_division=1),
@@ -178,6 +178,16 @@ def test_scores_that_depend_on_classes_are_pooled_over_a_repeat():
     )
     with pytest.raises(ValueError, match="needs two classes"):
         summarise(folds[::2])
+
+
+@pytest.mark.parametrize(("spread", "signal", "expected"), [(0, 0, 0.5), (1e-3, 0, 0.5), (1e-3, 1, 1)])
+def test_the_base_rates_of_the_folds_do_not_decide_the_auc(spread, signal, expected):
+    rng, folds = np.random.default_rng(0), []
+    for n_events in (100, 100, 0, 0, 0, 0):
+        truth, base_rate = np.arange(400) < n_events, (200 - n_events) / 2000
+        chances = base_rate + spread * rng.normal(size=400) + signal * truth / 2
+        folds.append(fold(truth.astype(int), chances, {"roc_auc": roc_auc}))
+    assert summarise(folds)["roc_auc"] == pytest.approx(expected, abs=0.04)
 
 
 def test_ari_and_nmi_score_the_clusters_if_there_are_any():

@@ -15,7 +15,7 @@ from owbench.classifiers.by_distance import DistanceClassifier, DistanceLike
 from owbench.classifiers.landmarks import LandmarkMap
 from owbench.classifiers.ridge import fit_ridge
 from owbench.encoders import MotionCovariance, RandomConvolutions
-from owbench.model_selection.folds import class_sample
+from owbench.model_selection.folds import NO_UNIT, class_sample
 from owbench.model_selection.grouping import hold_out_units
 from owbench.parameters import Count, Seed, Whole, check_choice
 from owbench.registry import register
@@ -167,6 +167,10 @@ class KernelBlend(ScoringClassifier, DistanceClassifier):
         joined /= scales
         targets = np.eye(len(self.classes_))[codes]
         penalties = len(spreads) * PENALTIES
+        if not (is_dealt := units[used] != NO_UNIT).all():
+            penalties = np.array(
+                [fit_ridge(joined[is_dealt], targets[is_dealt], penalties, units[used][is_dealt])[2]]
+            )
         coefficients, self.intercept_, self.penalty_ = fit_ridge(joined, targets, penalties, units[used])
         self.coef_ = coefficients / scales
         return self._weigh_classes(given, y, groups)

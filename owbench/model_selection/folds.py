@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 Folds = list[tuple[np.ndarray, np.ndarray]]
 
 N_FOLDS = 5
+# The unit of a window that shares frames with two others, and so is on neither side of an inner fold.
+NO_UNIT = -(2**31)
 # Classes are very uneven where the largest has this many times the sequences of the smallest.
 UNEVEN_RATIO = 4
 
@@ -24,7 +26,7 @@ def deal_folds(codes: np.ndarray, units: np.ndarray, size: int, seed: int) -> Fo
     that would train on one class is left out.
     """
     rng = np.random.default_rng(seed)
-    drawn = np.sort(rng.permutation(len(codes))[:size])
+    drawn = np.sort(rng.permutation(np.flatnonzero(units != NO_UNIT))[:size])
     _, first_member, unit_of = np.unique(units[drawn], return_index=True, return_inverse=True)
     dealt = np.lexsort((rng.random(len(first_member)), codes[drawn[first_member]]))
     fold_of = (np.argsort(dealt) % N_FOLDS)[unit_of]

@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 from scipy.sparse import coo_array, issparse
 from scipy.sparse.csgraph import connected_components
 
-from owbench.model_selection.copies import Pair, copy_pairs, overlap_pairs
+from owbench.model_selection.copies import Following, Pair, copy_pairs, next_windows
+from owbench.model_selection.folds import NO_UNIT
 
 if TYPE_CHECKING:
     from owbench.datasets import Dataset
@@ -74,7 +75,7 @@ def recordings_of(data: "Dataset") -> np.ndarray:
     known = _known.setdefault(data, {})
     if "recordings" not in known:
         has_bundles = data.bundles is not None
-        units = numbered(data.bundles) if has_bundles else linked(len(data.X), overlap_pairs(data.X))
+        units = numbered(data.bundles) if has_bundles else _chains(len(data.X), next_windows(data.X))
         known["recordings"] = units if data.spans is None else joined(units, overlapping(data.spans))
     return known["recordings"]
 
@@ -131,7 +132,12 @@ def independent_units(data: "Dataset", rows: np.ndarray) -> np.ndarray:
 def training_units(data: "Dataset", rows: np.ndarray) -> np.ndarray:
     """Return the units of a hold-out inside these rows of a data set. A run passes them as `groups`."""
     groups = None if data.groups is None else data.groups[rows]
-    return _coarsest(np.asarray(data.y)[rows], groups, recordings_of(data)[rows], copies_of(data)[rows])
+    y, recordings = np.asarray(data.y)[rows], recordings_of(data)[rows]
+    units = _coarsest(y, groups, recordings, copies_of(data)[rows])
+    if not is_testable(recordings, units).any():  # No recording is cut.
+        return units
+    X = [data.X[row] for row in rows]
+    return _without_borders(X, y, units, next_windows(X))
 
 
 def hold_out_units(
@@ -154,7 +160,8 @@ def hold_out_units(
     Returns
     -------
     ndarray of shape (n_sequences,)
-        The number of each sequence's unit, from 0.
+        The number of each sequence's unit, from 0. Where a recording has to be cut, the windows that
+        cross a cut get a negative number, and belong on neither side of a fold.
 
     Examples
     --------
@@ -165,10 +172,34 @@ def hold_out_units(
     n_sequences = len(np.asarray(y))
     if groups is not None and np.shape(groups) != (n_sequences,):
         raise ValueError(f"Expected one group for each of {n_sequences} sequences; got {np.shape(groups)}.")
-    recordings = copies = np.arange(n_sequences)
-    if arrays := _as_arrays(X):
-        recordings, copies = (linked(n_sequences, find(arrays)) for find in (overlap_pairs, copy_pairs))
-    return _coarsest(y, groups, recordings, copies, every_class)
+    arrays = _as_arrays(X)
+    following, copies = (next_windows(arrays), copy_pairs(arrays)) if arrays else ({}, ())
+    units = _coarsest(y, groups, _chains(n_sequences, following), linked(n_sequences, copies), every_class)
+    if groups is not None:  # A run found these in the raw frames.
+        units = np.where(np.asarray(groups, object) == NO_UNIT, NO_UNIT, units)
+    return _without_borders(arrays, y, units, following)
+
+
+def _chains(n_sequences: int, following: Following) -> np.ndarray:
+    return linked(n_sequences, [(one, other) for one, (other, _) in following.items()])
+
+
+def _without_borders(
+    X: Sequence[np.ndarray], y: ArrayLike, units: np.ndarray, following: Following
+) -> np.ndarray:
+    """Give `NO_UNIT` to windows that start inside one of another unit, if most classes stay testable."""
+    if all(units[one] == units[other] for one, (other, _) in following.items()):
+        return units
+    cleaned = units.copy()
+    for one, (other, start) in following.items():
+        while cleaned[one] != NO_UNIT and start < len(X[one]):
+            if units[other] != units[one]:
+                cleaned[other] = NO_UNIT
+            other, step = following.get(other, (other, len(X[one])))
+            start += step
+    is_kept, y = cleaned != NO_UNIT, np.asarray(y)
+    tested = [np.unique(y[rows][is_testable(y[rows], units[rows])]) for rows in (is_kept, slice(None))]
+    return cleaned if 2 * len(tested[0]) > len(tested[1]) else units
 
 
 def _coarsest(

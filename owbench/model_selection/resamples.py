@@ -62,7 +62,7 @@ class Resample(Split):
         if self.index == 0:
             return [(train, test)]
         bundles = np.arange(len(data.X)) if data.bundles is None else numbered(data.bundles)
-        labels = unit_classes(data, bundles)
+        labels = unit_classes(data.y, bundles)
         in_training = set(bundles[train].tolist())
         pool = np.array(list(dict.fromkeys(bundles[np.r_[train, test]].tolist())))
         random = JavaRandom(int(self.index))

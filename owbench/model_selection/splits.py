@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
-from owbench.model_selection.folds import Folds
+from owbench.model_selection.folds import NO_UNIT, Folds
 from owbench.model_selection.grouping import (
     copies_of,
     is_testable,
@@ -157,7 +157,7 @@ class HoldOut(Split):
         units, random, folds = split_units(data), np.random.default_rng(self.random_state), []
         for _ in range(self.n_repeats):
             tested: list[int] = []
-            for members in _shuffled_classes(data, units, random):
+            for members in _shuffled_classes(data.y, units, random):
                 size = min(max(1, round(self.test_size * len(members))), len(members) - 1)
                 tested += members[:size].tolist()
             folds.append(_sides(np.isin(units, tested)))
@@ -203,7 +203,7 @@ class KFold(Split):
         """
         units = split_units(data, needed=self.n_folds)
         _check_folds(self.n_folds, units, "sequences or recordings")
-        return _leak_free(data, _stratified(data, units, self.n_folds, self.random_state))
+        return _leak_free(data, _stratified(data.y, units, self.n_folds, self.random_state))
 
 
 @register("split", "by_group")
@@ -426,7 +426,7 @@ def make_folds(splitter: Any, data: "Dataset") -> Folds:
     groups = first if data.groups is None else data.groups[first]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The groups parameter is ignored")
-        dealt = list(splitter.split(first[:, None], unit_classes(data, units), groups))
+        dealt = list(splitter.split(first[:, None], unit_classes(data.y, units), groups))
     if any(max(side, default=0) >= len(first) for fold in dealt for side in fold):
         raise ValueError(
             f"{type(splitter).__name__} must deal out {len(first):,} recordings, and not {len(units):,} "
@@ -455,13 +455,16 @@ def validation_folds(data: "Dataset", n_folds: int, seed: int) -> Folds:
         units = training_units(data, np.arange(len(data.X)))
         if units.max() < len(np.unique(np.asarray(data.y))):  # Each class is one sequence, or copies of one.
             units = np.arange(len(units))
-        folds = _stratified(data, units, max(2, min(n_folds, units.max() + 1)), seed)
+        rows = np.flatnonzero(units != NO_UNIT)
+        units = numbered(units[rows])
+        dealt = _stratified(np.asarray(data.y)[rows], units, max(2, min(n_folds, units.max() + 1)), seed)
+        folds = [(rows[train], rows[test]) for train, test in dealt]
     return [(without_leaks(data, train, test), test) for train, test in folds]
 
 
-def unit_classes(data: "Dataset", units: np.ndarray) -> np.ndarray:
+def unit_classes(y: Any, units: np.ndarray) -> np.ndarray:
     """Give each unit the class by which it is stratified: of its classes, the one in the fewest units."""
-    classes, labels = np.unique(np.asarray(data.y), return_inverse=True)
+    classes, labels = np.unique(np.asarray(y), return_inverse=True)
     units, labels = np.unique([units, labels], axis=1)
     order = np.lexsort((np.bincount(labels)[labels], units))
     return classes[labels[order][np.unique(units[order], return_index=True)[1]]]
@@ -479,9 +482,9 @@ def _leak_free(data: "Dataset", folds: Folds) -> Folds:
     return cleaned
 
 
-def _stratified(data: "Dataset", units: np.ndarray, n_folds: int, seed: int) -> Folds:
+def _stratified(y: Any, units: np.ndarray, n_folds: int, seed: int) -> Folds:
     """Deal the units of each class out to the folds in turn."""
-    order = np.concatenate(_shuffled_classes(data, units, np.random.default_rng(seed)))
+    order = np.concatenate(_shuffled_classes(y, units, np.random.default_rng(seed)))
     return [_sides(np.isin(units, order[fold::n_folds])) for fold in range(n_folds)]
 
 
@@ -518,9 +521,9 @@ def _group_units(data: "Dataset", needed: int) -> np.ndarray:
     return split_units(data, by_group=True, needed=needed)
 
 
-def _shuffled_classes(data: "Dataset", units: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+def _shuffled_classes(y: Any, units: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
     """The units of each class, in random order."""
-    labels = unit_classes(data, units)
+    labels = unit_classes(y, units)
     return [random.permutation(np.flatnonzero(labels == label)) for label in np.unique(labels)]
 
 

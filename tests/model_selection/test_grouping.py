@@ -82,11 +82,15 @@ def test_copies_stay_together_inside_a_fit_even_if_they_chain_all_groups():
     assert units.tolist() == groups[:40].tolist() * 2
 
 
+def to_digits(x, digits):
+    return np.vectorize(lambda value: float(f"{value:.{digits}g}"))(x)
+
+
 ROUNDINGS = {
     "one decimal": lambda x: x.round(1),
     "four decimals": lambda x: x.round(4),
     "float32": np.float32,
-    "four digits": np.vectorize(lambda value: float(f"{value:.4g}")),
+    "four digits": lambda x: to_digits(x, 4),
 }
 
 
@@ -96,6 +100,60 @@ def test_rounded_copies_are_found_in_any_units(rounding, unit):
     X = np.random.default_rng(0).normal(size=(50, 8, 3))
     units = hold_out_units(np.concatenate([X, ROUNDINGS[rounding](X)]) * unit, np.arange(100) % 2)
     assert units.tolist() == [*range(50)] * 2
+
+
+NOISE = np.random.default_rng(0).normal(size=(40, 12, 3))
+SIGNALS = {
+    "plain": NOISE,
+    "offset": NOISE / 2 + 9.8,
+    "other units": NOISE * [100, 1, 1e-3],
+    "constant": NOISE[:, [0] * 12] * 9,
+    "one frame": NOISE.reshape(40, 1, 36),
+}
+
+
+@pytest.mark.parametrize("signal", SIGNALS)
+def test_copies_with_fewer_digits_are_found(signal):
+    X = SIGNALS[signal]
+    versions = [X.round(2), X.round(4), X.round(6), to_digits(X, 3), np.float32(X.round(2)), np.float32(X)]
+    for copies in [*([version] for version in versions), versions]:
+        y = np.arange(40 + 40 * len(copies)) % 2
+        assert hold_out_units(np.concatenate([X, *copies]), y).tolist() == [*range(40)] * (1 + len(copies))
+
+
+def test_neighbours_in_a_family_of_curves_are_seldom_taken_for_copies():
+    ramps = np.arange(10)[:, None] * np.random.default_rng(0).random((300, 1, 1))
+    assert hold_out_units(ramps, np.arange(300) % 2).max() >= 295
+
+
+@pytest.mark.parametrize("step", [2, 5, 10])
+def test_inner_folds_share_no_frame_where_recordings_are_cut(step):
+    frames = np.random.default_rng(0).normal(size=(2, 400, 2))
+    spans = [(index, start) for index in range(2) for start in range(0, 381, step)]
+    X, y = [frames[index, start : start + 20] for index, start in spans], np.array(spans)[:, 0]
+    data, vectors = Dataset(X, y, bundles=y), [x.mean(axis=0) for x in X]
+    of_a_run = training_units(data, np.arange(len(y)))
+    folds = validation_folds(data, 5, 0)
+    for units in (
+        of_a_run,
+        hold_out_units(X, y),
+        hold_out_units(X, y, y),
+        hold_out_units(vectors, y, of_a_run),
+    ):
+        folds += deal_folds(y, units, len(y), 0)
+    assert len(folds) == 25
+    for train, test in folds:
+        assert len(train) + len(test) > 0.85 * len(y)
+        assert not np.intersect1d([X[row] for row in train], [X[row] for row in test]).size
+
+
+@pytest.mark.parametrize(("unit", "decimals"), [(1e-4, 6), (1, 2)])
+def test_a_sketch_allows_for_the_rounding_that_the_frames_show(unit, decimals):
+    known = np.array([sketch(x) for x in unit * NOISE])
+    for index, x in enumerate((unit * NOISE).round(decimals)):
+        assert np.flatnonzero(matching_sketches(known, sketch(x), x)).tolist() == [index]
+        alike = (x + 0.05 * unit * NOISE[index - 1]).round(decimals)
+        assert not matching_sketches(known, sketch(alike), alike).any()
 
 
 @pytest.mark.parametrize(("n_templates", "noise"), [(2, 1e-5), (2, 0.1), (100, 0.01)])
