@@ -123,7 +123,9 @@ def shorten(label: Any, longest: int = MAX_LABEL_LENGTH) -> str:
 
 def wrap(label: Any, width: int, max_lines: int = 2) -> str:
     """Break a label into lines of at most `width` characters, shortened to about `max_lines` of them."""
-    return textwrap.fill(shorten(label, width * max_lines), width, break_on_hyphens=False)
+    words = shorten(label, width * max_lines).split()
+    text = " ".join(word.replace("=", "= ") if len(word) > width else word for word in words)
+    return textwrap.fill(text, width, break_on_hyphens=False)
 
 
 def most_lines(texts: Sequence[str]) -> int:

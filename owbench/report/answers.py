@@ -32,6 +32,7 @@ MAX_CURVES_IN_WORDS = 6
 MAX_SENTENCES = 8
 # A method as good as the best is pointed out if it takes at most this share of the best one's time.
 MAX_TIME_SHARE = 0.5
+STATISTICAL_TIE = " But no method is clearly worse, so this is a statistical tie."
 VERDICTS = {1: "clearly better", 0: "no clear change", -1: "clearly worse"}
 
 
@@ -69,21 +70,25 @@ def best_answers(study: Study, behind_best: Mapping[Entry, Difference]) -> list[
         score += f" (95% interval {number(estimate.low, digits=1)} to {number(estimate.high, digits=1)})"
     gaps = {best: 0} | {entry: gap.sign for entry, gap in behind_best.items()}
     rivals = [_Rival(e.label, e.seconds, e in winners, gaps[e] < 0) for e in gaps]
+    # The values of a single method are no rivals. Its curve tells how they differ.
+    is_tested = any(gap.p_holm is not None for gap in behind_best.values())
+    is_tested = is_tested and len(one_per_method(study.rivals)) > 1
     if len(gaps) == 1:
         answers = [Answer(best.label, f"scores {score} in {criterion.word}.{_what_was_chosen(best)}")]
     else:
         one = "is the most accurate" if criterion.name == "accuracy" else f"has the best {criterion.word}"
         one += " of the ranked methods" * (study.entries[0] is not best)
         rest = f", at {score}.{_what_was_chosen(best)}"
-        answers = [_first_answer(rivals, f"It {one}{rest}", f"They share the best {criterion.word}{rest}")]
+        doubt = STATISTICAL_TIE * (is_tested and min(gaps.values()) >= 0)
+        answers = [
+            _first_answer(rivals, f"It {one}{rest}{doubt}", f"They share the best {criterion.word}{rest}")
+        ]
     if criterion.name in (commonest := study.commonest) and best.results[0].is_uneven:
         others = [Criterion(name) for name in dict.fromkeys([criterion.name, "accuracy"])]
         scores = _joined(f"{each.text(commonest[each.name])} in {each.word}" for each in others)
         rest = f"Always answering the commonest class would score {scores}."
         answers.append(Answer("The classes are very uneven.", rest))
-    is_tested = any(gap.p_holm is not None for gap in behind_best.values())
-    has_rivals = len(one_per_method(study.rivals)) > 1  # One method's values are told by its curve.
-    return answers + (_rival_answers(rivals, criterion) if is_tested and has_rivals else [])
+    return answers + (_rival_answers(rivals, criterion) if is_tested else [])
 
 
 def study_focus_answer(study: Study, ours: Entry, behind_best: Mapping[Entry, Difference]) -> Answer:
@@ -157,6 +162,7 @@ def standings_answers(standings: Standings, baseline: Baseline, display: Display
     rank = f"the best mean rank of {len(methods):,} methods over {len(standings.studies)} data sets"
     rank += f" ({test.mean_ranks[0]:.2f})"
     alone = f"It has {rank}, with a mean {criterion.word} of {criterion.text(methods[0].mean)}."
+    alone += STATISTICAL_TIE * (not any(rival.is_worse for rival in rivals))
     first = _first_answer(rivals, alone, f"They share {rank}, by {criterion.word}.")
     if len(standings.studies) < (needed := datasets_needed(len(methods))):
         rest = f"With {len(methods):,} methods, Wilcoxon's test needs at least {needed} data sets for that."

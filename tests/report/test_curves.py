@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from owbench.cli import main
 from tests.plots.drawing import legend_text
-from tests.report.synthetic import make_result
+from tests.report.synthetic import make_result, store
 from tests.report.test_sections import item, said, sections
 
 OPW, DTW = "none / opw / knn", "none / dtw / knn"
@@ -148,8 +149,12 @@ def test_seeds_and_resamples_make_no_curve():
     assert not any("against" in topic.title for topic in section.topics)
 
 
-def test_the_draw_never_narrows_the_interval_of_two_test_groups():
-    (section,) = sections([make_result(split="few_shot", n_folds=10, groups=["p", "q"], skill=0.5)])
-    (plain,) = sections([make_result(split="kfold", n_folds=10, groups=["p", "q"], skill=0.5)])
-    drawn, fixed = (item(each, "leaderboard").rows[0]["accuracy"] for each in (section, plain))
-    assert drawn.high - drawn.low > 0.9 * (fixed.high - fixed.low)
+def test_a_sweep_over_levels_prints_one_sentence_for_its_curve(tmp_path, capsys):
+    levels = [{"perturbation": "noise", "perturbation.level": level} for level in (0, 0.1, 0.2)]
+    store([make_result(settings=each) for each in levels], tmp_path)
+    assert main(["report", f"output_dir={tmp_path}"]) == 0
+    printed = capsys.readouterr().out
+    assert printed.count("perturbation.level") == 1
+    assert [path.name for path in tmp_path.glob("report/figures/*.png")] == [
+        "toy-perturbation.level-noise.png"
+    ]

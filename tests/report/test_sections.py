@@ -338,3 +338,9 @@ def test_latex_gives_the_mean_and_the_deviation_over_resamples():
     overall, first, _ = sections(results)
     for table in (item(overall, "accuracy"), item(first, "deviations")):
         assert r"\textbf{60.00} $\pm$ 10.00" in to_latex(table)
+
+
+def test_a_lead_over_which_nothing_is_clearly_worse_is_called_a_tie():
+    close = [make_result(accuracy=0.8), make_result(distance="dtw", accuracy=0.79)]
+    assert "statistical tie" in sections(close)[0].answers[0].rest
+    assert "statistical tie" not in said([*close, make_result(distance="euclidean", accuracy=0.2)])

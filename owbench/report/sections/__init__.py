@@ -31,7 +31,5 @@ def plan_sections(studies: Sequence[Study], options: ReportOptions) -> list[Sect
     levels = {study for curves in across if curves.key == "perturbation.level" for study in curves.studies}
     is_small = len({study.dataset for study in studies}) <= MAX_DATASETS_WITH_FIGURES
     sections = [overall_section(studies, options, within, across, is_small)] if len(studies) > 1 else []
-    for study in studies:
-        is_level = study in levels and study.parameters["perturbation.level"] != 0
-        sections.append(study_section(study, studies, options, within[study], is_small, is_level))
+    sections += [study_section(s, studies, options, within[s], is_small, s in levels) for s in studies]
     return sections

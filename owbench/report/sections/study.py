@@ -41,7 +41,7 @@ def study_section(
 ) -> Section:
     """Plan the answers, cautions, tables and figures of one study among all the `studies`.
 
-    `is_level` says that it is a perturbed point of a curve, which needs no figures of its own.
+    `is_level` says that it is one level of a swept perturbation, which needs no figures of its own.
     """
     comparisons, behind_best = compare(study, options.baseline), against_best(study)
     notes, sharing = study_notes(study, comparisons, studies), sharing_warning([study])

@@ -184,3 +184,10 @@ def test_few_shot_intervals_cover_the_expected_accuracy(shots, n_draws, pool):
     )
     assert with_draw >= 0.92
     assert without < (0.9 if shots == 1 or n_draws == 3 else 1)
+
+
+def test_the_draw_never_narrows_the_interval_of_two_test_groups():
+    right = np.random.default_rng(0).random((10, 24)) < np.linspace(0.3, 0.8, 10)[:, None]
+    score = mean_score(right.ravel(), np.repeat(np.arange(10), 24), np.tile(np.arange(24) // 12, 10))
+    drawn, fixed = (score_interval(score, Sample(24, 2, share), counted=True) for share in (0.1, None))
+    assert drawn.low <= fixed.low < fixed.high <= drawn.high
