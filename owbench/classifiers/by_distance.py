@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from owbench.base import SequenceEstimator
 from owbench.classifiers.base import Classifier
 from owbench.classifiers.classification import Classification
-from owbench.distances import Alignment, Distance, TransportDistance
+from owbench.distances import Alignment, Distance
 from owbench.distances.function import as_distance
 from owbench.distances.search import BLOCK_ENTRIES, checked_matrix
 from owbench.progress import progress
@@ -72,7 +72,7 @@ class DistanceClassifier(Classifier, SequenceEstimator):
             The mean L1 error of the plans to their nearest references, or None for other distances.
         """
         nearest = self._nearest_references(record)
-        if nearest is None or not (isinstance(self.distance_, TransportDistance) and self.distance_.aligns):
+        if nearest is None or not self.distance_.has_marginals:
             return None
         queries = self._check_new(X)
         sample = np.linspace(0, len(queries) - 1, min(len(queries), MARGINAL_SAMPLE_SIZE)).astype(int)
