@@ -24,7 +24,8 @@ from owbench.classifiers.auto.trend import TrendView
 from owbench.classifiers.auto.vote import Vote, accuracy_and_log_loss
 from owbench.classifiers.auto.warping import WarpingView
 from owbench.classifiers.base import ClassWeight, ScoringClassifier
-from owbench.model_selection.folds import class_sample
+from owbench.classifiers.classification import Classification
+from owbench.model_selection.folds import NO_UNIT, class_sample
 from owbench.model_selection.grouping import hold_out_units, is_testable, numbered
 from owbench.parameters import Seed, check_choice
 from owbench.progress import progress
@@ -74,8 +75,9 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
     calibrates the probabilities. After a step that uses the labels, such as OWDA, those scores are too good:
     wrap the whole Pipeline in `Calibrated`.
 
-    A spike of one or two frames is replaced by the median of its neighbours. Spikes are kept if at least a
-    quarter of some class's training sequences have one that is half as high, because they are then signal.
+    A spike of one or two frames is cut down to the greatest height that a quarter of some class's training
+    sequences reach. So a wild value does little harm, and spikes that mark a class are kept. Longer faults,
+    and faults that are that common in training, count as signal.
 
     Beyond 2,500 training sequences, the regressions use 1,200 landmarks, so that the time grows linearly. Of
     more than 100,000 sequences it draws that many, and warns.
@@ -110,7 +112,7 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
     parts_ : dict
         The fitted parts, by name.
     spikes_ : object
-        The limit beyond which an isolated value is replaced.
+        The limit beyond which an isolated value is cut down.
     scaling_ : object
         The mean and scale of each channel.
     held_out_scores_ : ndarray of shape (n_parts, n_held_out, n_classes)
@@ -197,13 +199,16 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
         given = check_sequences(X)
         classes, codes = check_labels(y, len(given))
         units = hold_out_units(given, codes, groups)
-        rng, sequences = np.random.default_rng(self.random_state), given
+        rng = np.random.default_rng(self.random_state)
         used = class_sample(codes, MAX_SEQUENCES, rng)
         if len(used) < len(given):
             warnings.warn(
                 f"AutoClassifier learns from {len(used):,} of {len(given):,} sequences.", stacklevel=2
             )
-            sequences = given.take(used)
+        # Windows that straddle two units are left out, unless a class has no others.
+        if len(np.unique(codes[kept := used[units[used] != NO_UNIT]])) == len(classes):
+            used = kept
+        sequences = given if len(used) == len(given) else given.take(used)
         targets = Targets(codes[used], numbered(units[used]), len(classes))
         n_held_out = max(MAX_HELD_OUT_SCORES // len(classes), MIN_HELD_OUT_ROWS)
         tested = np.sort(
@@ -282,6 +287,24 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
         scores = self._part_scores(X)
         votes = [Vote.fit(held_out[None], self.held_out_codes_) for held_out in self.held_out_scores_]
         return {name: softmax(votes[i].logits(scores[[i]]), axis=1) for i, name in enumerate(self.parts_)}
+
+    def held_out_probabilities(self) -> tuple[np.ndarray, np.ndarray]:
+        """Give the probabilities of training sequences, from parts that did not see them.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_held_out, n_classes)
+            What `predict_proba` would give for such sequences if they were new.
+        codes : ndarray of shape (n_held_out,)
+            Their true classes, as indices into `classes_`.
+        """
+        check_is_fitted(self)
+        probabilities = softmax(self.vote_.logits(self.held_out_scores_), axis=1)
+        if self.balance_ is not None:
+            labels = self.classes_[probabilities.argmax(axis=1)]
+            record = Classification(self.classes_, labels, None, probabilities)
+            probabilities = np.exp(self.balance_.log_probabilities(record))
+        return probabilities, self.held_out_codes_
 
     def class_scores(self, X: SequencesLike) -> np.ndarray:
         scores = self._part_scores(X)

@@ -45,7 +45,8 @@ class Targets:
 def solve_dual(kernel: np.ndarray, penalty: float, targets: Targets) -> tuple[np.ndarray, np.ndarray]:
     """Return the coefficients of weighted kernel ridge regression, and the held-out scores.
 
-    With A = (kernel + diag(penalty / weights))⁻¹, a held-out unit u has the residuals `A[u, u]⁻¹ coefficients[u]`.
+    With A = (kernel + diag(penalty / weights))⁻¹, a held-out unit u has the residuals
+    `A[u, u]⁻¹ coefficients[u]`.
     """
     root, scores = inverse_root(kernel, penalty / targets.weights()[:, 0]), targets.one_hot()
     coefficients = root @ (root.T @ scores)

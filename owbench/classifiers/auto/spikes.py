@@ -1,4 +1,4 @@
-"""Removes isolated wild values, unless a class is known for having them."""
+"""Cuts isolated wild values down to the height that is usual in the training data."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -16,13 +16,15 @@ MARGIN, USUAL_SHARE = 2.01, 0.75
 
 @dataclass(frozen=True, eq=False)
 class SpikeFilter:
-    """Replaces a value by the running median if it is more than `limit` units away from it (Hampel's filter).
+    """Moves a value that is more than `limit` units from the running median to `height` units from it.
 
     The unit is the channel's spread in the same sequence, or its entry in `floors` if that is larger.
+    Erasing the value, as Hampel's filter does, would make a very hard fall look like no fall.
     """
 
     floors: np.ndarray
     limit: float
+    height: float = 0.0
 
     @classmethod
     def learn(cls, X: Sequences, codes: np.ndarray) -> Self:
@@ -33,16 +35,18 @@ class SpikeFilter:
         usual = [
             np.quantile(heights[codes == code], USUAL_SHARE, method="lower") for code in np.unique(codes)
         ]
-        return cls(floors, MARGIN * float(max(1, *usual)))
+        return cls(floors, MARGIN * float(max(1, *usual)), float(max(usual)))
 
     def apply(self, X: Sequences) -> Sequences:
-        """Return the sequences without their spikes."""
+        """Return the sequences with their spikes cut down."""
         return X.with_frames(np.concatenate([self._filtered(block) for block in blocks(X)]))
 
     def _filtered(self, X: Sequences) -> np.ndarray:
         medians, spreads = _medians_and_spreads(X)
-        limits = np.repeat(self.limit * np.maximum(spreads, self.floors), X.lengths, axis=0)
-        return np.where(np.abs(X.frames - medians) > limits, medians, X.frames)
+        units, excess = np.repeat(np.maximum(spreads, self.floors), X.lengths, axis=0), X.frames - medians
+        frames, is_wild = X.frames.copy(), np.abs(excess) > self.limit * units
+        frames[is_wild] = medians[is_wild] + np.copysign(self.height * units[is_wild], excess[is_wild])
+        return frames
 
 
 def _medians_and_spreads(X: Sequences) -> tuple[np.ndarray, np.ndarray]:

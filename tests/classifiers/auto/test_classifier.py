@@ -111,6 +111,9 @@ def test_class_weights_find_a_rare_class():
     X, new = draw(y), draw(truth)
     plain, balanced = (AutoClassifier(class_weight=weight).fit(X, y) for weight in (None, "balanced"))
     assert balanced.score(new, truth) > max(plain.score(new, truth) + 0.08, 0.65)
+    probabilities, codes = balanced.held_out_probabilities()
+    recall = np.mean(probabilities[codes == 1, 1] > 0.5)
+    assert recall == pytest.approx(balanced.predict(new[truth]).mean(), abs=0.25)
 
 
 def test_the_words_count_a_pattern_wherever_it_occurs():

@@ -37,15 +37,17 @@ def test_libras_loses_at_most_a_point_to_wild_values(real_data):
 
 
 def test_a_class_that_differs_only_by_one_spike_is_learned():
-    def draw(y):
+    def draw(y, height=10):
         X = walks(len(y), rng)
-        X[y] = spiked(X[y], rng)
+        X[y] = spiked(X[y], rng, height)
         return X
 
     rng, y, truth = np.random.default_rng(0), np.arange(60) < 30, np.arange(100) < 50
     X = draw(y)
     X[-1, 3, 0] = -9999
-    assert AutoClassifier().fit(X, y).score(draw(truth), truth) > 0.95
+    fitted = AutoClassifier().fit(X, y)
+    assert fitted.score(draw(truth), truth) > 0.95
+    assert fitted.score(draw(truth, height=50), truth) > 0.95
 
 
 def test_the_spikes_of_a_rare_class_are_kept():
@@ -66,4 +68,4 @@ def test_only_the_wild_values_are_replaced(frames):
     packed = Sequences.pack(X)
     found = np.array(list(SpikeFilter.learn(packed, np.arange(20) % 2).apply(packed)))
     np.testing.assert_array_equal(found != X, clean != X)
-    np.testing.assert_allclose(found, clean, atol=1.5)
+    np.testing.assert_allclose(found, clean, atol=2.5)
