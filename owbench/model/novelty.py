@@ -97,7 +97,7 @@ class NoveltyDetector(SequenceEstimator):
         distances = []
         for train, held_out in deal_folds(codes, hold_out_units(X, y, groups), len(codes), seed=0):
             learn(train)
-            distances.append(self._distances(summaries[held_out], self.centres_))
+            distances.append(self._distances(summaries[held_out]))
         learn(np.arange(len(codes)))
         # Where nothing can be held out, the distance between the classes is all that is known.
         distances = distances or [pdist(self.centres_ / self.scale_)]
@@ -119,25 +119,27 @@ class NoveltyDetector(SequenceEstimator):
         """
         means, spreads = _moments(self._check_new(X))
         summaries = np.hstack([means, np.log(spreads + self.floor_)])
-        is_novel = self._distances(summaries, self.centres_) > self.limit_
+        is_novel = self._distances(summaries) > self.limit_
         if self.allows_changes and len(self.centres_) <= MAX_MIXED_CLASSES and is_novel.any():
             for centre in self.centres_:
-                is_novel[is_novel] = (
-                    self._distances(summaries[is_novel], self._mixtures(centre)) > self.limit_
-                )
+                is_novel[is_novel] = self._mixed_distances(summaries[is_novel], centre) > self.limit_
         return is_novel
 
-    def _distances(self, summaries: np.ndarray, centres: np.ndarray) -> np.ndarray:
-        return cdist(summaries / self.scale_, centres / self.scale_).min(axis=1)
+    def _distances(self, summaries: np.ndarray) -> np.ndarray:
+        return cdist(summaries / self.scale_, self.centres_ / self.scale_).min(axis=1)
 
-    def _mixtures(self, centre: np.ndarray) -> np.ndarray:
-        """Return the summaries of sequences that are mostly of one class, and partly of any other."""
+    def _mixed_distances(self, summaries: np.ndarray, centre: np.ndarray) -> np.ndarray:
+        """Return the distances to the nearest mixture of this class with a lesser share of any other."""
         (mean, log_spread), (means, log_spreads) = np.split(centre, 2), np.split(self.centres_, 2, axis=1)
         share, apart = MIXED_SHARES[:, None, None], means - mean
-        variances = (1 - share) * (np.exp(2 * log_spread) + share * apart**2) + share * np.exp(
-            2 * log_spreads
-        )
-        return np.dstack([mean + share * apart, np.log(variances) / 2]).reshape(-1, len(centre))
+        spread, spreads = np.exp(log_spread), np.exp(log_spreads)
+        variances = (1 - share) * (spread**2 + share * apart**2) + share * spreads**2
+        mixtures = np.dstack([mean + share * apart, np.log(variances) / 2]).reshape(-1, len(centre))
+        # A part may hold half a wave, which moves the mean by up to its share of the spread.
+        slack = np.dstack([share * np.maximum(spread, spreads), 0 * variances]).reshape(mixtures.shape)
+        nearest = cdist(summaries / self.scale_, mixtures / self.scale_).argmin(axis=1)
+        excess = np.maximum(np.abs(summaries - mixtures[nearest]) - slack[nearest], 0)
+        return np.linalg.norm(excess / self.scale_, axis=1)
 
 
 def _moments(X: Sequences) -> tuple[np.ndarray, np.ndarray]:

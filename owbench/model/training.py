@@ -99,8 +99,8 @@ class TrainingRecord:
             digest = hashlib.sha256(np.ascontiguousarray(frames + 0.0, "<f8").data).digest()
             return [int.from_bytes(digest[:8], "little", signed=True)]
         own = sketch(frames)
-        near = np.flatnonzero(np.abs(self.sketches[:, -1] - own[-1]) < 0.1)  # only to save time
-        return near[matching_sketches(self.sketches[near], own)].tolist()
+        near = np.flatnonzero(np.abs(self.sketches[:, -1] - own[-1]) < 0.2)  # only to save time
+        return near[matching_sketches(self.sketches[near], own, frames)].tolist()
 
 
 def describe_training(data: Dataset, train: Dataset) -> str:

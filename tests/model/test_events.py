@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from owbench.classifiers import KNN
+from owbench.classifiers import KNN, AutoClassifier
 from owbench.classifiers.calibration import CALIBRATION_PARTS
 from owbench.classifiers.classification import classify
 from owbench.datasets import Dataset, Recording
@@ -125,6 +125,17 @@ def test_classes_that_lie_apart_lose_no_event_and_raise_no_alarm(targets):
     scores = np.array([0.01, 0.02, 0.03, 0.1, 0.9, 0.97, 0.98, 0.99])
     held_out = HeldOut(np.column_stack([1 - scores, scores]), np.arange(8) // 4, np.ones(8))
     assert held_out.threshold(1, *targets) == Threshold(1, 0.5, recall=1, false_alarms=0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_a_classifier_with_held_out_scores_of_its_own_is_not_fitted_again(class_weight):
+    seen, new = [], windows(4000, 1)
+    auto = AutoClassifier(parts=["trend", "moments"], class_weight=class_weight)
+    model = fitted([("classifier", auto)], windows(2000, 0), seen)
+    assert not seen
+    is_flagged = model.with_threshold("fall", false_alarms=0.05).predict(new.X) == "fall"
+    assert is_flagged[new.y != "fall"].mean() == pytest.approx(0.05, abs=0.02)
 
 
 def test_false_alarms_are_also_given_by_the_hour(model):

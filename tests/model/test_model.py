@@ -74,7 +74,7 @@ def test_silence_is_unknown_on_request_and_warned_about_otherwise(model):
 
 @pytest.mark.filterwarnings("ignore:Unlike anything")
 @pytest.mark.parametrize(("options", "n_new"), [({"window": 8}, 10), ({"window": 9, "step": 4}, 18), ({}, 2)])
-@pytest.mark.parametrize("decimals", [20, 6, 4])
+@pytest.mark.parametrize("decimals", [20, 4, 2])
 def test_training_data_is_in_no_accuracy_however_it_is_cut_or_rounded(model, options, n_new, decimals):
     wrong = session(3).replace({"label": {"low": "high", "high": "low"}})
     data = read(session(1)[["subject", "time", "label", "y", "x"]].round(decimals), wrong, **options)

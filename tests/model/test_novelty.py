@@ -35,6 +35,15 @@ def test_a_window_that_straddles_a_change_of_class_is_familiar():
     assert detector.is_novel([0 * X[0], 1000 * X[1], X[2] * [1, 0], X[0] - 50]).all()
 
 
+def test_a_window_with_part_of_a_wave_is_familiar():
+    rng, t = np.random.default_rng(0), np.arange(50) / 50
+    walk, fall = np.sin(4 * np.pi * t), 5 * np.sin(8 * np.pi * t)
+    X = np.tile([walk, fall], (20, 1)) + 0.1 * rng.normal(size=(40, 50))
+    detector = NoveltyDetector(allows_changes=True).fit(list(X), np.arange(40) % 2)
+    assert not detector.is_novel([np.append(walk[n:], fall[:n]) for n in range(50)]).any()
+    assert detector.is_novel([walk + 2, fall + 10]).all()
+
+
 def test_one_constant_sequence_for_each_class_is_enough():
     detector = NoveltyDetector().fit([[[1, 0]], [[2, 0]]], ["a", "b"])
     assert detector.is_novel([[[1.1, 0]], [[50, 0]]]).tolist() == [False, True]
