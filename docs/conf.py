@@ -15,7 +15,7 @@ import owbench
 
 project = html_title = "owbench"
 release = owbench.__version__
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "numpydoc"]
 exclude_patterns = ["_site"]
 html_theme = "furo"
 html_show_copyright = False
@@ -24,7 +24,8 @@ myst_heading_anchors = 3
 autodoc_mock_imports = ["torch"]
 autodoc_typehints = "none"
 autodoc_preserve_defaults = True
-napoleon_use_ivar = True
+numpydoc_show_class_members = False
+numpydoc_attributes_as_param_list = True
 
 DOCS = Path(__file__).parent
 MODULE_ROW = re.compile(r"^\| `(owbench\.\w+)`", re.MULTILINE)
@@ -58,7 +59,7 @@ def _tree(lines: list[str]) -> str:
 
 def skip_routing(app: Sphinx, what: str, name: str, *_: Any) -> bool | None:
     """scikit-learn adds `set_fit_request` and the like to every estimator."""
-    return name.endswith("_request") or None
+    return name.endswith(("_request", "_routing")) or None
 
 
 def setup(app: Sphinx) -> None:
