@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from inspect import signature
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,45 +25,17 @@ SPREAD_RATIO = 10
 MAX_VALUES = 2_000_000
 
 
+def _with_options(function: Callable[..., Dataset]) -> Callable[..., Dataset]:
+    """Show the fields of `Options` as the keywords of a function, so that they are declared only once."""
+    own = signature(function)
+    keywords = [one for name, one in signature(Options).parameters.items() if name not in ("path", "like")]
+    function.__signature__ = own.replace(parameters=[own.parameters["path"], *keywords])  # type: ignore[attr-defined]
+    return function
+
+
 @register("dataset", "file")
-def file(
-    path: str | PathLike[str],
-    *,
-    test_path: str | PathLike[str] | None = None,
-    sequence: str | list[str] | None = None,
-    label: str | None = None,
-    time: str | list[str] | None = None,
-    split: str | None = None,
-    group: str | list[str] | None = None,
-    features: str | list[str] | None = None,
-    ignore: str | list[str] | None = None,
-    window: int | None = None,
-    step: int | None = None,
-    gap: float | None = None,
-    missing: str | None = None,
-    decimal: str | None = None,
-    time_format: str | None = None,
-    encoding: str = "utf-8",
-    transpose: bool = False,
-    labelled: bool = True,
-    drop_labels: list[Any] | None = None,
-    format: str | None = None,
-    separator: str | None = None,
-    header: int | list[int] | None = None,
-    skip: int | None = None,
-    names: list[str] | None = None,
-    row: str | None = None,
-    n_features: int | None = None,
-    empty_line: str | None = None,
-    sheet: str | int | None = None,
-    parts: list[str] | None = None,
-    labels: str | PathLike[str] | None = None,
-    groups: str | PathLike[str] | None = None,
-    values: str | None = None,
-    rate: float | None = None,
-    resample: bool = True,
-    short_events: bool = True,
-) -> Dataset:
+@_with_options
+def file(path: str | PathLike[str], **options: Any) -> Dataset:
     """Your own data: tables, arrays, sound and more, in a file, a folder or a path pattern.
 
     A table may have commas, semicolons, tabs, bars or spaces between its cells, decimal commas, and a title
@@ -97,6 +70,7 @@ def file(
     time : str or list of str, optional
         The column that orders the frames; by default time, timestamp, datetime, frame, or a clock such as
         `Time (s)`. With several, each is the clock of the channels on its right, which are joined by time.
+        A counter that wraps around at a power of two is continued.
     split : str, optional
         The column or variable that says train or test; by default split.
     group : str or list of str, optional
@@ -155,8 +129,9 @@ def file(
     labels : path, optional
         A table or array of labels, which may also have groups and a split. It is joined by its columns
         start and end (or duration), by a column of file names or sequence keys, or else by row. Ends are
-        excluded. They are in the time column's unit; without one, in seconds if they fit the rate, or else in
-        frames from 0. Fields and stars in this path stand for those in `path`. `label` names its column.
+        excluded. Their unit is the one in their names, as in `start_ms`, or else the time column's. Without
+        either, they are seconds if they fit the rate, or else frames from 0. An EDF+ file gives its
+        annotations. Fields and stars in this path stand for those in `path`. `label` names its column.
     groups : path, optional
         A file of groups, which is joined as `labels` is.
     values : str, optional
@@ -175,7 +150,7 @@ def file(
     Dataset
         The sequences, as views of the recordings that they were cut from.
     """
-    return with_recipe(from_files(Options(**locals())))
+    return with_recipe(from_files(Options(path=path, **options)))
 
 
 def from_files(options: Options) -> Dataset:
@@ -201,13 +176,10 @@ def from_files(options: Options) -> Dataset:
             }
             data = with_hints(build, replace(options, **paths), archives)  # type: ignore[arg-type]
         except OSError as error:
-            raise ValueError(
-                as_given(f"Cannot read {error.filename or options.path}: {error.strerror or error}.")
-            ) from None
+            problem = f"Cannot read {error.filename or options.path}: {error.strerror or error}."
+            raise ValueError(as_given(problem)) from None
         except MemoryError:
-            raise ValueError(
-                f"{options.path} does not fit in the memory. Store fewer sequences or frames."
-            ) from None
+            raise ValueError(f"{options.path} does not fit in the memory. Store fewer frames.") from None
         except ValueError as error:
             error.args = (as_given(str(error)),)
             raise
@@ -232,7 +204,9 @@ def with_hints(
             return may_follow and not topic and any(works(more, other, may_follow=False) for more in further)
         except (ValueError, OSError):
             return False
-        return not isinstance(trial.warnings.get(topic), Doubt) and not _has_ids_as_labels(data)
+        is_useless = _has_ids_as_labels(data) or ("label" in changes and len(data.classes) < 2)
+        has_no_signal = "contents" in trial.warnings and "values" in changes
+        return not (is_useless or has_no_signal or isinstance(trial.warnings.get(topic), Doubt))
 
     try:
         data = build(options, log := Log(Budget(archives)))

@@ -56,11 +56,8 @@ def load(name_or_path: str | PathLike[str], *, like: ModelInput | None = None, *
     for option, default in component.defaults.items():
         if default is Parameter.empty and option not in options:
             raise ValueError(f"The data set {component.name} needs the option {option}.")
-    return (
-        from_files(Options(like=like, **options))
-        if like and component.name == "file"
-        else component.build(**options)
-    )
+    is_for_model = like and component.name == "file"
+    return from_files(Options(like=like, **options)) if is_for_model else component.build(**options)
 
 
 def load_recordings(name_or_path: str | PathLike[str], **options: Any) -> list[Recording]:
@@ -134,7 +131,4 @@ def is_name(source: str | PathLike[str]) -> bool:
     """Return whether `load` takes the source for a data set's name, and not for a path."""
     if not isinstance(source, str) or not re.fullmatch(r"\w+", source):
         return False
-    return (
-        source in {component.name for component in registry.components("dataset")}
-        or not Path(source).exists()
-    )
+    return not Path(source).exists() or any(one.name == source for one in registry.components("dataset"))

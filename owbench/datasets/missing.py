@@ -33,10 +33,8 @@ def without_missing(
         present = np.abs(one.frames) <= LARGEST_VALUE
         kept = present.all(axis=1)
         for start, stop in pairwise((0, *one.borders, len(kept))):
-            own, is_outside = (
-                slice(start, stop),
-                by_label and one.marked is not None and not one.marked[start],
-            )
+            own = slice(start, stop)
+            is_outside = by_label and one.marked is not None and not one.marked[start]
             if kept[own].all():
                 continue
             if policy == "error" and not is_outside:
@@ -66,10 +64,8 @@ def without_missing(
 
 
 def _error(one: Recording, name: str | int, frame: int, feature: int) -> ValueError:
-    value, column = (
-        one.frames[frame, feature],
-        repr(one.feature_names[feature]) if one.feature_names else feature,
-    )
+    value = one.frames[frame, feature]
+    column = repr(one.feature_names[feature]) if one.feature_names else feature
     return ValueError(
         f"{one.origin.where(frame)}: feature {column} is {'missing (NaN)' if np.isnan(value) else value} in "
         f"sequence {name!r}, frame {frame}. Set dataset.missing=drop to drop such frames, or "

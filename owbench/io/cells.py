@@ -15,10 +15,10 @@ from pandas.tseries.api import guess_datetime_format
 
 from owbench.io.csv_text import unescape_formula
 from owbench.io.limits import Budget, max_bytes, too_large
-from owbench.io.options import Log, Options
-from owbench.io.recording import SIDES
+from owbench.io.options import Doubt, Log, Options, leave_out
+from owbench.io.recording import side_meanings
 from owbench.io.table import OWN_READER, Table
-from owbench.io.text import MISSING, is_number, natural_order
+from owbench.io.text import MISSING, is_missing, is_number, natural_order
 
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
 WITH_COMMA = r"^[+−-]?[\d.]*,[\d,.]+([eE][+-]?\d+)?$"
@@ -34,10 +34,8 @@ def read_features(table: Table, positions: list[int], options: Options) -> tuple
     """Return a (rows, features) array with NaN where a value is missing, and the features' names."""
     lists = [position for position in positions if is_list(table.columns[position])]
     if not lists or options.row != "frame":
-        return _read_numbers(table, positions, options.decimal), [table.names[p] for p in positions]
-    blocks = [
-        _read_lists(table, p) if p in lists else _read_numbers(table, [p], options.decimal) for p in positions
-    ]
+        return _read_numbers(table, positions, options), [table.names[p] for p in positions]
+    blocks = [_read_lists(table, p) if p in lists else _read_numbers(table, [p], options) for p in positions]
     names = [
         f"{table.names[position]} {index}" if position in lists else table.names[position]
         for position, block in zip(positions, blocks, strict=True)
@@ -53,32 +51,48 @@ def is_list(column: pa.ChunkedArray) -> bool:
 
 def _read_lists(table: Table, position: int) -> np.ndarray:
     try:
-        return np.array(table.columns[position].to_pylist(), dtype=np.float64).reshape(len(table), -1)
-    except (ValueError, TypeError):
+        cells = table.columns[position].to_pylist()
+        if pa.types.is_struct(table.columns[position].type.value_type):  # Landmarks with an x and a y, say.
+            cells = [[list(point.values()) for point in cell] for cell in cells]
+        return np.array(cells, dtype=np.float64).reshape(len(table), -1)
+    except (ValueError, TypeError, AttributeError):
         raise ValueError(
             f"{table.path}: the lists in column {table.names[position]!r} must be numbers, and of one length."
         ) from None
 
 
-def _read_numbers(table: Table, positions: list[int], decimal: str | None) -> np.ndarray:
-    frames = np.empty((len(table), len(positions)))
-    unusual = {}
+def _read_numbers(table: Table, positions: list[int], options: Options) -> np.ndarray:
+    frames, unusual = np.empty((len(table), len(positions))), []
     for feature, position in enumerate(positions):
-        values = as_floats(table.columns[position])
-        if values is None:
-            unusual[feature] = position
+        if (values := as_floats(table.columns[position])) is None:
+            unusual.append(position)
         else:
             frames[:, feature] = values
-    if unusual or decimal == "comma":
-        text = [position for position in positions if _is_text(table, position)]
-        mark, grouped = (decimal, True) if decimal else _decimal_mark(table, text)
-        if mark == "comma" and grouped:  # Even 1.234 is then not a plain number.
-            unusual |= {
-                feature: position for feature, position in enumerate(positions) if _is_text(table, position)
-            }
-        for feature, position in unusual.items():
-            frames[:, feature] = _parse(table, position, mark, grouped)
+    if words := [position for position in unusual if _has_no_numbers(table.columns[position])]:
+        column, name = table.columns[words[0]], table.names[words[0]]
+        row, cell = (column.type == pa.string() and _example([column], ".")) or (0, "")
+        content = f"text ({cell[:40]!r} in {table.line(row)})" if cell else f"{column.type} values"
+        raise Doubt(
+            f"{table.path}: column {name!r} holds {content}, so it is not a feature. Leave it out with "
+            "dataset.ignore, or assign it a role with dataset.sequence, .label, .time, .group or .split.",
+            [leave_out([table.names[position] for position in words], options)],
+            OWN_READER,
+        )
+    if unusual or options.decimal == "comma":
+        text = [position for position in positions if table.columns[position].type == pa.string()]
+        mark, grouped = (options.decimal, True) if options.decimal else _decimal_mark(table, text)
+        # Where points group thousands, even 1.234 is not a plain number.
+        for position in text if mark == "comma" and grouped else unusual:
+            frames[:, positions.index(position)] = _parse(table, position, mark, grouped)
     return frames
+
+
+def _has_no_numbers(column: pa.ChunkedArray) -> bool:
+    if column.type != pa.string():
+        return True
+    if is_number(column[0].as_py()) or _example([column], rf"^[+−-]?[\d.,{SPACES}]*\d([eE][+-]?\d+)?$"):
+        return False
+    return not all(map(is_missing, pc.unique(column).to_pylist()))
 
 
 def _example(columns: Iterable[pa.ChunkedArray], pattern: str) -> tuple[int, str] | None:
@@ -87,10 +101,6 @@ def _example(columns: Iterable[pa.ChunkedArray], pattern: str) -> tuple[int, str
         if (row := pc.index(pc.match_substring_regex(column, pattern), True).as_py()) >= 0:
             return row, column[row].as_py()
     return None
-
-
-def _is_text(table: Table, position: int) -> bool:
-    return bool(table.columns[position].type == pa.string())
 
 
 def as_floats(column: pa.ChunkedArray) -> np.ndarray | None:
@@ -129,8 +139,6 @@ def _decimal_mark(table: Table, positions: list[int]) -> tuple[str, bool]:
 def _parse(table: Table, position: int, mark: str, grouped: bool) -> np.ndarray:
     """`grouped` allows the other mark between thousands; spaces there are never in doubt."""
     cells, name = table.columns[position], table.names[position]
-    if not _is_text(table, position):
-        raise _unplaced(table, name, f"{cells.type} values")
     own, other = (",", ".") if mark == "comma" else (".", ",")
     if not grouped and (values := as_floats(pc.replace_substring(cells, own, "."))) is not None:
         return values
@@ -139,26 +147,16 @@ def _parse(table: Table, position: int, mark: str, grouped: bool) -> np.ndarray:
     has_thousands = pc.match_substring_regex(text, rf"^[+-]?[1-9]\d{{0,2}}({between}\d{{3}})+([{own}]\d*)?$")
     if pc.any(has_thousands).as_py():
         text = pc.if_else(has_thousands, pc.replace_substring_regex(text, between, ""), text)
-    is_missing = pc.is_in(pc.utf8_lower(text), pa.array(sorted(MISSING)))
     has_other_mark = pc.match_substring(text, other)
-    text = pc.if_else(is_missing, "nan", pc.replace_substring(text, own, "."))
+    text = pc.if_else(
+        pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), "nan", pc.replace_substring(text, own, ".")
+    )
     is_bad = pc.or_(has_other_mark, pc.invert(pc.match_substring_regex(text, NUMBER)))
-    row = pc.index(is_bad, True).as_py()
-    if row < 0:
+    if (row := pc.index(is_bad, True).as_py()) < 0:
         return text.cast(pa.float64()).to_numpy()
-    if pc.all(pc.or_(is_bad, is_missing)).as_py() and not _example([cells], WITH_POINT):
-        raise _unplaced(table, name, f"text ({cells[row].as_py()[:40]!r} in {table.line(row)})")
     raise ValueError(
         f"{table.where(row)}: {cells[row].as_py()[:40]!r} in column {name!r} is not a number"
         f"{f' with a decimal {mark}' if has_other_mark[row].as_py() else ''}. Fix it, or empty the cell."
-    )
-
-
-def _unplaced(table: Table, name: str, content: str) -> ValueError:
-    return ValueError(
-        f"{table.path}: column {name!r} holds {content}, so it is not a feature. Leave it out with "
-        "dataset.ignore, or assign it a role with dataset.sequence, .label, .time, .group or .split. "
-        + OWN_READER
     )
 
 
@@ -177,8 +175,8 @@ def read_times(table: Table, position: int, options: Options, log: Log) -> np.nd
     if not time_format:
         with suppress(pa.ArrowException):  # Arrow is far quicker with plain ISO dates.
             return column.cast(pa.timestamp("ns")).to_numpy()
-        # Fractions of a second may have a decimal comma too.
-        column = pc.replace_substring_regex(column, r"(:\d\d),(\d)", r"\1.\2")
+        # Fractions of a second may follow a decimal comma, and milliseconds a third colon.
+        column = pc.replace_substring_regex(column, r"(:\d\d),(\d)|(:\d\d:\d\d):(\d{3})", r"\1\3.\2\4")
     column = pc.if_else(pc.is_in(pc.utf8_lower(column), pa.array([*MISSING, "nat"])), None, column)
     cells = column.to_pandas()
     present = cells.notna().to_numpy()
@@ -222,9 +220,8 @@ def _readings(cells: pd.Series, first: str, time_format: str | None) -> list[np.
     """The column under each format that its first cell allows, with NaN where that format fails."""
 
     def under(pattern: str) -> np.ndarray:
-        return (
-            pd.to_datetime(cells, format=pattern, errors="coerce", utc=True).dt.tz_localize(None).to_numpy()
-        )
+        times = pd.to_datetime(cells, format=pattern, errors="coerce", utc=True)
+        return times.dt.tz_localize(None).to_numpy()
 
     if time_format:
         return [under(time_format)]
@@ -259,16 +256,18 @@ class Key:
     def as_labels(self, codes: np.ndarray) -> dict[str, Any]:
         """Return the fields of a `Recording` whose frames have these codes."""
         values = self.values.tolist()
-        return {
-            "labels": np.array([*values, type(values[0])() if values else ""])[codes],
-            "marked": codes >= 0,
-        }
+        labels = np.array([*values, type(values[0])() if values else ""])
+        return {"labels": labels[codes], "marked": codes >= 0}
 
 
 def read_key(table: Table, positions: list[int], budget: Budget) -> Key:
     """Read one column's values as written, or several columns' values joined by slashes."""
     key = combine([_read_column(table, position, budget) for position in positions])
-    return _in_natural_order(key) if _is_scattered(key.codes) else key
+    if (np.diff(key.codes[key.codes >= 0]) >= 0).all():
+        return key
+    # Where rows are shuffled, first appearance is chance: sort by name, so that any shuffle reads alike.
+    order = np.array(sorted(range(len(key.values)), key=lambda code: natural_order(key.values[code])))
+    return Key(key.name, np.append(np.argsort(order), -1)[key.codes], key.values[order])
 
 
 def combine(keys: list[Key]) -> Key:
@@ -284,26 +283,26 @@ def combine(keys: list[Key]) -> Key:
     return Key("/".join(key.name for key in keys), np.where(is_blank, -1, codes), values)
 
 
-def read_sides(table: Table, position: int, budget: Budget) -> Key:
-    """Read the split column. Its values become True for test."""
-    key = _read_column(table, position, budget)
-    words = [str(value).casefold() for value in key.values]
+def read_role(table: Table, role: str, positions: list[int], budget: Budget) -> Key:
+    """Read a role's columns. The values of the split become True for test."""
+    key = read_key(table, positions, budget)
+    if role != "split":
+        return key
+    words, sides = [str(value).casefold() for value in key.values], side_meanings(key.name)
     for code, word in enumerate(words):
-        if word not in SIDES:
+        if word not in sides:
             row = int(np.argmax(key.codes == code))
             raise ValueError(
                 f"{table.where(row)}: column {key.name!r} must say train or test; it says {key.text(row)!r}. "
                 "Fix it, or leave the column out with dataset.ignore."
             )
-    return Key(key.name, np.array([*(SIDES[word] for word in words), -1])[key.codes], np.array([False, True]))
+    return Key(key.name, np.array([*(sides[word] for word in words), -1])[key.codes], np.array([False, True]))
 
 
 def _read_column(table: Table, position: int, budget: Budget) -> Key:
-    column = table.columns[position]
+    column, name = table.columns[position], table.names[position]
     if pa.types.is_nested(column.type):
-        raise ValueError(
-            f"{table.path}: column {table.names[position]!r} must hold text or numbers, not lists."
-        )
+        raise ValueError(f"{table.path}: column {name!r} must hold text or numbers, not lists.")
     if pa.types.is_temporal(column.type):
         column = column.cast(pa.string())
     encoded = column.combine_chunks().dictionary_encode()
@@ -326,14 +325,4 @@ def _read_column(table: Table, position: int, budget: Budget) -> Key:
         for value in values
     ]
     each_row = np.array([*codes, -1])[encoded.indices.fill_null(-1).to_numpy()]
-    return Key(table.names[position], each_row, np.array(list(distinct), dtype=object))
-
-
-def _is_scattered(codes: np.ndarray) -> bool:
-    return bool((np.diff(codes[codes >= 0]) < 0).any())
-
-
-def _in_natural_order(key: Key) -> Key:
-    """Where rows are shuffled, first appearance is chance: sort by name, so that any shuffle reads alike."""
-    order = np.array(sorted(range(len(key.values)), key=lambda code: natural_order(key.values[code])))
-    return Key(key.name, np.append(np.argsort(order), -1)[key.codes], key.values[order])
+    return Key(name, each_row, np.array(list(distinct), dtype=object))

@@ -35,6 +35,33 @@ def as_numbers(durations: np.ndarray) -> np.ndarray:
     return durations / np.timedelta64(1, "s") if durations.dtype.kind == "m" else durations.astype(float)
 
 
+def name_words(name: str) -> str:
+    """Return the words of a column's name, in lower case and joined by spaces."""
+    return " ".join(re.findall(r"[A-Z]?[a-zµμ]+|[A-Z]+(?![a-z])", name)).lower()
+
+
+def named_unit(name: str) -> float | None:
+    """Return the length in seconds of the unit in a column's name, if it has one."""
+    return next(
+        (size for size, unit in UNITS.values() if re.search(rf"\b({unit})\b", name_words(name))), None
+    )
+
+
+def unwrapped(times: np.ndarray) -> np.ndarray:
+    """Continue a clock of whole numbers that starts again at a power of two, as a device's register does."""
+    if times.dtype.kind not in "if" or not (is_back := np.diff(times) < 0).any() or is_back.mean() > 0.1:
+        return times
+    if not 2**7 <= times.max() < 2**53 or times.min() < 0 or (times % 1).any():
+        return times
+    period = 2 ** int(times.max()).bit_length()
+    steps = np.diff(times) + period * is_back
+    # A clock that returns to its first value may instead start again for each take.
+    is_wrapped = (
+        steps[is_back].max() <= GAP_STEPS * np.median(steps) < min(period / 4, times[0] - times.min())
+    )
+    return times + period * np.append(0, np.cumsum(is_back)) if is_wrapped else times
+
+
 def gap_limit(times: np.ndarray) -> float:
     """Return the longest step between these times that is not a gap."""
     steps = as_numbers(np.diff(times))
@@ -83,7 +110,7 @@ def with_clocks(recordings: list[Recording], options: Options, log: Log) -> list
 
     found = [measure(one.times) if one.has_clock else ([], None) for one in recordings]
     timed = [(one, step) for one, (_, step) in zip(recordings, found, strict=True) if step and not one.rate]
-    unit = _seconds_per_unit(timed[0][0], [step for _, step in timed], options, log) if timed else None
+    unit = seconds_per_unit(timed[0][0], [step for _, step in timed], options, log) if timed else None
     return [
         changed(
             one,
@@ -118,18 +145,16 @@ def _gaps_and_step(times: np.ndarray, limit: float | None) -> tuple[list[int], f
     return gaps, (float(steps.mean()) or None) if is_precise else None
 
 
-def _seconds_per_unit(first: Recording, steps: list[float], options: Options, log: Log) -> float | None:
+def seconds_per_unit(first: Recording, steps: list[float], options: Options, log: Log) -> float | None:
     """Find the unit of the times: in the column's name, in a date, or else from the size of the steps."""
     if first.times.dtype.kind in "mM":
         return 1.0
     name, step, start = first.origin.clock, float(np.median(steps)), float(first.times[0])
-    words = re.findall(r"[A-Z]?[a-zµμ]+|[A-Z]+", name)
-    for size, pattern in UNITS.values():
-        is_named = any(re.fullmatch(pattern, word.lower()) for word in words)
-        if is_named or (
-            1e9 <= start * size < 2.5e9 and step * size >= 1e-5 and step * size <= 60
-        ):  # Since 1970.
-            return size
+    since_1970 = (
+        size for size, _ in UNITS.values() if 1e9 <= start * size < 2.5e9 and 1e-5 <= step * size <= 60
+    )
+    if size := named_unit(name) or next(since_1970, None):
+        return size
     counts_frames = step == 1 and (len(first.times) < ANY_STEPS or np.mean(np.diff(first.times) == 1) > 0.99)
     if not (COUNTER.match(name) or counts_frames):
         unit = list(UNITS)[min(3, math.floor(math.log10(step * 1.001) / 3) + 1) if step > 0.999 else 0]
@@ -159,7 +184,7 @@ def at_one_rate(
     near = [rate for rate in rates if is_same_rate(rate, usual)]
     target = (options.like and options.like.rate) or options.rate or float(f"{np.median(near):.5g}")
     others = Counter(
-        f"{one.rate:.4g}" for one in recordings if one.rate and not is_same_rate(one.rate, target)
+        f"{one.rate:.5g}" for one in recordings if one.rate and not is_same_rate(one.rate, target)
     )
     # A model from before owbench knew rates was trained on the frames as they were.
     if others and (not options.resample or (options.like and not options.like.rate)):

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from owbench.io.clocks import COUNTER, run_at_other_rates
-from owbench.io.options import Doubt, Hint, Log, Options
+from owbench.io.clocks import COUNTER, name_words, run_at_other_rates, unwrapped
+from owbench.io.options import Doubt, Hint, Log, Options, leave_out
 from owbench.io.recording import Recording, changed, label_changes, whole
 from owbench.words import listed
 
 # Fewer steps from frame to frame than this say nothing about a column, unless its name agrees.
 MIN_STEPS, MIN_STEPS_IF_NAMED = 16, 4
+# Among this many steps, chance does not make most of them rise.
+MANY_STEPS = 100
 # A label keeps its value for this many frames. It has few values, or more if they count from about 0.
 MIN_RUN, FEW_VALUES, MAX_CLASSES = 5, 12, 64
 # Among the first rows, one is not data if it lies this many ranges from the rest in one column, or in all.
@@ -40,11 +42,8 @@ class Finding(NamedTuple):
 def leading_rows(frames: np.ndarray, log: Log) -> tuple[int, float | None, float | None]:
     """Return the number of first rows that are not frames, and the start time and rate that they state."""
     rest, n_rows, start, rate = frames[N_LEADING:], 0, None, None
-    if (
-        len(rest)
-        and np.ptp(frames[0]) == 0
-        and frames[0, 0] >= SINCE_1970 > FAR_IN_ONE * np.abs(frames[1:]).max()
-    ):
+    is_date = len(rest) and frames[0, 0] >= SINCE_1970 and np.ptp(frames[0]) == 0
+    if is_date and FAR_IN_ONE * np.abs(frames[1:]).max() < SINCE_1970:
         # Empatica's files start with a row of start times and a row of rates.
         is_rate = np.ptp(frames[1]) == 0 and frames[1, 0] > 0 and frames[1, 0] % 1 == 0
         n_rows, start, rate = 1 + int(is_rate), float(frames[0, 0]), float(frames[1, 0]) if is_rate else None
@@ -95,7 +94,9 @@ def check_contents(recordings: list[Recording], options: Options, log: Log) -> l
         own or [index for index in range(len(columns)) if index not in findings] or list(range(len(columns)))
     )
     clocks = [index for index, found in findings.items() if found.role == "time" and not first.has_clock]
-    clocks = [k for k in clocks if all((np.diff(one.frames[:, k]) >= 0).all() for one in recordings)]
+    clocks = [
+        k for k in clocks if all((np.diff(unwrapped(one.frames[:, k])) >= 0).all() for one in recordings)
+    ]
     clock = min(clocks, key=lambda index: bool(COUNTER.match(columns[index])), default=None)
     for index in sorted(set(range(len(columns))) - set(kept)):
         if index == clock:
@@ -106,14 +107,15 @@ def check_contents(recordings: list[Recording], options: Options, log: Log) -> l
     if len(kept) == len(columns):
         return recordings
 
+    kept_columns, kept_names = (each and tuple(each[k] for k in kept) for each in (columns, names))
+
     def cleaned(one: Recording) -> Recording:
         if clock is not None:
-            times = one.frames[:, clock]
+            times = unwrapped(one.frames[:, clock])
             times = times.copy() if (times % 1).any() else times.astype(np.int64)
             one = changed(one, times=times, has_clock=True, origin=changed(one.origin, clock=columns[clock]))
-        return changed(
-            one, frames=one.frames.take(kept, axis=1), feature_names=names and tuple(names[k] for k in kept)
-        )
+        origin = changed(one.origin, columns=kept_columns)
+        return changed(one, frames=one.frames.take(kept, axis=1), feature_names=kept_names, origin=origin)
 
     return list(map(cleaned, recordings))
 
@@ -149,7 +151,7 @@ def check_row_ends(values: np.ndarray, columns: list[str], place: str, options: 
         hints: list[Hint] = [(f"{first!r} names people or sessions", {"group": first})] * (
             faults[first].role == "id"
         )
-        hints += [_leave_out(list(faults), options), ("all of it is signal", {"features": "*"})]
+        hints += [leave_out(list(faults), options), ("all of it is signal", {"features": "*"})]
         raise Doubt(_problem(place, faults), hints)
 
 
@@ -167,7 +169,7 @@ def examine(recordings: Sequence[Recording], columns: Sequence[str]) -> dict[int
     findings = {}
     for index, column in enumerate(columns):
         values = np.ascontiguousarray(frames[:, index])
-        name = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", column)).lower()
+        name = name_words(column)
         with np.errstate(invalid="ignore", over="ignore"):
             steps = np.diff(values)
             inner = steps[in_sequence & np.isfinite(steps)]
@@ -231,38 +233,45 @@ def _as_clock(
     if len(inner) < (MIN_STEPS_IF_NAMED if is_named else MIN_STEPS):
         return None
     n_up, n_down = np.count_nonzero(inner > 0), np.count_nonzero(inner < 0)
-    if min(n_up, n_down) > max(n_up, n_down) / 4 or max(n_up, n_down) < 3:
+    is_long = len(inner) >= MANY_STEPS
+    if min(n_up, n_down) > max(n_up, n_down) / (2.5 if is_long else 4) or max(n_up, n_down) < 3:
         return None
     steps = inner if n_up > n_down else -inner
     rises, falls = steps[steps > 0], -steps[steps < 0]
     sizes = np.round(rises / np.median(rises), 3)
     is_even = np.mean(sizes == 1) >= 0.5 or len(np.unique(sizes)) <= 3
     is_coarse = len(rises) < len(steps) / 2
-    # A clock goes back only to start again. Times of arrival may also be a little out of order.
-    restarts = (falls > 2 * np.median(rises)).all() and (is_even or len(falls) <= len(rises) / 20)
-    if not (restarts or (is_named and len(falls) <= len(rises) / 20)):
-        return None
     is_date = np.nanmin(values) >= SINCE_1970
+    # A clock goes back only to start again. Times of arrival may also be a little out of order.
+    is_time = is_long and (is_date or re.search(r"\btime(stamp)?\b", name))
+    may_fall = 1 / 4 if is_time else 1 / 20 if is_named else 0
+    restarts = (falls > 2 * np.median(rises)).all() and (is_even or len(falls) <= len(rises) / 20)
+    if not (restarts or len(falls) <= may_fall * len(rises)):
+        return None
     if is_named or is_date:
         return Finding("time", "is a counter or a clock", True)
     if n_up < n_down and np.mean(sizes == 1) < 0.9:  # Only a countdown falls evenly.
         return None
-    if is_coarse:  # A rounded clock ticks at equal intervals.
+    if is_coarse:  # A rounded clock ticks at equal intervals, unless its frames arrive unevenly.
+        if not is_even or np.ptp(values) <= MIN_RUN * np.median(rises):
+            return None
         waits = np.diff(np.flatnonzero(steps > 0))
-        is_clock = (
-            is_even
-            and np.ptp(values) > MIN_RUN * np.median(rises)
-            and np.mean(abs(waits - np.median(waits)) <= 1) >= 0.8
-        )
-        return Finding("time", "counts up as a rounded clock does", is_first) if is_clock else None
+        if np.mean(abs(waits - np.median(waits)) <= 1) >= 0.8:
+            return Finding("time", "counts up as a rounded clock does", is_first)
+        is_clock = len(waits) >= MIN_STEPS and len(falls) <= len(rises) / 20 and not _is_smooth(waits)
+        return Finding("time", "only ever counts up, as a rounded clock does", False) if is_clock else None
     if is_even:
         return Finding("time", "is a counter or a clock", bool(n_up > n_down))
-    # The steps of a smooth movement resemble their neighbours. Those of an uneven clock do not.
-    swings = np.clip(rises / np.median(rises), 0, 5)
-    swings -= swings.mean()
-    if np.mean(in_sequence) < 0.7 or swings[1:] @ swings[:-1] > 0.3 * swings @ swings:
+    if np.mean(in_sequence) < 0.7 or _is_smooth(rises):
         return None
     return Finding("time", "only ever rises, as an uneven clock does", is_first and not (values % 1).any())
+
+
+def _is_smooth(steps: np.ndarray) -> bool:
+    """The steps of a smooth movement resemble their neighbours. Those of an uneven clock do not."""
+    swings = np.clip(steps / np.median(steps), 0, 5)
+    swings -= swings.mean()
+    return bool(swings[1:] @ swings[:-1] > 0.3 * swings @ swings)
 
 
 def _doubt(
@@ -285,16 +294,10 @@ def _doubt(
             hints.append((f"{column!r} names people or sessions", {"group": column}))
         if first.origin.kind != "sequence":
             hints.append((f"{column!r} tells sequences apart", {"sequence": column}))
-    hints.append(_leave_out(suspects, options))
+    hints.append(leave_out(suspects, options))
     signal = list(dict.fromkeys(name for k, name in enumerate(columns) if k in unclear or k not in findings))
     hints.append(("all of it is signal", {"features": signal if len(signal) <= FEW_VALUES else "*"}))
     return Doubt(_problem(first.origin.where(), {columns[k]: one for k, one in unclear.items()}), hints)
-
-
-def _leave_out(columns: list[str], options: Options) -> Hint:
-    return f"{listed(map(repr, columns))} should be left out", {
-        "ignore": [*options.as_text("ignore"), *columns]
-    }
 
 
 def _problem(place: str, findings: dict[str, Finding]) -> str:

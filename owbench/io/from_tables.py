@@ -14,10 +14,18 @@ from owbench.io.cells import as_floats, is_list, read_features
 from owbench.io.contents import check_row_ends, leading_rows
 from owbench.io.joining import check_same_width, join_parts
 from owbench.io.limits import TooLargeError
-from owbench.io.options import Doubt, Hint, Log, MissingLabelsError, Options
-from owbench.io.recording import Origin, Recording, Source, changed, one_label, whole
+from owbench.io.options import Doubt, Hint, Log, MissingLabelsError, Options, leave_out
+from owbench.io.recording import Origin, Recording, Source, as_fields, changed, whole
 from owbench.io.roles import Roles, assign_roles, named_columns
-from owbench.io.rows import Rows, cut_by_key, cut_continuous, find_breaks, read_rows, with_blocks
+from owbench.io.rows import (
+    Rows,
+    check_one_clock,
+    cut_by_key,
+    cut_continuous,
+    find_breaks,
+    read_rows,
+    with_blocks,
+)
 from owbench.io.table import OWN_READER, Table
 from owbench.io.text import natural_order
 from owbench.sequences import without_padding
@@ -119,13 +127,13 @@ def _may_be_labels(column: pa.ChunkedArray) -> bool:
 
 
 def _by_clock(table: Table, roles: Roles) -> list[tuple[Table, Roles]]:
-    """Make a table of each time column and the features on its right. A slower one ends in empty cells."""
+    """Make a table of each time column and the features on its right. Slower ones end in blanks or 0."""
     parts, clocks = [], sorted(roles.columns["time"])
     for clock, start, stop in zip(clocks, [0, *clocks[1:]], [*clocks[1:], len(table.names)], strict=True):
         if features := [position for position in roles.features if start <= position < stop]:
             cells = table.columns[clock].cast(pa.string()).fill_null("")
-            n_rows = len(table) - pc.not_equal(cells, "").to_numpy()[::-1].argmax()
-            own = replace(table, columns=[column[:n_rows] for column in table.columns])
+            n_rows = len(table) - pc.match_substring_regex(cells, "[1-9]").to_numpy()[::-1].argmax()
+            own = table.take(np.arange(n_rows))
             parts.append((own, Roles(roles.columns | {"time": [clock]}, features, roles.left_out)))
     return parts
 
@@ -135,25 +143,25 @@ def _from_frame_rows(
 ) -> list[Recording]:
     """Make a recording of each sequence key, or else of each group's rows."""
     frames, names = read_features(table, roles.features, options)
-    for k in np.flatnonzero(np.isnan(frames[0])):
-        if np.isnan(frames[:, k]).all():
-            raise ValueError(
-                f"{table.path}: column {names[k]!r} has no values. Leave it out with dataset.ignore."
-            )
+    if empty := [names[k] for k in np.flatnonzero(np.isnan(frames[0])) if np.isnan(frames[:, k]).all()]:
+        raise Doubt(f"{table.path}: column {empty[0]!r} has no values.", [leave_out(empty, options)])
     is_checked = not (table.is_signal or "frame" in source.fields or options.skip is not None)
     first, start_time, rate = leading_rows(frames, log) if is_checked else (0, None, None)
     rows = read_rows(table, roles, options, log, first)
     trials = np.flatnonzero(np.diff(rows.keys["trial"].codes)) + 1 if "trial" in rows.keys else list[int]()
-    if options.empty_line == "end" and table.separator:
-        rows = with_blocks(rows, sorted({*trials, *table.after_empty_lines}))
-    elif len(trials):
-        rows = with_blocks(rows, list(trials))
+    if (are_ends := options.empty_line == "end" and table.separator) or len(trials):
+        rows = with_blocks(rows, sorted({*trials, *(table.after_empty_lines if are_ends else ())}))
     if rows.times is None and rate and start_time:
         rows = replace(rows, times=start_time + (np.arange(len(table)) - first) / rate)
     keys, is_stream = rows.keys, not rows.keys.keys() & {"sequence", "block"}
     # Windows and timelines follow the labels within a recording. A whole sequence can have only one.
     labels_may_change = bool(options.window or options.gap or options.drop_labels or not options.labelled)
-    order, is_cut = cut_by_key(rows, labels_may_change) if "sequence" in keys else cut_continuous(rows)
+    clock = [table.names[position] for position in roles.columns["time"]]
+    untimed = "the file's order is right", leave_out(clock, options)[1]
+    order, is_cut = (
+        cut_by_key(rows, labels_may_change, untimed) if "sequence" in keys else cut_continuous(rows, untimed)
+    )
+    check_one_clock(rows, order, is_cut, untimed)
     is_new_run = is_cut | rows.changes(order, "label")
     log.budget.spend_on_sequences(int(is_new_run.sum()), table.path)
     if (rows.repeats(order) & ~is_new_run).any():
@@ -165,18 +173,17 @@ def _from_frame_rows(
     if is_stream and not options.empty_line:
         _warn_of_empty_lines(table, order[1:][~is_new_run], log)
 
-    clock = next(iter(roles.columns["time"]), None)
     columns = None if table.is_signal or len(names) != len(roles.features) else tuple(names)
     kind: Any = "stream" if is_stream else "sequence"
-    has_dates = clock is not None and rows.times is not None and rows.times.dtype.kind in "mM"
+    has_dates = rows.times is not None and rows.times.dtype.kind in "mM"
     every = whole(
         frames if len(order) == len(frames) and not rows.jumps(order).any() else frames[order],
-        Origin(table.where, order, columns, "" if clock is None else table.names[clock], kind),
+        Origin(table.where, order, columns, "".join(clock), kind),
         None if rows.times is None else rows.times[order],
         name=table.path.stem if isinstance(table.path, Path) else "",
         feature_names=tuple(names) if table.has_header else None,
         rate=rate or table.rate,
-        written_times=table.columns[clock or 0].take(order) if has_dates else None,
+        written_times=table.columns[roles.columns["time"][0]].take(order) if has_dates else None,
     )
     return _divided(every, rows, order, is_cut, is_new_run)
 
@@ -193,20 +200,18 @@ def _divided(
     recordings = []
     for index, (start, stop) in enumerate(pairwise(edges)):
         own = {role: values[index] for role, values in each.items()}
-        labels = one_label(own["label"], stop - start) if "label" in own else {}
+        fields = as_fields(own, stop - start)
         if n_changes[index]:
-            labels = rows.keys["label"].as_labels(rows.keys["label"].codes[order[start:stop]])
+            fields |= rows.keys["label"].as_labels(rows.keys["label"].codes[order[start:stop]])
         one = changed(
             every,
             name=str(own.get("sequence", own.get("block", own.get("group", every.name)))),
             frames=every.frames[start:stop],
             times=every.times[start:stop] if every.has_clock else every.times[: stop - start],
-            group=own.get("group"),
-            is_test=own.get("split"),
             gaps=tuple(k - start for k in breaks[first_breaks[index] : first_breaks[index + 1]].tolist()),
             written_times=every.written_times and every.written_times[start:stop],
             origin=changed(every.origin, rows=order[start:stop]),
-            **labels,
+            **fields,
         )
         recordings.append(one)
     return recordings
@@ -262,7 +267,8 @@ def _from_sequence_rows(table: Table, roles: Roles, options: Options, log: Log) 
         log.used.update(["n_features", *["transpose"] * bool(options.n_features)])
         (values, columns), clocks = read_features(table, roles.features, options), []
         check_row_ends(values, columns, str(table.path), options)
-        if not options.features and _are_out_of_order(columns):
+        is_numbered = not options.features and len({name.rstrip("0123456789") for name in columns}) == 1
+        if is_numbered and columns != sorted(columns, key=natural_order):
             log.warnings["order"] = (
                 f"The columns of {table.path} were read as they stand ({listed(columns, 4)}), which is not "
                 "the order of their numbers. Sort them, or list them in dataset.features."
@@ -279,12 +285,9 @@ def _from_sequence_rows(table: Table, roles: Roles, options: Options, log: Log) 
                 raise ValueError(f"{table.where(row)}: a time is missing.")
             x = x[np.argsort(x[:, 0], kind="stable")]
             times, x = x[:, 0], np.ascontiguousarray(x[:, 1:])
-        fields = one_label(own["label"], len(x)) if "label" in own else {}
-        fields |= {"group": own.get("group"), "is_test": own.get("split"), "feature_names": names}
         origin = Origin(table.where, np.broadcast_to(row, len(x)))
-        recordings.append(
-            whole(x, origin, times, name=str(own.get("sequence", "")), rate=table.rate, **fields)
-        )
+        fields = as_fields(own, len(x)) | {"name": str(own.get("sequence", "")), "feature_names": names}
+        recordings.append(whole(x, origin, times, rate=table.rate, **fields))
         check_same_width(recordings[0], recordings[-1])
     return recordings
 
@@ -295,11 +298,6 @@ def _starts_with_labels(table: Table, roles: Roles) -> bool:
         return False
     numbers = as_floats(table.columns[0])
     return numbers is None or bool((numbers == numbers.round()).all())
-
-
-def _are_out_of_order(names: list[str]) -> bool:
-    stems = {name.rstrip("0123456789") for name in names}
-    return len(stems) == 1 and names != sorted(names, key=natural_order)
 
 
 def _from_values(values: np.ndarray, options: Options, table: Table, row: int) -> np.ndarray:

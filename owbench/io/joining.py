@@ -1,6 +1,7 @@
 """Join several files: one after the other, as the frames of one recording, or as its parts side by side."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -74,28 +75,19 @@ def join_frames(files: dict[str, list[Recording]]) -> list[Recording]:
                 f"{one.origin.where()}: a file for one {{frame}} has several sequences or labels."
             )
         if len(one.frames) > 1:
-            one = changed(
-                one,
-                frames=one.frames.reshape(1, -1),
-                feature_names=None,
-                origin=changed(one.origin, columns=None),
-            )
+            origin = changed(one.origin, columns=None)
+            one = changed(one, frames=one.frames.reshape(1, -1), feature_names=None, origin=origin)
         flat.append([one])
     frames = join(flat)
     is_numbered = all(key.isdecimal() and len(key) < 20 and int(key) < 2**63 for key in keys)
-    labels = {
-        name: np.array([getattr(one, name)[0] for one in frames])
-        for name in ("labels", "marked")
-        if frames[0].labels is not None
-    }
+    names = ("frames",) if frames[0].labels is None else ("frames", "labels", "marked")
     joined = changed(
         frames[0],
-        frames=np.concatenate([one.frames for one in frames]),
+        **{name: np.array([getattr(one, name)[0] for one in frames]) for name in names},
         times=np.array(list(map(int, keys))) if is_numbered else np.arange(len(keys)),
         has_clock=is_numbered,
         written_times=None,
         origin=Origin(lambda frame: frames[frame].origin.where(), None, frames[0].origin.columns, "frame"),
-        **labels,
     )
     return [joined]
 
@@ -151,7 +143,7 @@ def _side_by_side(
     else:
         rows, frames = np.arange(len(lead.frames)), [one.frames for one in parts]
         sources = [rows] * len(parts)
-    fields = {
+    fields: dict[str, Any] = {
         name: next((value for one in parts if (value := getattr(one, name)) is not None), None)
         for name in ("group", "is_test")
     }
@@ -159,9 +151,8 @@ def _side_by_side(
         if lead.labels is None and one.labels is not None and one.marked is not None:
             fields = {"labels": one.labels[source], "marked": one.marked[source]} | fields
     gaps = np.flatnonzero((np.diff(rows) > 1) | np.isin(rows[1:], lead.gaps)) + 1
-    joined = select(
-        lead, rows, frames=np.hstack(frames), feature_names=names, gaps=tuple(gaps.tolist()), **fields
-    )
+    fields |= {"frames": np.hstack(frames), "feature_names": names, "gaps": tuple(gaps.tolist())}
+    joined = select(lead, rows, **fields)
     columns = [one.origin.columns for one in parts]
     origin = changed(
         joined.origin,
@@ -180,9 +171,11 @@ def _on_one_clock(
         raise ValueError(f"{place()}: some parts have numbers as their times, and others have dates.")
     latest = [np.searchsorted(own, wanted, side="right") - 1 for own in clocks]
     is_covered = np.ones(len(wanted), bool)
-    for own, before in zip(clocks, latest, strict=True):
+    for one, own, before in zip(parts, clocks, latest, strict=True):
         has_no_next = np.isin(before + 1, [*find_gaps(own, options.gap), len(own)])
-        is_covered &= (before >= 0) & (~has_no_next | (own[before] == wanted))
+        # At a stated rate, the last sample lasts as long as the others.
+        lasts = 0.999 * (own[-1] - own[-2]) if one.rate and len(own) > 1 else own[0] - own[0]
+        is_covered &= (before >= 0) & (~has_no_next | (wanted - own[before] <= lasts))
     if not len(rows := np.flatnonzero(is_covered)):
         raise ValueError(f"{place()} shares no time with the other parts. They need one clock.")
     log.dropped["frame", "at times that some part does not cover"] += len(wanted) - len(rows)

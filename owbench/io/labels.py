@@ -1,7 +1,9 @@
 """Labels, groups and sides from another file, joined by file name, by row, or by start and end."""
 
+import json
 import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -10,11 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from owbench.io.cells import Key, as_floats, read_key, read_sides, read_times
-from owbench.io.clocks import as_numbers
+from owbench.io.cells import Key, as_floats, read_key, read_role, read_times
+from owbench.io.clocks import COUNTER, as_numbers, named_unit, seconds_per_unit
 from owbench.io.formats import format_of, read_content
+from owbench.io.formats.signals import read_annotations
 from owbench.io.joining import on_side
-from owbench.io.options import Doubt, Log, Options
+from owbench.io.options import Doubt, Log, Options, leave_out
 from owbench.io.paths import PLACEHOLDER
 from owbench.io.recording import SIDES, Recording, Source, one_label, select
 from owbench.io.roles import named_columns, squashed, usual_role
@@ -29,14 +32,16 @@ Read = tuple[Source, list[Recording]]
 # These match a column's name in lower case, without its spaces and punctuation.
 AROUND = "(t|time|timestamp|frame|sample|index|idx)?"
 TIME_COLUMNS = {
-    role: re.compile(f"{AROUND}({words}){AROUND}([mu]?s|sec|seconds)?")
+    role: re.compile(f"{AROUND}({words}){AROUND}(in)?([mun]?s|m?secs?|(milli)?seconds)?")
     for role, words in [
         ("start", "start|begin|onset|from"),
         ("end", "end|stop|offset|to"),
         ("length", "duration"),
     ]
 }
-LABEL_COLUMN = re.compile(r"(label|class|activity|target|category|gesture|annotation|y)s?(id|name|label)?")
+LABEL_COLUMN = re.compile(
+    r"(label|class|activity|target|category|gesture|annotation|trialtype|y)s?(id|name|label)?"
+)
 FILE_COLUMN = re.compile(r".*(file|path|fname)(name)?")
 KEY_COLUMN = re.compile(r"(clip|audio|recording|take|sequence)?(name|id)?")
 
@@ -99,8 +104,11 @@ class _Join:
         """Return what becomes of each recording: itself with its labels, several parts, or nothing."""
         table, role, recordings = self.table, self.role, [one for _, one in self.pairs]
         columns = _columns(table, role, self.options, self.log)
-        free = [position for position in range(len(table.names)) if position not in chain(*columns.values())]
-        by_name, rows_of = self._rows_by_name(table, free if len(table.names) > 1 else [])
+        ignored = _ignored(table, self.options, self.log)
+        free = [p for p in range(len(table.names)) if p not in chain(*columns.values(), ignored)]
+        self.log.name(f"columns of the {role}s file not used", (table.names[p] for p in ignored))
+        has_room = role in columns or len(free) > 1  # A label may equal the name of its file.
+        by_name, rows_of = self._rows_by_name(table, free if has_room else [])
         self._read_keys(columns, [position for position in free if position != by_name])
         way = "" if by_name is None else f" by the names in the column {table.names[by_name]}"
         if "start" in columns:
@@ -110,7 +118,9 @@ class _Join:
                     f"{self.path} has starts and ends, but no column that names one of the {len(recordings)} "
                     "recordings."
                 )
-            return self._by_time(columns, rows_of if way else [list(range(len(table)))] * len(recordings))
+            return self._by_time(
+                columns, rows_of if way else [list(range(len(table)))] * len(recordings), bool(way)
+            )
         if way or len(table) == len(recordings):
             self.log.note(f"{role}s joined{way or ' by row, in the order of the sequences'}")
             rows_of = rows_of if way else [[row] for row in range(len(table))]
@@ -140,8 +150,12 @@ class _Join:
         path, log = self.path, Log(self.log.budget)
         usual = ["file", "filename", "fname", "path", "start", "onset"]
         options = Options(encoding=self.options.encoding, label=self.options.label, features=usual)
-        if format_of(path, options) in (None, "table"):
+        if format_of(path, options) == "edf":
+            return read_annotations(path)
+        if format_of(path, options) in (None, "table", "json"):
             text = read_text(path, options.encoding, log.budget).strip()
+            if mapping := _names_to_labels(path, text):
+                return mapping
             options = replace(options, format="json" if text.startswith(("{", "[")) else "table")
             first_word, *rest = text.rpartition("\n")[2].split(" ")
             has_cells = rest and (is_number(first_word) or self._named_by(first_word, is_moved=True))
@@ -155,21 +169,19 @@ class _Join:
             if len(set(map(len, vectors.values()))) > 1:
                 raise ValueError(f"{path}: the variables differ in length ({listed(vectors)}).")
             table = arrow_table(path, list(vectors), list(vectors.values()))
-        if not isinstance(table, Table) or table.short_row:
-            raise ValueError(
-                table.short_row[1]
-                if isinstance(table, Table) and table.short_row
-                else f"{path} is not a table."
-            )
-        if table.separator and not table.has_header and self._starts_with_names(table):
-            names, line = [column[0].as_py() for column in table.columns], table.line
-            table = Table(
-                path,
-                names,
-                [column[1:] for column in table.columns],
-                lambda row: line(row + 1),
-                separator=table.separator,
-            )
+        if not isinstance(table, Table):
+            raise ValueError(f"{path} is not a table.")
+        if table.short_row:
+            raise ValueError(table.short_row[1])
+        if table.separator and not table.has_header:
+            is_kept = pc.not_equal(
+                table.columns[0], "\\"
+            ).to_numpy()  # Audacity adds such rows for frequencies.
+            self.log.dropped["row", f"of frequencies in the {self.role}s file"] += int((~is_kept).sum())
+            if self._starts_with_names(table):
+                table = replace(table, names=[column[0].as_py() for column in table.columns], has_header=True)
+                is_kept[0] = False
+            table = table.take(np.flatnonzero(is_kept))
         for note in log.notes():
             self.log.note(f"{self.role}s file: {note}")
         return table
@@ -215,12 +227,7 @@ class _Join:
                     found.append(((n_named, is_usual, not is_moved, -position), key, named))
         rows: list[list[int]] = [[] for _ in self.pairs]
         if not found:
-            if name := next(
-                (table.names[p] for p in positions if FILE_COLUMN.fullmatch(squashed(table.names[p]))), ""
-            ):
-                raise ValueError(
-                    f"{self.path}: column {name!r} names none of the files, such as {self.pairs[0][0].path}."
-                )
+            self._check_no_names(table, positions)
             return None, rows
         score, key, named = max(found, key=lambda candidate: candidate[0])
         for row in np.flatnonzero(key.codes >= 0).tolist():
@@ -232,6 +239,16 @@ class _Join:
             for index in named[key.codes[row]]:
                 rows[index].append(row)
         return -score[-1], rows
+
+    def _check_no_names(self, table: Table, positions: list[int]) -> None:
+        """A table with names that fit no file must not be joined by row, as its order may be any."""
+        source = self.pairs[0][0]
+        for name, column in ((table.names[p], table.columns[p]) for p in positions if table.names[p]):
+            is_key = source.name and KEY_COLUMN.fullmatch(squashed(name)) and as_floats(column) is None
+            if is_key or FILE_COLUMN.fullmatch(squashed(name)):
+                problem = f"{self.path}: column {name!r} names none of the files, such as {source.path}."
+                hint = "its rows are in the order of the files", leave_out([name], self.options)[1]
+                raise Doubt(problem, [hint])
 
     def _read_keys(self, columns: dict[str, list[int]], rest: list[int]) -> None:
         table, role, log = self.table, self.role, self.log
@@ -250,11 +267,7 @@ class _Join:
             log.name(f"columns of the {role}s file", [f"{name} = {'/'.join(table.names[p] for p in found)}"])
             if name in TIME_COLUMNS:
                 continue
-            key = (
-                read_sides(table, found[0], log.budget)
-                if name == "split"
-                else read_key(table, found, log.budget)
-            )
+            key = read_role(table, name, found, log.budget)
             may_lack = name == "label" and (
                 self.options.missing in ("drop", "interpolate") or not self.options.labelled
             )
@@ -305,12 +318,16 @@ class _Join:
                 )
         return [one]
 
-    def _by_time(self, columns: dict[str, list[int]], rows_of: list[list[int]]) -> list[list[Recording]]:
+    def _by_time(
+        self, columns: dict[str, list[int]], rows_of: list[list[int]], is_by_name: bool
+    ) -> list[list[Recording]]:
         """Label the frames from each start up to its end. Each row becomes a sequence of its own."""
         table, end = self.table, "end" if "end" in columns else "length"
         starts, ends = (
             read_times(table, columns[name][0], self.options, self.log) for name in ("start", end)
         )
+        name = table.names[columns["start"][0]]
+        unit = 1.0 if starts.dtype.kind == "m" else named_unit(name)
         starts, ends = (as_numbers(times) if times.dtype.kind == "m" else times for times in (starts, ends))
         if end == "length":
             ends = starts + ((ends * 1e9).astype("m8[ns]") if starts.dtype.kind == "M" else ends)
@@ -323,55 +340,68 @@ class _Join:
                 "it."
             )
         spans, joined, used = np.array([starts, ends]), [], {-1}
+        longest, n_missed = 0, 0
         for (_, one), rows in zip(self.pairs, rows_of, strict=True):
             covering = np.full(len(one.frames), -1)
-            for row, (first, stop) in zip(rows, self._frames_at(one, spans[:, rows]).T.tolist(), strict=True):
+            for row, (first, stop) in zip(
+                rows, self._frames_at(one, spans[:, rows], name, unit).T.tolist(), strict=True
+            ):
                 if (other := covering[first:stop].max(initial=-1)) >= 0:
                     raise ValueError(
                         f"{table.where(row)} overlaps {table.line(other)}. A frame has one label, and ends "
                         "are excluded."
                     )
                 covering[first:stop] = row
+            longest = max(longest, np.bincount(covering + 1)[1:].max(initial=0))
+            n_missed += bool(rows and is_by_name and covering.max() < 0)
             used.update(np.unique(covering).tolist())
             one = replace(one, borders=tuple((np.flatnonzero(np.diff(covering)) + 1).tolist()))
             joined.append(self._with_values(one, covering, each_frame=True))
-        if not any(joined):
-            raise ValueError(
-                f"No row of {self.path} covers a frame. Starts and ends must be in the unit of the time "
-                "column. If they mean something else, leave them out with dataset.ignore."
+        # One frame for a row, while other rows get none, is the mark of a wrong unit.
+        if n_missed or longest == 0 or (longest == 1 and len(used) <= len(table)):
+            times = [table.names[columns[role][0]] for role in ("start", end)]
+            raise Doubt(
+                f"The starts and ends in {self.path} miss the frames of a recording. They must be in the "
+                "unit of the time column, or name their own, as in start_s or start_ms.",
+                [("they mean something else", leave_out(times, self.options)[1])],
             )
         self.log.dropped["row", f"of the {self.role}s file that covered no frame"] += (
             len(table) + 1 - len(used)
         )
         return joined
 
-    def _frames_at(self, one: Recording, spans: np.ndarray) -> np.ndarray:
-        """The first frame that is not before each of these times."""
-        times, rate = one.times, one.rate or self.options.rate
-        if spans.dtype.kind == "M":
-            if times.dtype.kind != "M":
-                raise ValueError(
-                    f"{self.path} has dates, but {one.origin.where()} has no time column of dates."
-                )
-            return np.searchsorted(times, spans)
-        if times.dtype.kind in "mM":
-            times = as_numbers(times - times[0] if times.dtype.kind == "M" else times)
-            self.log.note(
-                "starts and ends were taken as "
-                f"seconds{' from the first frame' * (one.times.dtype.kind == 'M')}"
+    def _frames_at(self, one: Recording, spans: np.ndarray, name: str, unit: float | None) -> np.ndarray:
+        """The first frame that is not before each of these times. `unit` is theirs in seconds, if known."""
+        times, rate, place = one.times, one.rate or self.options.rate, one.origin.where
+        are_frames, are_fractions = bool(COUNTER.match(name)), spans.dtype.kind == "f" and (spans % 1).any()
+        if spans.dtype.kind == "M" or not spans.size:
+            if spans.size and times.dtype.kind != "M":
+                raise ValueError(f"{self.path} has dates, but {place()} has no time column of dates.")
+            return np.searchsorted(times, spans) if spans.size else spans.astype(int)
+        counts_up = rate and times.dtype.kind == "i" and len(times) > 1 and np.median(np.diff(times)) == 1
+        counts_frames = not one.has_clock or counts_up or COUNTER.match(one.origin.clock)
+        if are_frames and not counts_frames:
+            times, taken_as = np.arange(len(times)), "frames, counted from 0"
+        elif times.dtype.kind in "mM":
+            taken_as = "the time since the first frame" if times.dtype.kind == "M" else "times"
+            times = as_numbers(times - times[0] if times.dtype.kind == "M" else times) / (unit or 1)
+        elif not counts_frames:
+            taken_as = "times"
+            step = float(np.median(np.diff(times))) if unit and len(times) > 1 else 0
+            if unit and step and (own := seconds_per_unit(one, [step], self.options, self.log)):
+                times = times * (own / unit)
+            if spans.max() < times[0] / 1000:  # The clock counts from 1970, but they do not.
+                times, taken_as = times - times[0], "the time since the first frame"
+        elif unit or are_fractions or (rate and not are_frames and spans.max() <= len(times) / rate + 1):
+            if not rate:
+                raise ValueError(f"{self.path} has times, so {place()} needs a time column or dataset.rate.")
+            times, taken_as = (times - times[0]) / (rate * (unit or 1)), "times" if unit else "seconds"
+        else:
+            taken_as = (
+                f"values of the column {one.origin.clock!r}" if one.has_clock else "frames, counted from 0"
             )
-        elif not one.has_clock and spans.size:
-            if rate and ((spans % 1).any() or spans.max() <= len(times) / rate + 1):
-                times = times / rate
-            elif (spans % 1).any():
-                raise ValueError(
-                    f"{self.path} has fractions of seconds, so {one.origin.where()} needs a time column or "
-                    "dataset.rate."
-                )
-            self.log.note(
-                "starts and ends were taken as "
-                f"{'frames, counted from 0' if times is one.times else 'seconds'}"
-            )
+        if taken_as != "times":
+            self.log.note(f"starts and ends were taken as {taken_as}")
         # A start and its frame's time may have been rounded differently.
         is_exact = times.dtype.kind == spans.dtype.kind == "i"
         return np.searchsorted(times if is_exact else times + 1e-6 * np.ptp(times) / len(times), spans)
@@ -383,35 +413,43 @@ def _columns(table: Table, role: str, options: Options, log: Log) -> dict[str, l
     for name in ("label", "group", "split") if role == "label" else ("group",):
         if found := named_columns(table, name, options, log):
             columns[name] = found
-    ignored = named_columns(table, "ignore", options, log) if table.has_header else []
+    ignored = _ignored(table, options, log)
 
     def free() -> list[int]:
         return [p for p in range(len(table.names)) if p not in chain(*columns.values(), ignored)]
 
     for position in free():
         name, column = table.names[position], table.columns[position]
-        is_split = (
-            column.type == pa.string() and {*pc.utf8_lower(pc.unique(column)).to_pylist()} <= SIDES.keys()
-        )
+        words = pc.utf8_lower(pc.unique(column)).to_pylist() if column.type == pa.string() else [""]
+        is_split = {*words} <= SIDES.keys() or squashed(name) == "istest"
         timed = (one for one, pattern in TIME_COLUMNS.items() if pattern.fullmatch(squashed(name)))
-        if (usual := "split" if is_split else next(timed, usual_role(name))) in (
-            role,
-            "group",
-            "split",
-            *TIME_COLUMNS,
-        ):
+        usual = "split" if is_split else next(timed, usual_role(name))
+        if usual in (role, "group", "split", *TIME_COLUMNS):
             columns.setdefault(str(usual), [position])
     if role == "label" and (named := [p for p in free() if LABEL_COLUMN.fullmatch(squashed(table.names[p]))]):
         columns.setdefault("label", named[:1])
-    if (
-        not table.has_header and len(table.names) > 2
-    ):  # Of two pairs that could be times, take the more varied.
+    if not table.has_header and len(table.names) > 2:  # Of two pairs that may be times, take the more varied.
         numbers = {p: values for p in free() if (values := as_floats(table.columns[p])) is not None}
         if pairs := [p for p in numbers if p + 1 in numbers and (numbers[p] <= numbers[p + 1]).all()]:
             start = max(pairs, key=lambda position: len(set(numbers[position])))
             columns |= {"start": [start], "end": [start + 1]}
     has_times = "start" in columns and columns.keys() & {"end", "length"}
     return {name: found for name, found in columns.items() if has_times or name not in TIME_COLUMNS}
+
+
+def _ignored(table: Table, options: Options, log: Log) -> list[int]:
+    """Without a header, the numbers in `ignore` mean columns of the data."""
+    return named_columns(table, "ignore", options, log) if table.has_header else []
+
+
+def _names_to_labels(path: Path, text: str) -> Table | None:
+    """Read a JSON object that has a label for each name."""
+    with suppress(ValueError, AttributeError):
+        found = json.loads(text)
+        if all(isinstance(value, str | int) for value in found.values()):
+            columns = [list(found), list(map(str, found.values()))]
+            return arrow_table(path, ["0", "1"], columns, has_header=False)
+    return None
 
 
 def _follow_each_other(recordings: list[Recording]) -> bool:

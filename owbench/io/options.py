@@ -107,10 +107,8 @@ class Options:
             first = check_count("dataset.header", header[0] if header else None, low=0)
             if list(header) != list(range(first, first + len(header))):
                 raise ValueError(f"The lines in dataset.header must follow each other; got {header}.")
-            plain |= {
-                "header": len(header),
-                "skip": first + check_count("dataset.skip", self.skip or 0, low=0),
-            }
+            plain["header"] = len(header)
+            plain["skip"] = first + check_count("dataset.skip", self.skip or 0, low=0)
         if self.separator is not None:
             plain["separator"] = SEPARATOR_NAMES.get(str(self.separator), str(self.separator))
         return plain
@@ -142,6 +140,12 @@ class Doubt(ValueError):
 
 class MissingLabelsError(Doubt):
     """Labels are needed, and the files have none that can be found."""
+
+
+def leave_out(columns: list[str], options: Options) -> Hint:
+    """Make the hint to ignore these columns as well."""
+    ignore = list(dict.fromkeys([*options.as_text("ignore"), *columns]))
+    return f"{listed(map(repr, columns))} should be left out", {"ignore": ignore}
 
 
 def as_argument(option: str, value: Any) -> str:
@@ -218,12 +222,8 @@ class Log:
         New data for a saved model comes with the options of its training file, of whatever format. So with
         `labelled=False`, such options are only noted.
         """
-        for option in fields(options):
-            name = option.name
-            if name not in (*self.used, *ALWAYS_USED) and options.as_text(name) not in (
-                [],
-                [str(option.default)],
-            ):
+        for name, default in ((option.name, str(option.default)) for option in fields(options)):
+            if name not in (*self.used, *ALWAYS_USED) and options.as_text(name) not in ([], [default]):
                 self.note(problem := f"dataset.{name} does not apply to {self.kind}")
                 if options.labelled:
                     raise ValueError(f"{problem}.{f' It needs {NEEDS[name]}.' if name in NEEDS else ''}")

@@ -72,9 +72,7 @@ def _archive_file(folder: Path) -> Path | None:
         if namesakes or len(files) == 1:
             return (namesakes or files)[0]
         if files:
-            raise ValueError(
-                f"{folder} holds several sets ({listed(path.name for path in files)}). Name one file."
-            )
+            raise ValueError(f"{folder} holds several sets ({listed(one.name for one in files)}). Name one.")
     if sets := sorted({path.parent for path in folder.glob("*/*_TRAIN.ts*")}):
         raise ValueError(
             f"{folder} holds data sets, not classes. Name one, or sweep over several: "
@@ -245,9 +243,7 @@ def _matching(pattern: Path, options: Options, log: Log) -> list[Source]:
         matches = {path: matches[path] for path in _readable(list(matches), options)}
     skipped = [name for path, name in names.items() if path not in matches]
     if not matches:
-        hint = " A pattern ends in the files' names, as in /*.csv; see also dataset.format." * (
-            not has_ending
-        )
+        hint = "" if has_ending else " A pattern ends in the files' names, as in /*.csv; see dataset.format."
         raise ValueError(f"No file matches {pattern}. {base} has: {listed(skipped, 5) or 'no files'}.{hint}")
     _note_skipped(skipped, "that the pattern does not match", log)
     other = str(pattern).replace("{label}", "*" if "{group}" in str(pattern) else "{group}")
@@ -293,12 +289,8 @@ def _candidates(folder: Path, levels: list[str]) -> Iterator[Path]:
         elif len(levels) > 1 and level.fullmatch(_normal(path.name)):
             yield from _candidates(path, levels[1:])
         else:
-            files = (
-                Path(parent, name)
-                for parent, _, names in os.walk(path)
-                for name in filter(_is_visible, names)
-            )
-            yield from islice(files, MAX_COUNTED)
+            files = (Path(parent, name) for parent, _, names in os.walk(path) for name in names)
+            yield from islice((file for file in files if _is_visible(file.name)), MAX_COUNTED)
 
 
 def _fields(found: re.Match[str]) -> dict[str, str]:

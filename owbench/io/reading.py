@@ -7,6 +7,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -36,6 +37,11 @@ def read_files(options: Options, log: Log) -> list[Recording]:
         for one, own in _read_sources(sources, options, log):
             placed = replace(one, fields={"split": side} | one.fields)
             files.append((placed, on_side(own, side == "test")) if len(sides) > 1 else (one, own))
+    if (
+        options.labels or options.groups
+    ):  # Their starts and ends may refer to a clock that only its contents show.
+        checked = iter(check_contents(join([own for _, own in files]), options, log))
+        files = [(one, list(islice(checked, len(own)))) for one, own in files]
     for role in ("label", "group"):
         if getattr(options, f"{role}s"):
             files = attach(role, files, options, log)
@@ -70,9 +76,7 @@ def _read_sources(sources: list[Source], options: Options, log: Log) -> list[Rea
     for field in ("label", "group", "split"):
         for option in (field, f"{field}s") if field in fields and options.labelled else ():
             if getattr(options, option, None) is not None:
-                raise ValueError(
-                    f"Both the path and dataset.{option} give the {field}. Keep only one of them."
-                )
+                raise ValueError(f"Both the path and dataset.{option} give the {field}. Keep only one.")
     for path in filter(None, (options.labels, options.groups)):  # These may lie among the data.
         beside = {labels_path(path, one).resolve() for one in sources}
         sources = [one for one in sources if one.path.resolve() not in beside] or sources

@@ -171,10 +171,7 @@ class Recording:
             The recording itself if its rate is unknown, or within 5% of `rate`. Otherwise each new frame has
             the label of the last old frame that is not later.
         """
-        from owbench.features.filters import (
-            MAX_RATIO_DENOMINATOR,
-            resample,
-        )  # scikit-learn is slow to import.
+        from owbench.features.filters import MAX_RATIO_DENOMINATOR, resample  # It is slow to import.
 
         if self.rate is None or is_same_rate(self.rate, rate):
             return self
@@ -206,6 +203,11 @@ def changed(value: Value, /, **fields: Any) -> Value:
     return copy
 
 
+def side_meanings(name: str) -> dict[str, bool]:
+    """Return whether each word means test. Numbers tell that only under a name such as is_test."""
+    return SIDES | {"0": False, "false": False, "1": True, "true": True} if "test" in name.lower() else SIDES
+
+
 def is_same_rate(one: float, other: float) -> bool:
     """Return whether two rates differ only as two clocks may."""
     return abs(one - other) <= RATE_TOLERANCE * max(one, other)
@@ -224,6 +226,12 @@ def one_label(label: Any, n_frames: int) -> dict[str, Any]:
     """Return the fields that give every frame this label, or an empty one for None. They take no memory."""
     labels = _repeated("" if label is None else label)
     return {"labels": labels[:n_frames], "marked": _repeated(label is not None)[:n_frames]}
+
+
+def as_fields(roles: dict[str, Any], n_frames: int) -> dict[str, Any]:
+    """Return the fields for a recording's label, group and split, of which any may be absent."""
+    labels = one_label(roles["label"], n_frames) if "label" in roles else {}
+    return labels | {"group": roles.get("group"), "is_test": roles.get("split")}
 
 
 @lru_cache(maxsize=1024, typed=True)
@@ -245,13 +253,10 @@ def select(recording: Recording, kept: np.ndarray, **changes: Any) -> Recording:
         if (values := getattr(recording, name)) is not None:
             changes[name] = values[kept] if isinstance(values, np.ndarray) else values.take(kept)
     for name in {"gaps", "borders"} - changes.keys():
-        changes[name] = tuple(
-            sorted({*np.searchsorted(kept, getattr(recording, name)).tolist()} - {0, len(kept)})
-        )
-    rows = recording.origin.rows
-    return replace(
-        recording, origin=replace(recording.origin, rows=kept if rows is None else rows[kept]), **changes
-    )
+        moved = np.searchsorted(kept, getattr(recording, name)).tolist()
+        changes[name] = tuple(sorted({*moved} - {0, len(kept)}))
+    rows = kept if recording.origin.rows is None else recording.origin.rows[kept]
+    return replace(recording, origin=replace(recording.origin, rows=rows), **changes)
 
 
 def made_unique(names: Iterable[str]) -> list[str]:

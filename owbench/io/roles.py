@@ -1,6 +1,7 @@
 """Decide the role of each column of a table, by the options and by its name."""
 
 import re
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from owbench.io.cells import as_floats, read_features
 from owbench.io.clocks import run_at_other_rates
-from owbench.io.options import Doubt, Hint, Log, Options
+from owbench.io.options import Doubt, Hint, Log, Options, leave_out
 from owbench.io.table import Table
 from owbench.words import listed
 
@@ -25,14 +26,17 @@ USUAL_NAMES = {
 }
 # These match a name in lower case, without its spaces and punctuation.
 PERSON = re.compile(
-    r"(id|no)?(subject|subj|sub(?=id|no)|participant|patient|pat(?=id)|user|speaker|spkr?|person|volunteer|performer"
-    r"|actor|signer|writer|individual|athlete|player|proband|pid)s?(id|no|nr|num|number|name|code|idx|index)?"
+    r"(id|no|test|study|anon)?(subject|subj|sbj|participant|patient|user|speaker|spkr?|talker|person|volunteer"
+    r"|performer|actor|signer|writer|individual|athlete|player|proband|respondent|examinee|wearer|pid"
+    r"|(sub|pat|pt|client|child|infant|student|worker|driver|operator|animal)(?=id|no|nr|num))s?"
+    r"(id|no|nr|num|number|name|code|idx|index|identifier|uu?id|key)?"
 )
 CLOCK = re.compile(
     r"(unix|epoch|elapsed|sample|system|host|sensor)?(time|timestamp|seconds|secs|millis|milliseconds|x(?=s$))s?"
     r"(elapsed)?(in)?([muµn]?(s|sec)|(milli|micro|nano)?seconds)?"
 )
 TRIAL = re.compile(r"(trial|take|rep|repetition)(id|no|nr|num|number|idx|index)?")
+TIMESTAMP = re.compile(r"([\d./-]{8,10}[ T_]+)?\d\d?:\d\d:\d\d([.,:]\d+)? ?(Z|UTC|[+-][\d:]+)?")
 COLUMN_OPTIONS = (*USUAL_NAMES, "features", "ignore")
 
 
@@ -50,10 +54,16 @@ def squashed(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
+def is_person(name: str) -> bool:
+    """Return whether this is a usual name for a person, or a nested key that ends in one."""
+    keys = name.split(".")
+    return any(PERSON.fullmatch(squashed("".join(keys[start:]))) for start in range(len(keys)))
+
+
 def usual_role(name: str) -> str | None:
     """Return the role that a column of this name has, unless an option says otherwise."""
     roles = (role for role, names in USUAL_NAMES.items() if name.casefold() in names)
-    return next(roles, "group" if PERSON.fullmatch(squashed(name)) else None)
+    return next(roles, "group" if is_person(name) else None)
 
 
 def known_names(options: Options) -> set[str]:
@@ -78,8 +88,10 @@ def assign_roles(table: Table, options: Options, log: Log, must_have_all: bool) 
     columns = {role: given[role] or found[:1] for role, found in usual.items()}
     if not columns["label"] and table.usual_label in free:
         columns["label"] = [int(table.usual_label or 0)]
+    stamps = [position for position in free if _holds_timestamps(table.columns[position])]
     if not given["time"] and table.row == "frame":
-        columns["time"] = _clocks(table, free, columns["time"])
+        exact = [p for p in stamps if len(pc.unique(first := table.columns[p][:100])) == len(first) > 1]
+        columns["time"] = _clocks(table, free, columns["time"]) or exact[:1]
     if table.row == "frame" and not (columns["sequence"] or given["features"]):
         trials = (
             p for p in free if TRIAL.fullmatch(squashed(table.names[p])) and _is_in_runs(table.columns[p])
@@ -90,15 +102,14 @@ def assign_roles(table: Table, options: Options, log: Log, must_have_all: bool) 
     rest = [p for p in range(len(table.names)) if p not in placed and not _is_filler(table, p)]
     if given["features"]:
         has_pattern = any("*" in name for name in options.as_text("features"))
-        features = [
-            p for p in given["features"] if p not in given["ignore"] and not (has_pattern and p in placed)
-        ]
+        unwanted = {*given["ignore"], *(placed if has_pattern else ())}
+        features = [position for position in given["features"] if position not in unwanted]
     else:
-        unwanted = taken.union(*usual.values())
+        unwanted = taken.union(stamps, *usual.values())
         features = [p for p in rest if p in own or not (p in unwanted or _is_saved_index(table, p))]
         if own:  # A model's other columns are kept only for the check of contents, which may find a clock.
             features = [p for p in features if p in own or _is_increasing(table.columns[p], share=0.9)]
-    _check(table, features, placed)
+    _check(table, features, placed, options)
     return Roles(columns, features, sorted({*rest} - {*features}))
 
 
@@ -157,7 +168,7 @@ def _models_own(table: Table, options: Options) -> list[int]:
 def _usual(table: Table, role: str) -> list[int]:
     found = [position for name in USUAL_NAMES[role] for position in find_column(table, role, name)]
     for position, name in enumerate(table.names if role == "group" else ()):
-        if position not in found and PERSON.fullmatch(squashed(name)):
+        if position not in found and is_person(name):
             column = table.columns[position]  # A channel may be called "speaker" too.
             if not pa.types.is_nested(column.type) and not _holds_fractions(column[:100].cast(pa.string())):
                 found.append(position)
@@ -185,6 +196,11 @@ def _clocks(table: Table, free: list[int], usual: list[int]) -> list[int]:
     return usual or [p for p in named if len(alike) == 1 and _is_increasing(table.columns[p], share=1)][:1]
 
 
+def _holds_timestamps(column: pa.ChunkedArray) -> bool:
+    is_text = column.type == pa.string()
+    return bool(TIMESTAMP.fullmatch(column[0].as_py()) if is_text else pa.types.is_timestamp(column.type))
+
+
 def _is_increasing(column: pa.ChunkedArray, share: float) -> bool:
     steps = np.diff(numbers) if (numbers := as_floats(column)) is not None else np.zeros(1)
     return bool(np.isfinite(steps).all() and (steps > 0).any() and np.mean(steps >= 0) >= share)
@@ -206,11 +222,8 @@ def _is_filler(table: Table, position: int) -> bool:
 
 def _is_saved_index(table: Table, position: int) -> bool:
     name = table.names[position].casefold()
-    if table.names[position] in table.index_names or re.fullmatch(
-        r"unnamed: [\d.]+|__index_level_\d+__", name
-    ):
-        return True
-    if (name == "" and position == 0) or name == "sub frame":  # Vicon counts samples within each frame.
+    is_index = re.fullmatch(r"unnamed: [\d.]+|__index_level_\d+__|sub frame", name)  # The last is Vicon's.
+    if is_index or table.names[position] in table.index_names or (name == "" and position == 0):
         return True
     # pandas puts the names of the header rows above its index.
     if not (re.fullmatch(r"|#|index|level_\d+|idx|id|row", name) or (table.header_cells and position == 0)):
@@ -218,39 +231,21 @@ def _is_saved_index(table: Table, position: int) -> bool:
     # "index" is also a finger, and "id" may name sequences: the values must look like row numbers.
     if (numbers := as_floats(table.columns[position])) is None or (numbers % 1).any() or numbers.min() < 0:
         return False
-    steps = np.diff(numbers)
-    is_sample = len(np.unique(numbers)) == len(numbers) and (
-        numbers.max() < 3 * len(numbers) or all(steps > 0)
-    )
+    steps, n_rows = np.diff(numbers), len(numbers)
+    is_sample = len(np.unique(numbers)) == n_rows and (numbers.max() < 3 * n_rows or all(steps > 0))
     return bool(is_sample or (name != "id" and np.mean(steps == 1) >= 0.5))
 
 
-def _check(table: Table, features: list[int], placed: set[int]) -> None:
+def _check(table: Table, features: list[int], placed: set[int], options: Options) -> None:
     if table.short_row and max([*features, *placed], default=0) >= table.short_row[0]:
         lacking = table.names[table.short_row[0] :]
-        offer = (
-            [(f"rows may lack {listed(lacking)}", {"ignore": lacking})]
-            if len(lacking) < len(features)
-            else []
-        )
-        raise Doubt(table.short_row[1], offer)
-    if not features:
-        raise ValueError(
-            f"{table.path} has no column left for features. Its columns: {listed(table.names, 30)}."
-        )
-    seen = set()
-    for position in features:
-        name = table.names[position]
-        if not name:
-            raise ValueError(
-                f"{table.path}: column {position + 1} has values but no name. Name it, or delete it."
-            )
-        if name in seen:
-            hints: list[Hint] = [
-                ("they are not signal", {"ignore": [name]}),
-                ("they are times", {"time": name}),
-            ]
-            raise Doubt(
-                f"{table.path} has several columns named {name!r}.", hints, "Otherwise, rename all but one."
-            )
-        seen.add(name)
+        raise Doubt(table.short_row[1], [leave_out(lacking, options)] * (len(lacking) < len(features)))
+    if not (names := Counter(table.names[position] for position in features)):
+        raise ValueError(f"{table.path} has no column left for features. It has: {listed(table.names, 30)}.")
+    if "" in names:
+        number = next(position + 1 for position in features if not table.names[position])
+        raise ValueError(f"{table.path}: column {number} has values but no name. Name it, or delete it.")
+    if repeated := [name for name, total in names.items() if total > 1]:
+        hints: list[Hint] = [leave_out(repeated, options), ("they are times", {"time": repeated[0]})]
+        problem = f"{table.path} has several columns named {repeated[0]!r}."
+        raise Doubt(problem, hints, "Otherwise, rename all but one.")

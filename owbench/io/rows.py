@@ -1,17 +1,19 @@
 """What a table says about each row, and the order of its rows within their recordings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from owbench.io.cells import Key, combine, read_key, read_sides, read_times
-from owbench.io.clocks import LONG_STEP, as_numbers
+from owbench.io.cells import Key, combine, read_role, read_times
+from owbench.io.clocks import LONG_STEP, as_numbers, unwrapped
 from owbench.io.options import Doubt, Hint, Log, Options
 from owbench.io.roles import Roles
 from owbench.io.table import OWN_READER, Table
 
-KEY_REMEDY = "If these are different sequences, name all the columns that tell them apart"
+KEY_REMEDY = (
+    "If these are different sequences, name all the columns that tell them apart in dataset.sequence."
+)
 
 
 @dataclass(frozen=True)
@@ -59,16 +61,11 @@ class Rows:
 def read_rows(table: Table, roles: Roles, options: Options, log: Log, first: int = 0) -> Rows:
     """Read the columns that are not features. The rows above `first` are not used."""
     named = {role: "/".join(table.names[p] for p in found) for role, found in roles.columns.items() if found}
-    keys = {
-        role: read_sides(table, found[0], log.budget)
-        if role == "split"
-        else read_key(table, found, log.budget)
-        for role, found in roles.columns.items()
-        if found and role != "time"
-    }
-    if not options.labelled:  # New data may be labelled in part, and its other columns may be incomplete.
-        unusable = [role for role, key in keys.items() if not _is_usable(role, key)]
-        log.name("not taken as features", (keys.pop(role).name for role in unusable))
+    keys = {role: read_role(table, role, roles.columns[role], log.budget) for role in named if role != "time"}
+    # New data may be labelled in part, and its other columns may be incomplete.
+    for role in [] if options.labelled else [role for role in keys if role != "sequence"]:
+        if (np.all if role == "label" else np.any)(keys[role].codes < 0):
+            log.name("not taken as features", [keys.pop(role).name])
     blanks = {role: key.codes < 0 for role, key in keys.items()}
     times = None
     if roles.columns["time"]:
@@ -93,7 +90,35 @@ def read_rows(table: Table, roles: Roles, options: Options, log: Log, first: int
     log.dropped["row", "without a sequence, time, group or split"] += int((~is_used[first:]).sum())
     log.name("columns", (f"{role} = {name}" for role, name in named.items() if role in blanks))
     log.name("not taken as features", (table.names[p] or "the unnamed index" for p in roles.left_out))
-    return Rows(table, np.flatnonzero(is_used), keys, times)
+    rows = Rows(table, np.flatnonzero(is_used), keys, times)
+    return rows if times is None else _with_wraps_undone(rows, times, log)
+
+
+def _with_wraps_undone(rows: Rows, times: np.ndarray, log: Log) -> Rows:
+    """Sorting by a clock that wraps around would put the end of a recording before its start."""
+    is_new = rows.changes(rows.used, "sequence", "group")
+    is_back = (times[rows.used][1:] < times[rows.used][:-1]) & ~is_new
+    if not is_back.any() or is_new.mean() > 0.1:
+        return rows
+    continued = times.copy()
+    for own in np.split(rows.used, np.flatnonzero(is_new) + 1):
+        continued[own] = unwrapped(times[own])
+    if (continued != times)[rows.used].any():
+        log.note("the time column wraps around, and was continued")
+    return replace(rows, times=continued)
+
+
+def check_one_clock(rows: Rows, order: np.ndarray, is_cut: np.ndarray, hint: Hint) -> None:
+    """Raise Doubt if sorting has shuffled long runs of rows into each other, as when a clock starts again."""
+    if rows.times is None or not (jumps := rows.jumps(order) & ~is_cut).any():
+        return
+    times = rows.times[rows.used]
+    is_back = (times[1:] < times[:-1]) & ~rows.changes(rows.used, *rows.keys)
+    steps = as_numbers(np.diff(rows.times[order]))[jumps]
+    # A late row costs three jumps. Rows that were merely stored apart fall into even steps.
+    if 0 < 10 * is_back.sum() < jumps.sum() and steps.std() > 0.2 * steps.mean():
+        place = rows.table.where(rows.used[np.argmax(is_back) + 1])
+        raise Doubt(f"{place}: the time starts again, so the rows' order is in doubt.", [hint], KEY_REMEDY)
 
 
 def with_blocks(rows: Rows, starts: Sequence[int]) -> Rows:
@@ -101,15 +126,10 @@ def with_blocks(rows: Rows, starts: Sequence[int]) -> Rows:
     codes = np.searchsorted(starts, np.arange(len(rows.table)), side="right")
     blocks = Key("block", codes, np.arange(1, codes[-1] + 2))
     added = {"sequence": combine([rows.keys["sequence"], blocks])} if "sequence" in rows.keys else {}
-    return Rows(rows.table, rows.used, rows.keys | {"block": blocks} | added, rows.times)
+    return replace(rows, keys=rows.keys | {"block": blocks} | added)
 
 
-def _is_usable(role: str, key: Key) -> bool:
-    is_filled = key.codes >= 0
-    return role == "sequence" or bool(is_filled.any() if role == "label" else is_filled.all())
-
-
-def cut_by_key(rows: Rows, labels_may_change: bool) -> tuple[np.ndarray, np.ndarray]:
+def cut_by_key(rows: Rows, labels_may_change: bool, untimed: Hint) -> tuple[np.ndarray, np.ndarray]:
     """Return the ordered rows, and for each but the first whether it starts a new sequence key."""
     table, key = rows.table, rows.keys["sequence"]
     order = rows.sorted_by("sequence")
@@ -131,23 +151,14 @@ def cut_by_key(rows: Rows, labels_may_change: bool) -> tuple[np.ndarray, np.ndar
             may_cut = role == "label" and not labels_may_change
             remedy = "If the label changes within a recording, set dataset.window." * may_cut
             refuse(differs, f"has two values of {other.name}, {values}, here and in", remedy, hint)
-    refuse(
-        rows.repeats(order, "sequence"),
-        "has the same time as in",
-        f"{KEY_REMEDY} in dataset.sequence. For the file's order, put the time in dataset.ignore. "
-        + OWN_READER,
-    )
+    refuse(rows.repeats(order, "sequence"), "has the same time as in", f"{KEY_REMEDY} {OWN_READER}", untimed)
     if rows.times is None:
-        refuse(
-            rows.jumps(order) & ~is_cut,
-            "starts again, after it ended in",
-            f"Without a time column (dataset.time), a sequence's rows must lie together. {KEY_REMEDY} in "
-            "dataset.sequence.",
-        )
+        remedy = f"Without a time column (dataset.time), a sequence's rows must lie together. {KEY_REMEDY}"
+        refuse(rows.jumps(order) & ~is_cut, "starts again, after it ended in", remedy)
     return order, is_cut
 
 
-def cut_continuous(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+def cut_continuous(rows: Rows, untimed: Hint) -> tuple[np.ndarray, np.ndarray]:
     """Do the same without a sequence column. Each group has one clock, or else one for each label."""
     if rows.times is None:
         return rows.used, rows.changes(rows.used, "block", "group", "split")
@@ -158,10 +169,9 @@ def cut_continuous(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         if not clashes.any() and not _interleaves(rows, order, "block", "group", "split", "label"):
             return order, rows.changes(order, *clock, "split")
     before, row = order[np.argmax(clashes) :][:2]
-    raise ValueError(
-        f"{rows.table.where(row)} has the same time as {rows.table.line(before)}, so the rows' order is in "
-        f"doubt. {KEY_REMEDY} in dataset.sequence, or set dataset.empty_line=end if empty lines do."
-    )
+    place = f"{rows.table.where(row)} has the same time as {rows.table.line(before)}"
+    hints: list[Hint] = [untimed, ("empty lines end sequences", {"empty_line": "end"})]
+    raise Doubt(f"{place}, so the rows' order is in doubt.", hints, KEY_REMEDY)
 
 
 def find_breaks(rows: Rows, order: np.ndarray, is_cut: np.ndarray) -> np.ndarray:

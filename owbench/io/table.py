@@ -1,7 +1,7 @@
 """A table of any format as named columns, whose rows can be traced back to their lines."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +71,11 @@ class Table:
         """Name the file and the line of a row."""
         return f"{self.path}, {self.line(row)}"
 
+    def take(self, rows: np.ndarray) -> "Table":
+        """Keep these rows, which can still be traced to their lines."""
+        columns = [column.take(rows) for column in self.columns]
+        return replace(self, columns=columns, line=lambda row: self.line(rows[row]))
+
     def __len__(self) -> int:
         return len(self.columns[0])
 
@@ -97,9 +102,7 @@ def dataframe_table(frame: pd.DataFrame, path: Path | str = "The DataFrame", **f
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     items = [*((name, frame.index.get_level_values(name)) for name in levels), *frame.items()]
     names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name, _ in items]
-    columns = [
-        _as_arrow(f"{path}: column {name!r}", item[1]) for name, item in zip(names, items, strict=True)
-    ]
+    columns = [_as_arrow(f"{path}: column {name!r}", cells) for name, cells in items]
     return arrow_table(path, names, columns, index_names=tuple(names[: len(levels)]), **fields)
 
 

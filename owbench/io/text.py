@@ -109,11 +109,7 @@ def parse_numbers(cells: Sequence[str], place: str) -> np.ndarray:
     try:
         return np.array(cells, dtype=np.float64)
     except ValueError:
-        return np.array([_parse_number(cell, place) for cell in cells])
-
-
-def _parse_number(cell: str, place: str) -> float:
-    try:
-        return np.nan if is_missing(cell) else float(cell.replace("−", "-"))
-    except ValueError:
-        raise ValueError(f"{place}: {cell.strip()[:40]!r} is not a number.") from None
+        cells = ["nan" if is_missing(cell) else cell.replace("−", "-") for cell in cells]
+    if faulty := [cell for cell in cells if "," in cell or not is_number(cell)]:
+        raise ValueError(f"{place}: {faulty[0].strip()[:40]!r} is not a number.")
+    return np.array(cells, dtype=np.float64)

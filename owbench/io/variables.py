@@ -12,9 +12,9 @@ import numpy as np
 from owbench.io.from_tables import needs_labels, with_roles
 from owbench.io.joining import check_same_width, join, on_side
 from owbench.io.options import Log, MissingLabelsError, Options
-from owbench.io.recording import SIDES, Recording, Source, one_label, whole
-from owbench.io.roles import PERSON, Roles
+from owbench.io.recording import Recording, Source, as_fields, side_meanings, whole
 from owbench.io.roles import USUAL_NAMES as USUAL_COLUMNS
+from owbench.io.roles import Roles, is_person
 from owbench.io.table import Table, arrow_table
 from owbench.io.text import natural_order
 from owbench.sequences import without_padding
@@ -99,17 +99,13 @@ def _find_names(variables: dict[str, Any], side: str) -> dict[str, str]:
         role: [plain[name] for usual in names for name in (usual + side, side + usual) if name in plain]
         for role, names in USUAL_NAMES.items()
     }
-    found["group"] += [
-        name for short, name in plain.items() if side in short and PERSON.fullmatch(short.replace(side, ""))
-    ]
+    found["group"] += [plain[name] for name in plain if side in name and is_person(name.replace(side, ""))]
     found["rate"] = [name for name in found["rate"] if _is_rate(variables[name])]
     return {role: names[0] for role, names in found.items() if names}
 
 
 def _is_rate(value: Any) -> bool:
-    return (
-        isinstance(value, np.ndarray) and value.size == 1 and value.dtype.kind in "iuf" and value.item() > 0
-    )
+    return getattr(value, "size", 0) == 1 and value.dtype.kind in "iuf" and value.item() > 0
 
 
 def _read_set(
@@ -161,10 +157,7 @@ def _read_set(
     for index, value in enumerate(stored):
         where = place if len(stored) == 1 else f"{place}[{index}]"
         x, own = _as_frames(value, options.transpose, where), {role: known[role][index] for role in known}
-        fields = one_label(own["label"], len(x)) if "label" in own else {}
-        recordings.append(
-            whole(x, where, group=own.get("group"), is_test=own.get("split"), rate=rate, **fields)
-        )
+        recordings.append(whole(x, where, rate=rate, **as_fields(own, len(x))))
         check_same_width(recordings[0], recordings[-1])
 
     length, width = recordings[0].frames.shape
@@ -258,10 +251,7 @@ def as_vector(value: Any, place: str) -> np.ndarray:
 
 
 def _as_sides(values: np.ndarray, name: str, path: Path) -> np.ndarray:
-    """Numbers say which side is the test only under a name like is_test."""
-    meanings = SIDES | (
-        {"0": False, "false": False, "1": True, "true": True} if "test" in name.lower() else {}
-    )
+    meanings = side_meanings(name)
     words = [str(value).casefold() for value in values]
     if unknown := sorted(set(words) - meanings.keys()):
         raise ValueError(

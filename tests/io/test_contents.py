@@ -19,6 +19,8 @@ TAKE = ROW // LENGTH
 NOT_SIGNAL = {
     "counter": lambda random: ROW + 1000,
     "counter that wraps": lambda random: ROW % 16,
+    "counter of two bits": lambda random: ROW % 4,
+    "rounded arrivals": lambda random: random.exponential(0.02, N).cumsum().round(1),
     "countdown": lambda random: N - ROW,
     "lost packets": lambda random: random.choice([1, 1, 1, 2, 5], N).cumsum(),
     "rounded clock": lambda random: (ROW / 30).round(2),
@@ -84,7 +86,19 @@ def test_very_short_sequences_say_nothing():
 
 @pytest.mark.parametrize(
     "name",
-    ["patient", "participant_id", "user_id", "SubjectID", "speaker", "Subject No.", "PERSON-ID", "subj"],
+    [
+        "patient",
+        "participant_id",
+        "user_id",
+        "SubjectID",
+        "speaker",
+        "Subject No.",
+        "PERSON-ID",
+        "subj",
+        "sbj",
+        "client_id",
+        "meta.user.id",
+    ],
 )
 def test_a_person_is_a_group(name):
     data = from_dataframe(table(lambda random: TAKE % 3, name))

@@ -250,7 +250,9 @@ def test_edf_signals_at_two_rates_are_joined_by_time(tmp_path):
     ]
     edfio.Edf(signals).write(path := tmp_path / "a.edf")
     data = load(tmp_path / "{label}.edf", features=["slow", "fast"])
-    np.testing.assert_allclose(data.X[0].T, [np.arange(13) / 8] * 2, atol=1e-4)
+    np.testing.assert_allclose(
+        data.X[0].T, [np.minimum(np.arange(16) / 8, 1.5), np.arange(16) / 8], atol=1e-4
+    )
     assert (data.rate, load(tmp_path / "{label}.edf", ignore="fast").rate) == (8, 2)
     path.write_bytes(path.read_bytes()[:-5])
     with pytest.raises(ValueError, match="cut off"):

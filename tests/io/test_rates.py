@@ -71,8 +71,8 @@ def test_parts_without_times_are_joined_by_their_rates(tmp_path):
     for name, rate in {"fast": 200, "slow": 50}.items():
         wavfile.write(tmp_path / f"a_{name}.wav", rate, wave(rate))
     data = load(tmp_path / "{label}_{part}.wav")
-    np.testing.assert_allclose(*data.X[0].T, atol=0.01)
-    assert data.rate == 200
+    np.testing.assert_allclose(*data.X[0][:-3].T, atol=0.01)
+    assert (data.rate, len(data.X[0])) == (200, 400)
 
 
 def test_channels_with_clocks_of_their_own_are_never_paired_by_row(write, tmp_path):

@@ -61,11 +61,7 @@ def read_content(source: Source, options: Options, log: Log, needs_labels: bool)
         log.kind = f"a {name} file"
         return _from_plugin(registry.get("reader", str(name)), path)
     if name not in FORMATS:
-        problem = (
-            f"Unknown dataset.format {name!r}"
-            if name
-            else f"Cannot tell the format of {path} from its ending"
-        )
+        problem = f"Unknown dataset.format {name!r}" if name else f"Cannot tell the format of {path}"
         raise ValueError(
             f"{problem}. Set dataset.format=table for rows of text, or another of: "
             f"{', '.join([*FORMATS, *_plugins()][1:])}. Any other format needs a reader plugin."

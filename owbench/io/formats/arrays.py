@@ -80,9 +80,8 @@ def _matlab_5(path: Path, budget: Budget) -> dict[str, Any]:
             variables[value[0][0].decode() if name == "None" else name] = MATLAB_OBJECT
         elif isinstance(value, np.ndarray) and value.dtype.names:
             for field in value.dtype.names:
-                variables[f"{name}/{field}"] = _unwrap(
-                    value[field].item() if value.size == 1 else value[field]
-                )
+                cells = value[field]
+                variables[f"{name}/{field}"] = _unwrap(cells.item() if cells.size == 1 else cells)
         else:
             variables[name] = _unwrap(value)
     return variables

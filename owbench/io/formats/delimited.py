@@ -23,8 +23,8 @@ from owbench.words import count
 
 BLOCK_BYTES = 2**23
 STATED_RATE = re.compile(
-    r"(?i)(?:sampl\w*[ _]?(?:rate|freq\w*)|\b(?:rate|frequency|fs)(?=[^a-z]*k?hz))"
-    r"(?:\W*hz)?\W+(\d+\.?\d*)\s*(k)?"
+    r"(?i)(?:sampl\w*[ _]?(?:rate|freq\w*)|(?:\b|output)(?:rate|frequency|fs)(?=[^a-z]*k?hz))"
+    r"(?:\W*hz)?\W+(\d+\.?\d*(?:e[+-]?\d+)?)\s*(k)?"
 )
 
 
@@ -79,7 +79,7 @@ def read_delimited(
             columns, blanks = _parse(_padded(body, separator, len(names)), separator, len(names))
         except pa.ArrowInvalid:
             raise Doubt(problem, layout.hints) from None
-    stated = STATED_RATE.search("\n".join(layout.titles))
+    rates = {float(rate) * (1000 if k else 1) for rate, k in STATED_RATE.findall("\n".join(layout.titles))}
     table = Table(
         path,
         names,
@@ -87,7 +87,7 @@ def read_delimited(
         lambda row: f"line {next(islice(records(), int(row), None))[0]}",
         has_header=bool(layout.header or options.names),
         separator=separator,
-        rate=(stated and float(stated[1]) * (1000 if stated[2] else 1)) or None,
+        rate=(len(rates) == 1 and rates.pop()) or None,
         row=row,
         header_cells=header_cells,
         short_row=short_row,
@@ -129,10 +129,8 @@ def _without_empty_rows(table: Table, blanks: list[int], options: Options) -> Ta
     n_before, filled = np.append(0, np.cumsum(is_filled)), np.flatnonzero(is_filled)
 
     def take(rows: np.ndarray, empty_lines: np.ndarray) -> Table:
-        columns = [column.take(rows) for column in table.columns]
-        own = replace(table, columns=columns, line=lambda k: table.line(rows[k]))
         following = sorted({*empty_lines.tolist()} - {0, len(rows)})
-        return replace(own, after_empty_lines=following, n_empty_rows=len(table) - len(rows))
+        return replace(table.take(rows), after_empty_lines=following, n_empty_rows=len(table) - len(rows))
 
     # Spreadsheets also save the empty rows around a table.
     first, stop = (0, len(table)) if options.missing == "interpolate" else (filled[0], filled[-1] + 1)
@@ -192,16 +190,12 @@ def _column_names(
 def _joined(rows: list[list[str]]) -> tuple[list[str], list[tuple[str, ...]]]:
     """Join each column's cells. In an upper row, a name also covers the empty cells to its right."""
     is_used = [any(cells) for cells in zip(*rows, strict=True)]
-    rows[:-1] = [list(accumulate(row, _cell_or_left)) for row in rows[:-1]]
+    rows[:-1] = [list(accumulate(row, lambda left, cell: cell or left)) for row in rows[:-1]]
     rows = [[cell if used else "" for cell, used in zip(row, is_used, strict=True)] for row in rows]
     # A row that says the same of every column, such as one unit, only makes the names longer.
     telling = [row for row in rows if len(cells := list(filter(None, row[1:]))) < 2 or len(set(cells)) > 1]
     names = [" ".join(filter(None, cells)) for cells in zip(*(telling or rows), strict=True)]
     return names, list(zip(*rows, strict=True))
-
-
-def _cell_or_left(left: str, cell: str) -> str:
-    return cell or left
 
 
 def _resized(cells: list[str], width: int) -> list[str]:

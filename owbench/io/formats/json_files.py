@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -42,7 +43,8 @@ def read_json(path: Path, text: str, options: Options, log: Log) -> Table:
         raise ValueError(f"Cannot read {path} as JSON: {error}.") from None
     lists = {name: value for name, value in leaves.items() if isinstance(value, list) and len(value) > 1}
     if key is None and len(lists) > 1 and not _are_columns(lists):
-        hints = [(f"the values are in {name}", {"values": name}) for name in list(lists)[:4]]
+        parents = [name for name, n in Counter(name.rpartition(".")[0] for name in lists).items() if n > 1]
+        hints = [(f"the values are in {name}", {"values": name}) for name in [*parents, *lists][:4] if name]
         raise Doubt(
             f"{path} has several lists; dataset.values is the path to one: {listed(lists, 20)}.", hints
         )

@@ -45,9 +45,7 @@ def find_layout(text: str, known_names: Collection[str], options: Options, path:
     """
     separator = options.separator
     numbered = enumerate((match[0] for match in re.finditer(r"^.*$", text, re.MULTILINE)), 1)
-    filled = (
-        (number, line) for number, line in islice(numbered, options.skip, None) if line.strip(' \t,;|"')
-    )
+    filled = (row for row in islice(numbered, options.skip, None) if row[1].strip(' \t,;|"'))
     lines = list(islice(filled, SAMPLE_LINES + (options.header or 0)))
     if not lines:
         raise ValueError(f"{path} is empty{f' below line {options.skip}' if options.skip else ''}.")
@@ -56,7 +54,7 @@ def find_layout(text: str, known_names: Collection[str], options: Options, path:
     trimmed = [(number, line.rstrip().removesuffix(";")) for number, line in lines] if has_ends else lines
 
     def split(mark: str) -> list[Row]:
-        return [(number, split_line(line, mark)) for number, line in (lines if mark == ";" else trimmed)]
+        return [(number, _split_line(line, mark)) for number, line in (lines if mark == ";" else trimmed)]
 
     present = [mark for mark in SEPARATORS if any(mark in line.strip() for _, line in trimmed)]
     samples = {mark: split(mark) for mark in ([separator] if separator else present)}
@@ -67,6 +65,10 @@ def find_layout(text: str, known_names: Collection[str], options: Options, path:
         for mark, rows in samples.items()
         for position in range(len(rows))
         if (score := _header_score(rows, position, words, mark))
+        # Between tabs, a name such as "Time (s)" is one cell.
+        and not (
+            mark == " " and "\t" in lines[position][1].strip() and len(rows[position][1]) > len(rows[-1][1])
+        )
     ]
     named_row = None
     if named:
@@ -88,7 +90,7 @@ def find_layout(text: str, known_names: Collection[str], options: Options, path:
     header = [cells for _, cells in rows[start:end]]
     if end - start == 1 and (comment := COMMENT.match(lines[start][1])):
         line = (lines if separator == ";" else trimmed)[start][1]
-        header = [split_line(line[comment.end() :], separator)]
+        header = [_split_line(line[comment.end() :], separator)]
         if len(header[0]) != len(rows[end][1]):  # It is a remark.
             header, start = [], end
     n_above = rows[end - 1][0] if end else options.skip or 0
@@ -97,7 +99,7 @@ def find_layout(text: str, known_names: Collection[str], options: Options, path:
     return Layout(separator, titles, header, n_above, rows[end][1], has_ends, _hints(rows, end, options))
 
 
-def split_line(line: str, separator: str) -> list[str]:
+def _split_line(line: str, separator: str) -> list[str]:
     """Return a line's cells, without quotes and surrounding spaces."""
     if separator == " " or '"' not in line:
         return [cell.strip() for cell in line.split(None if separator == " " else separator)]
@@ -199,11 +201,8 @@ def _first_data_row(rows: list[Row]) -> int:
         if numbers and (is_clean or (len(row) == len(numeric) and is_mostly)):
             return position
         # A frame may lack all its values. A title that is padded with empty cells does not recur.
-        if (
-            cells
-            and is_clean
-            and (any(cells) or any(row[0] == other[0] for _, other in rows[position + 1 :]))
-        ):
+        recurs = (row[0] == other[0] for _, other in rows[position + 1 :])
+        if cells and is_clean and (any(cells) or any(recurs)):
             return position
     return 0
 
