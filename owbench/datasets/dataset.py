@@ -160,10 +160,8 @@ class Dataset:
             digest.update(hashlib.sha256(repr(x.shape).encode() + (x + 0.0).tobytes()).digest())
         for values in (self.y, self.groups, self.is_test, self.bundles):
             # The sorted order counts too: it breaks tied votes, and text sorts unlike numbers.
-            content = (
-                None if values is None else [v.astype(str).tolist() for v in (values, np.unique(values))]
-            )
-            digest.update(repr(content).encode())
+            both = () if values is None else (values, np.unique(values))
+            digest.update(repr([one.astype(str).tolist() for one in both] or None).encode())
         return digest.hexdigest()
 
     def take(self, indices: ArrayLike) -> "Dataset":
@@ -242,9 +240,8 @@ class Dataset:
         if not self.recordings or self.spans is None or not 0 < len(self.spans) == len(self.X):
             return False
         frames = [recording.frames for recording in self.recordings]
-        if not all(
-            x.dtype == float and x.shape[1:] == (frames[0].shape[-1],) and is_complete(x) for x in frames
-        ):
+        shape = frames[0].shape[-1:]
+        if not all(x.dtype == float and x.shape[1:] == shape and is_complete(x) for x in frames):
             return False
         return all(
             isinstance(x, np.ndarray) and x.size and _memory(x) == _memory(frames[index][start:stop])

@@ -116,10 +116,9 @@ def from_dataframe(frame: "pd.DataFrame", *, name: str = "data", **options: Any)
     from owbench.io.reading import read_dataframe
 
     _check_known(options, list(DATAFRAME_OPTIONS), "from_dataframe")
-    data = with_hints(
-        lambda own, log: cut(read_dataframe(frame, own, log), name, own, log), Options(**options)
-    )
-    return data if options.get("like") else with_recipe(data)
+    given = Options(**options)
+    data = with_hints(lambda own, log: cut(read_dataframe(frame, own, log), name, own, log), given)
+    return data if given.like else with_recipe(data)
 
 
 def _check_known(options: dict[str, Any], known: list[str], owner: str) -> None:

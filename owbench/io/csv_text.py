@@ -9,13 +9,13 @@ from typing import Any
 def csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:
     """Write CSV. Text that a spreadsheet would run as a formula gets an apostrophe, which `load` removes."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(escape_formula, row) for row in rows)
     return text.getvalue().encode()
 
 
-def escape_formula(cell: str) -> str:
+def escape_formula(cell: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{cell}" if _needs_apostrophe(cell) else cell
+    return f"'{cell}" if isinstance(cell, str) and _needs_apostrophe(cell) else cell
 
 
 def unescape_formula(cell: str) -> str:
@@ -32,7 +32,3 @@ def _needs_apostrophe(cell: str) -> bool:
     except ValueError:
         return True
     return False
-
-
-def _as_text(cell: Any) -> Any:
-    return escape_formula(cell) if isinstance(cell, str) else cell

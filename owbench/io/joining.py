@@ -183,8 +183,6 @@ def _on_one_clock(
     at, frames = as_numbers(wanted[rows] - wanted[0]), []
     for one, own in zip(parts, clocks, strict=True):
         known = as_numbers(own - wanted[0])
-        is_lead = one is parts[lead]
-        frames.append(
-            one.frames[rows] if is_lead else np.column_stack([np.interp(at, known, x) for x in one.frames.T])
-        )
+        columns = (x[rows] if one is parts[lead] else np.interp(at, known, x) for x in one.frames.T)
+        frames.append(np.column_stack(list(columns)))
     return rows, frames, [row[rows] for row in latest]

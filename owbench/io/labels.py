@@ -20,7 +20,7 @@ from owbench.io.joining import on_side
 from owbench.io.options import Doubt, Log, Options, leave_out
 from owbench.io.paths import PLACEHOLDER
 from owbench.io.recording import SIDES, Recording, Source, one_label, select
-from owbench.io.roles import named_columns, squashed, usual_role
+from owbench.io.roles import is_filler, named_columns, squashed, usual_role
 from owbench.io.table import Table, arrow_table
 from owbench.io.text import is_number, plain_name, read_text
 from owbench.io.variables import as_vector
@@ -107,7 +107,8 @@ class _Join:
         ignored = _ignored(table, self.options, self.log)
         free = [p for p in range(len(table.names)) if p not in chain(*columns.values(), ignored)]
         self.log.name(f"columns of the {role}s file not used", (table.names[p] for p in ignored))
-        has_room = role in columns or len(free) > 1  # A label may equal the name of its file.
+        # The only column beside starts and ends has the labels, even if one equals the name of its file.
+        has_room = role in columns or len(free) > 1 or ("start" not in columns and len(table.names) > 1)
         by_name, rows_of = self._rows_by_name(table, free if has_room else [])
         self._read_keys(columns, [position for position in free if position != by_name])
         way = "" if by_name is None else f" by the names in the column {table.names[by_name]}"
@@ -429,7 +430,8 @@ def _columns(table: Table, role: str, options: Options, log: Log) -> dict[str, l
     if role == "label" and (named := [p for p in free() if LABEL_COLUMN.fullmatch(squashed(table.names[p]))]):
         columns.setdefault("label", named[:1])
     if not table.has_header and len(table.names) > 2:  # Of two pairs that may be times, take the more varied.
-        numbers = {p: values for p in free() if (values := as_floats(table.columns[p])) is not None}
+        cells = {p: pc.replace_substring(table.columns[p].cast(pa.string()), ",", ".") for p in free()}
+        numbers = {p: values for p in cells if (values := as_floats(cells[p])) is not None}
         if pairs := [p for p in numbers if p + 1 in numbers and (numbers[p] <= numbers[p + 1]).all()]:
             start = max(pairs, key=lambda position: len(set(numbers[position])))
             columns |= {"start": [start], "end": [start + 1]}
@@ -439,7 +441,8 @@ def _columns(table: Table, role: str, options: Options, log: Log) -> dict[str, l
 
 def _ignored(table: Table, options: Options, log: Log) -> list[int]:
     """Without a header, the numbers in `ignore` mean columns of the data."""
-    return named_columns(table, "ignore", options, log) if table.has_header else []
+    named = named_columns(table, "ignore", options, log) if table.has_header else []
+    return [p for p in range(len(table.names)) if p in named or (p > 1 and is_filler(table, p))]
 
 
 def _names_to_labels(path: Path, text: str) -> Table | None:

@@ -1,7 +1,10 @@
-"""A limit on what small files may expand to. Readers check sizes here before they allocate memory."""
+"""Guards for the readers: a limit on what small files may expand to, and one error for damaged files."""
 
 import math
 import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 GB = 2**30
@@ -29,7 +32,11 @@ def max_bytes() -> float:
     return limit * GB
 
 
-class TooLargeError(ValueError):
+class RefusedError(ValueError):
+    """A file is sound, but is not read."""
+
+
+class TooLargeError(RefusedError):
     """Data would need more memory than the limit allows."""
 
 
@@ -39,6 +46,19 @@ def too_large(what: str, size: float, limit: float, remedy: str) -> TooLargeErro
         f"{what} would need at least {size / GB:.3g} GB of memory, and the limit is {limit / GB:.3g} GB. "
         f"{remedy}, or raise the limit with the environment variable {VARIABLE}."
     )
+
+
+@contextmanager
+def failing_as(path: Path, kind: str, warning: str = "(?!)") -> Iterator[None]:
+    """Libraries fail on a damaged file in many ways, or only give a `warning`. Make one error of these."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            warnings.filterwarnings("error", warning)
+            yield
+    except (RefusedError, MemoryError, FileNotFoundError, PermissionError):
+        raise
+    except Exception as error:
+        raise ValueError(f"Cannot read {path}: it is cut off, damaged or not {kind} ({error}).") from None
 
 
 class Budget:

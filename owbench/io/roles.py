@@ -99,7 +99,7 @@ def assign_roles(table: Table, options: Options, log: Log, must_have_all: bool) 
         columns["trial"] = list(trials)[:1]
     placed = {position for found in columns.values() for position in found}
 
-    rest = [p for p in range(len(table.names)) if p not in placed and not _is_filler(table, p)]
+    rest = [p for p in range(len(table.names)) if p not in placed and not is_filler(table, p)]
     if given["features"]:
         has_pattern = any("*" in name for name in options.as_text("features"))
         unwanted = {*given["ignore"], *(placed if has_pattern else ())}
@@ -213,7 +213,7 @@ def _is_in_runs(column: pa.ChunkedArray) -> bool:
     return (pc.sum(pc.not_equal(column[1:], column[:-1])).as_py() or 0) < len(column) / 3
 
 
-def _is_filler(table: Table, position: int) -> bool:
+def is_filler(table: Table, position: int) -> bool:
     """Whether a column has neither a name nor a value, as when a separator ends each row."""
     column = table.columns[position]
     is_nameless = not table.names[position] if table.has_header else position == len(table.names) - 1

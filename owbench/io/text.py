@@ -1,13 +1,11 @@
 """Bytes to text, and text to numbers, for the formats that are read line by line."""
 
-import bz2
 import codecs
-import gzip
 import lzma
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,50 +18,37 @@ from owbench.words import count, listed
 # How programs write a missing number, in lower case. Labels are never compared with these.
 MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "none", "#n/a", "<na>"})
 CHUNK_BYTES = 2**22
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".xz": "xz", ".zip": "zip"}
 
 
-def _open_zip(path: Path) -> IO[bytes]:
+def _open_compressed(path: Path) -> IO[bytes]:
+    import pyarrow as pa
+
+    if (ending := path.suffix.lower()) != ".zip":
+        return lzma.open(path) if ending == ".xz" else pa.input_stream(path, COMPRESSIONS[ending])
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
         if len(names) != 1:
-            raise ValueError(
-                f"{path} holds {count(len(names), 'file')} ({listed(names, 3)}), and one table is expected."
-            )
+            raise ValueError(f"{path} holds {count(len(names), 'file')} ({listed(names, 3)}), not one table.")
         return archive.open(names[0])
-
-
-def _open_zstandard(path: Path) -> IO[bytes]:
-    import pyarrow as pa
-
-    return pa.input_stream(path, "zstd")
-
-
-OPENERS: dict[str, Callable[[Path], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zip": _open_zip,
-    ".zst": _open_zstandard,
-}
 
 
 def plain_name(path: Path) -> Path:
     """Return the path without an ending such as .gz."""
-    return path.with_suffix("") if path.suffix.lower() in OPENERS else path
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
 
 
 def read_bytes(path: Path, budget: Budget) -> bytes:
     """Return the content of a text file, unpacked if its ending says that it is compressed."""
-    opener = OPENERS.get(path.suffix.lower())
-    if opener is None:
+    if plain_name(path) == path:
         budget.spend(path.stat().st_size * TEXT_FACTOR, path)
         return path.read_bytes()
     try:
         # A compressed file may not state its true size, so a first pass measures it and keeps nothing.
-        with opener(path) as file:
+        with _open_compressed(path) as file:
             while chunk := file.read(CHUNK_BYTES):
                 budget.spend(len(chunk) * TEXT_FACTOR, path)
-        with opener(path) as file:
+        with _open_compressed(path) as file:
             return file.read()
     except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise ValueError(f"Cannot unpack {path}: {error}.") from None

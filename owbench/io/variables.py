@@ -43,9 +43,7 @@ def from_variables(variables: dict[str, Any], source: Source, options: Options, 
     if "sequence" in train and "sequence" in test and options.sequence is None:
         for role in ("label", "group", "split"):
             if options.as_text(role) and options.labelled:
-                raise ValueError(
-                    f"dataset.{role} does not apply to {path}, which has variables for each side."
-                )
+                raise ValueError(f"dataset.{role} does not apply to {path}: it has variables for each side.")
         shared = {"rate": names["rate"]} if "rate" in names else {}
         used = [*shared.values(), *train.values(), *test.values()]
         log.name("variables not used", (name for name in variables if name not in used))

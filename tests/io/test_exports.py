@@ -89,6 +89,7 @@ def test_no_hint_gives_only_one_class(write):
         ({"c": ROW}, "start,end,label\n0,1,a\n1,4,b\n", {"rate": 50}),
         ({}, "start_ms,end_ms,label\n0,1000,a\n1000,4000,b\n", {"rate": 50}),
         ({}, "0.0\t1.0\ta\n\\\t100.0\t900.0\n1.0\t4.0\tb\n", {"rate": 50}),
+        ({}, "0,0\t1,0\ta\t\n1,0\t4,0\tb\t\n", {"rate": 50}),
         ({}, "Begin Time (s)\tEnd Time (s)\tAnnotation\n0\t1\ta\n1\t4\tb\n", {"rate": 50}),
     ],
 )
@@ -117,6 +118,8 @@ def test_manifests(write, tmp_path):
         write(text(), f"{name}.csv")
     assert read('{"q.csv": "b", "p.csv": "a"}').y.tolist() == ["a", "b"]
     assert read("file,label,is_test\nq,b,1\np,a,0\n").is_test.tolist() == [False, True]
+    with pytest.raises(ValueError, match="no column named label"):
+        read("file,subject\np.csv,1\nq.csv,2\n")
     with pytest.raises(ValueError, match=r"'id' names none of the files.*ignore=\[id\]"):
         read("id,label\nclip_q,b\nclip_p,a\n")
     assert read("id,label\nclip_p,a\nclip_q,b\n", ignore="id").y.tolist() == ["a", "b"]

@@ -4,8 +4,7 @@ import struct
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,7 +14,7 @@ from numpy.lib import format as npy
 from scipy.io import loadmat, whosmat
 from scipy.io.matlab import MatlabOpaque
 
-from owbench.io.limits import FLOAT_BYTES, Budget, TooLargeError
+from owbench.io.limits import FLOAT_BYTES, Budget, RefusedError, failing_as
 from owbench.io.options import Log, Options
 from owbench.io.recording import SIDES
 from owbench.io.text import natural_order
@@ -29,47 +28,42 @@ CHUNK_BYTES = 2**12
 
 def read_numpy(path: Path, options: Options, log: Log) -> dict[str, Any]:
     """Return an .npz file's arrays, or an .npy file's one array as X."""
-    with path.open("rb") as file:
-        try:
-            if file.read(len(npy.MAGIC_PREFIX)) == npy.MAGIC_PREFIX:
-                file.seek(0)
-                _count_array(file, path, log.budget)
-                file.seek(0)
-                return {"X": np.load(file, allow_pickle=False)}
-            with zipfile.ZipFile(file) as archive:
-                names = [name for name in archive.namelist() if name.endswith(".npy")]
-                for name in names:
-                    _count_array(archive.open(name), path, log.budget)
-                return {name[:-4]: npy.read_array(archive.open(name), allow_pickle=False) for name in names}
-        except (TooLargeError, MemoryError):
-            raise
-        except Exception as error:  # A damaged file can fail in zipfile, zlib or NumPy, each in its own way.
-            if "Object arrays" in str(error):
-                raise ValueError(
-                    f"{path} holds pickled Python objects, which could run code and are not loaded. Save it "
-                    "with np.savez(path, X=np.concatenate(X), lengths=[len(x) for x in X], "
-                    "y=np.array(list(y)))."
-                ) from None
-            raise ValueError(f"Cannot read {path}: it is cut off, damaged or not a NumPy file.") from None
+    with path.open("rb") as file, failing_as(path, "a NumPy file"):
+        if file.read(len(npy.MAGIC_PREFIX)) == npy.MAGIC_PREFIX:
+            return {"X": _read_array(file, path, log.budget)}
+        with zipfile.ZipFile(file) as archive:
+            names = [name for name in archive.namelist() if name.endswith(".npy")]
+            return {name[:-4]: _read_array(archive.open(name), path, log.budget) for name in names}
 
 
-def _count_array(file: IO[bytes], path: Path, budget: Budget) -> None:
+def _read_array(file: IO[bytes], path: Path, budget: Budget) -> np.ndarray:
+    file.seek(0)
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     shape, _, dtype = read_header(file)
+    if dtype.hasobject:
+        raise RefusedError(
+            f"{path} holds pickled Python objects, which could run code and are not loaded. Save it with "
+            "np.savez(path, X=np.concatenate(X), lengths=[len(x) for x in X], y=np.array(list(y)))."
+        )
     budget.spend_on_array(shape, dtype.itemsize, path)
+    file.seek(0)
+    return npy.read_array(file, allow_pickle=False)
 
 
 def read_matlab(path: Path, options: Options, log: Log) -> dict[str, Any]:
     """Return the variables. A struct's field is a variable too, named struct/field where that is needed."""
-    with path.open("rb") as file:
-        is_hdf5 = file.read(HEADER_BYTES)[-4:] in (b"\x00\x02IM", b"\x02\x00MI")
-    variables = (_matlab_73 if is_hdf5 else _matlab_5)(path, log.budget)
+    variables = (_matlab_73 if _is_matlab_73(path) else _matlab_5)(path, log.budget)
     fields = {name: name.rpartition("/")[2] for name in variables}
     totals = Counter(fields.values())
     return {
         name if totals[field] > 1 or name.partition("/")[0].casefold() in SIDES else field: variables[name]
         for name, field in fields.items()
     }
+
+
+def _is_matlab_73(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(HEADER_BYTES)[-4:] in (b"\x00\x02IM", b"\x02\x00MI")
 
 
 def _matlab_5(path: Path, budget: Budget) -> dict[str, Any]:
@@ -89,22 +83,15 @@ def _matlab_5(path: Path, budget: Budget) -> dict[str, Any]:
 
 def load_matlab(path: Path, budget: Budget, **options: Any) -> dict[str, Any]:
     """Return the variables as `scipy.io.loadmat` gives them. It reads the formats before version 7.3."""
-    with path.open("rb") as file:
-        try:
-            _count_unpacked(file, path, budget)
-            with suppress(TypeError):  # It cannot list MATLAB's objects, such as a string.
-                for _, shape, kind in whosmat(file):
-                    if kind in ("cell", "struct"):
-                        budget.spend_on_sequences(int(np.prod(shape, dtype=object)), path)
-            stored = loadmat(file, **options)
-        except (TooLargeError, MemoryError):
-            raise
-        except NotImplementedError:
-            raise ValueError(f"{path} is a MATLAB 7.3 file. Save it again with save(..., '-v7').") from None
-        except Exception as error:  # A damaged file can fail in zlib, NumPy or SciPy, each in its own way.
-            raise ValueError(
-                f"Cannot read {path}: it is cut off, damaged or not a MATLAB file ({error})."
-            ) from None
+    if _is_matlab_73(path):
+        raise ValueError(f"{path} is a MATLAB 7.3 file. Save it again with save(..., '-v7').")
+    with path.open("rb") as file, failing_as(path, "a MATLAB file"):
+        _count_unpacked(file, path, budget)
+        with suppress(TypeError):  # It cannot list MATLAB's objects, such as a string.
+            for _, shape, kind in whosmat(file):
+                if kind in ("cell", "struct"):
+                    budget.spend_on_sequences(int(np.prod(shape, dtype=object)), path)
+        stored = loadmat(file, **options)
     return {name: value for name, value in stored.items() if not name.startswith("__")}
 
 
@@ -136,7 +123,7 @@ def read_hdf5(path: Path, options: Options, log: Log) -> dict[str, Any]:
     that they share becomes a variable.
     """
     label_names = {name.casefold() for name in options.as_text("label") or USUAL_NAMES["label"]}
-    with _opened(path) as file:
+    with failing_as(path, "HDF5"), h5py.File(path, "r", locking=False) as file:
         stored = dict(sorted(_arrays(file, path).items(), key=lambda item: natural_order(item[0])))
         for array in stored.values():
             _count(array, path, log.budget)
@@ -149,7 +136,7 @@ def read_hdf5(path: Path, options: Options, log: Log) -> dict[str, Any]:
         log.name("variables not used", (name for name in stored if name not in names))
         shared = set.intersection(*(set(array.attrs) for array in labelled))
         if not any(name.casefold() in label_names for name in shared):
-            raise ValueError(f"{path}: the data sets keep their labels in attributes of different names.")
+            raise RefusedError(f"{path}: the data sets keep their labels in attributes of different names.")
         variables = {name: [np.asarray(array.attrs[name]) for array in labelled] for name in sorted(shared)}
         return variables | {"X": [_values(array) for array in labelled]}
 
@@ -171,18 +158,9 @@ def _matlab_73(path: Path, budget: Budget) -> dict[str, Any]:
             return np.array([row.astype("<u2").tobytes().decode("utf-16-le") for row in values.T])
         return values.T
 
-    with _opened(path) as file:
+    with failing_as(path, "HDF5"), h5py.File(path, "r", locking=False) as file:
         stored = {name: array for name, array in _arrays(file, path).items() if not name.startswith("#")}
         return {name: convert(array) for name, array in stored.items()}
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[h5py.File]:
-    try:
-        with h5py.File(path, "r", locking=False) as file:
-            yield file
-    except (OSError, KeyError, TypeError, RuntimeError, UnicodeError) as error:
-        raise ValueError(f"Cannot read {path}: it is cut off, damaged or not HDF5 ({error}).") from None
 
 
 def _arrays(file: h5py.File, path: Path) -> dict[str, h5py.Dataset]:
@@ -191,7 +169,7 @@ def _arrays(file: h5py.File, path: Path) -> dict[str, h5py.Dataset]:
 
     def collect(name: str, node: h5py.Dataset | h5py.Group) -> None:
         if "pandas_type" in node.attrs:
-            raise ValueError(
+            raise RefusedError(
                 f"{path} was written by pandas, whose HDF5 files may hold pickles. If you trust it, use "
                 "owbench.datasets.from_dataframe(pandas.read_hdf(path)), or save the table as Parquet."
             )
@@ -204,7 +182,7 @@ def _arrays(file: h5py.File, path: Path) -> dict[str, h5py.Dataset]:
 
 def _count(array: h5py.Dataset, path: Path, budget: Budget) -> None:
     if array.external or array.is_virtual:
-        raise ValueError(f"{path}: {array.name} keeps its values in other files. Store them in this one.")
+        raise RefusedError(f"{path}: {array.name} keeps its values in other files. Store them in this one.")
     if array.dtype == object:
         budget.spend_on_sequences(array.size, path)
     # A chunk is unpacked whole, even if it is larger than the array.

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,14 +9,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from owbench.io.formats.delimited import read_delimited
-from owbench.io.limits import CELL_BYTES, Budget, TooLargeError
+from owbench.io.limits import CELL_BYTES, Budget, RefusedError, failing_as
 from owbench.io.options import Log, Options
 from owbench.io.table import Table
 from owbench.words import listed
 
-
-class _NoSuchSheetError(ValueError):
-    pass
+# A sheet's rows, and the names of all the sheets.
+Sheet = tuple[Iterable[Sequence[Any]], list[str]]
 
 
 def read_excel(path: Path, options: Options, log: Log) -> Table:
@@ -36,24 +34,14 @@ def read_excel(path: Path, options: Options, log: Log) -> Table:
 
 def _sheet_text(path: Path, sheet: str | int | None, budget: Budget) -> tuple[str, list[str]]:
     """Return the sheet's text, with a line for each row, and the names of the file's sheets."""
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # openpyxl warns about styles.
-        try:
-            read = _read_xlsx if zipfile.is_zipfile(file) else _read_xls
-            file.seek(0)
-            rows, names = read(file, path, sheet, budget)
-            return _as_text(rows, path, budget), names
-        except (TooLargeError, _NoSuchSheetError, MemoryError):
-            raise
-        except Exception:  # A damaged file can fail in zipfile, XML or either library.
-            raise ValueError(
-                f"Cannot read {path}: it is cut off, damaged or not an Excel file. "
-                "If it holds text, set dataset.format=table."
-            ) from None
+    with path.open("rb") as file, failing_as(path, "an Excel file; for text, set dataset.format=table"):
+        read = _read_xlsx if zipfile.is_zipfile(file) else _read_xls
+        file.seek(0)
+        rows, names = read(file, path, sheet, budget)
+        return _as_text(rows, path, budget), names
 
 
-def _read_xlsx(
-    file: IO[bytes], path: Path, sheet: str | int | None, budget: Budget
-) -> tuple[Iterable[Sequence[Any]], list[str]]:
+def _read_xlsx(file: IO[bytes], path: Path, sheet: str | int | None, budget: Budget) -> Sheet:
     import openpyxl
 
     budget.spend(2 * sum(member.file_size for member in zipfile.ZipFile(file).infolist()), path)
@@ -64,9 +52,7 @@ def _read_xlsx(
     return chosen.iter_rows(values_only=True), names
 
 
-def _read_xls(
-    file: IO[bytes], path: Path, sheet: str | int | None, budget: Budget
-) -> tuple[Iterable[Sequence[Any]], list[str]]:
+def _read_xls(file: IO[bytes], path: Path, sheet: str | int | None, budget: Budget) -> Sheet:
     import pandas as pd
 
     # This format is not compressed, and has at most 65,536 rows of 256 cells.
@@ -81,7 +67,7 @@ def _position(sheet: str | int | None, names: list[str], path: Path) -> int:
         return names.index(str(sheet))
     if sheet is None or (isinstance(sheet, int) and 0 <= sheet < len(names)):
         return sheet or 0
-    raise _NoSuchSheetError(f"{path} has no sheet {sheet!r} (dataset.sheet). It has: {listed(names, 30)}.")
+    raise RefusedError(f"{path} has no sheet {sheet!r} (dataset.sheet). It has: {listed(names, 30)}.")
 
 
 def _as_text(rows: Iterable[Sequence[Any]], path: Path, budget: Budget) -> str:

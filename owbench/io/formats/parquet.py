@@ -1,20 +1,19 @@
 """A Parquet file as a `Table`."""
 
-from json import JSONDecodeError
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
-from owbench.io.limits import CELL_BYTES
+from owbench.io.limits import CELL_BYTES, failing_as
 from owbench.io.options import Log, Options
 from owbench.io.table import Table, arrow_table
 
 
 def read_parquet(path: Path, options: Options, log: Log) -> Table:
     """Read a Parquet file, after checking the sizes that its footer states."""
-    try:
+    with failing_as(path, "Parquet"):
         metadata = pyarrow.parquet.read_metadata(path)
         for group in map(metadata.row_group, range(metadata.num_row_groups)):
             for chunk in map(group.column, range(group.num_columns)):
@@ -26,8 +25,6 @@ def read_parquet(path: Path, options: Options, log: Log) -> Table:
         for column in table.columns:
             log.budget.spend(sum(map(_decoded_bytes, column.chunks)), path)
         index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    except (pa.ArrowException, OSError, JSONDecodeError, UnicodeError) as error:
-        raise ValueError(f"Cannot read {path} as Parquet: {error}") from None
     index_names = tuple(name for name in index if isinstance(name, str))
     return arrow_table(path, table.column_names, table.columns, index_names=index_names)
 

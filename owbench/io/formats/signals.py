@@ -1,13 +1,11 @@
 """WAV and EDF files, which state their rate."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
+from owbench.io.limits import failing_as
 from owbench.io.options import Log, Options
 from owbench.io.recording import made_unique
 from owbench.io.table import Table, array_table, arrow_table
@@ -20,7 +18,7 @@ def read_wav(path: Path, options: Options, log: Log) -> Table:
     """Read a column for each channel. Whole numbers are scaled to the range from -1 to 1."""
     from scipy.io import wavfile
 
-    with _failing_as(path, "WAV", warning="Reached EOF"):
+    with failing_as(path, "WAV", warning="Reached EOF"):
         rate, samples = wavfile.read(path)
     log.budget.spend_on_array(samples.shape, samples.itemsize, path)
     if samples.dtype.kind in "iu":
@@ -33,7 +31,7 @@ def read_edf(path: Path, options: Options, log: Log) -> tuple[Table, ...]:
     """Read the signals in their physical units. Those with different rates become tables to join."""
     import edfio
 
-    with _failing_as(path, "EDF", warning=CUT_OFF):
+    with failing_as(path, "EDF", warning=CUT_OFF):
         edf = edfio.read_edf(path, lazy_load_data=False, header_encoding="latin-1")
         rates, columns = zip(
             *((signal.sampling_frequency, signal.data) for signal in edf.signals), strict=True
@@ -57,22 +55,9 @@ def read_annotations(path: Path) -> Table:
     """Read the annotations of an EDF+ file as a table of labels."""
     import edfio
 
-    with _failing_as(path, "EDF", warning=CUT_OFF):
+    with failing_as(path, "EDF", warning=CUT_OFF):
         annotations = edfio.read_edf(path, header_encoding="latin-1").annotations
     if not (rows := [(one.onset, one.duration or 0.0, one.text) for one in annotations]):
         raise ValueError(f"{path} has no annotations to take as labels.")
     columns = [list(column) for column in zip(*rows, strict=True)]
     return arrow_table(path, ["onset (s)", "duration (s)", "label"], columns)
-
-
-@contextmanager
-def _failing_as(path: Path, kind: str, warning: str) -> Iterator[None]:
-    """The libraries only warn of a file that is cut off, and fail on a damaged one in many ways."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            warnings.filterwarnings("error", warning)
-            yield
-    except (OSError, MemoryError):
-        raise
-    except Exception as error:
-        raise ValueError(f"Cannot read {path}: it is cut off, damaged or not {kind} ({error}).") from None

@@ -119,9 +119,7 @@ def _read_case(line: str, has_times: bool, place: str) -> tuple[np.ndarray, np.n
         line = re.sub(r"\([^()]*,([^(),]*)\)", r"\1", line)
     features = [parse_numbers(values.split(","), place) for values in line.split(":")]
     if len(lengths := sorted({len(values) for values in features})) > 1:
-        raise ValueError(
-            f"{place}: the dimensions differ in length ({listed(lengths)}), so they cannot form frames."
-        )
+        raise ValueError(f"{place}: the dimensions differ in length ({listed(lengths)}), and form no frames.")
     if not stamps:
         return np.stack(features, axis=1), None
     if len(stamps) != len(features) * lengths[0]:
@@ -143,9 +141,7 @@ def _parse_stamps(stamps: list[str], place: str) -> np.ndarray:
         with suppress(ValueError):
             if np.isfinite(times := np.asarray(parse(stamps))).all():
                 return times
-    raise ValueError(
-        f"{place}: time stamps must be numbers, ISO dates or durations; got {listed(stamps, 3)}."
-    )
+    raise ValueError(f"{place}: time stamps must be numbers, ISO dates or durations: {listed(stamps, 3)}.")
 
 
 def _parse_dates(stamps: list[str]) -> pd.DatetimeIndex:
@@ -154,15 +150,14 @@ def _parse_dates(stamps: list[str]) -> pd.DatetimeIndex:
 
 def _check_case(header: _Header, x: np.ndarray, first: np.ndarray, line: int) -> None:
     length, width = x.shape
+    found = count(width, "dimension")
     for tag in ("dimensions", "dimension"):  # aeon writes the singular.
         if header.number(tag) not in (None, width):
-            raise header.contradiction(tag, line, count(width, "dimension"))
+            raise header.contradiction(tag, line, found)
     if header.flag("univariate") and width > 1:
-        raise header.contradiction("univariate", line, count(width, "dimension"))
+        raise header.contradiction("univariate", line, found)
     if width != first.shape[1]:
-        raise ValueError(
-            f"{header.path}, line {line}: found {count(width, 'dimension')} after {first.shape[1]}."
-        )
+        raise ValueError(f"{header.path}, line {line}: found {found} after {first.shape[1]}.")
     if header.flag("equallength") is not False and header.number("serieslength") not in (None, length):
         raise header.contradiction("serieslength", line, count(length, "frame"))
     if header.flag("equallength") and length != len(first):
