@@ -72,10 +72,11 @@ def _read_numbers(table: Table, positions: list[int], options: Options) -> np.nd
         column, name = table.columns[words[0]], table.names[words[0]]
         row, cell = (column.type == pa.string() and _example([column], ".")) or (0, "")
         content = f"text ({cell[:40]!r} in {table.line(row)})" if cell else f"{column.type} values"
+        hints = [(f"{name!r} names people or sessions", {"group": name})] * (not options.group)
         raise Doubt(
             f"{table.path}: column {name!r} holds {content}, so it is not a feature. Leave it out with "
             "dataset.ignore, or assign it a role with dataset.sequence, .label, .time, .group or .split.",
-            [leave_out([table.names[position] for position in words], options)],
+            [*hints, leave_out([table.names[position] for position in words], options)],
             OWN_READER,
         )
     if unusual or options.decimal == "comma":

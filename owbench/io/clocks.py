@@ -111,6 +111,11 @@ def with_clocks(recordings: list[Recording], options: Options, log: Log) -> list
     found = [measure(one.times) if one.has_clock else ([], None) for one in recordings]
     timed = [(one, step) for one, (_, step) in zip(recordings, found, strict=True) if step and not one.rate]
     unit = seconds_per_unit(timed[0][0], [step for _, step in timed], options, log) if timed else None
+    usual = float(np.median([step for _, step in timed])) if timed else 0
+    found = [
+        (gaps, usual if step and _may_have_step(one.times, step, usual) else step)
+        for one, (gaps, step) in zip(recordings, found, strict=True)
+    ]
     return [
         changed(
             one,
@@ -119,6 +124,14 @@ def with_clocks(recordings: list[Recording], options: Options, log: Log) -> list
         )
         for one, (gaps, step) in zip(recordings, found, strict=True)
     ]
+
+
+def _may_have_step(times: np.ndarray, step: float, usual: float) -> bool:
+    """Whether only the jitter of a short recording makes its step seem to differ from the usual one."""
+    if is_same_rate(step, usual):
+        return False
+    steps = np.minimum(as_numbers(np.diff(times)), 2 * step)
+    return bool(abs(step - usual) < 3 * steps.std() / math.sqrt(len(steps)))
 
 
 def _gaps_and_step(times: np.ndarray, limit: float | None) -> tuple[list[int], float | None]:

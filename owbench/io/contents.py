@@ -19,7 +19,7 @@ MANY_STEPS = 100
 # A label keeps its value for this many frames. It has few values, or more if they count from about 0.
 MIN_RUN, FEW_VALUES, MAX_CLASSES = 5, 12, 64
 # Among the first rows, one is not data if it lies this many ranges from the rest in one column, or in all.
-N_LEADING, MIN_REST, FAR_IN_ONE, FAR_IN_ALL = 3, 20, 100, 20
+N_LEADING, MIN_REST, FAR_IN_ONE, FAR_IN_ALL, NEAR = 3, 20, 100, 20, 5
 SINCE_1970 = 1e9
 # These match a name's words, in lower case and joined by spaces.
 CLOCK_NAME = re.compile(
@@ -58,6 +58,9 @@ def leading_rows(frames: np.ndarray, log: Log) -> tuple[int, float | None, float
             )
             if not (n_rows := int(np.cumprod(is_far).sum())) and varies.all():
                 break
+        # A signal that settles approaches the rest in several steps.
+        if 0 < n_rows < N_LEADING and ranges[n_rows].max() > max(NEAR, ranges[n_rows - 1].max() / FAR_IN_ONE):
+            n_rows = 0
     log.dropped["leading row", "far outside all others (dataset.skip=0 keeps them)"] += n_rows
     return n_rows, start, rate
 

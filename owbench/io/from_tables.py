@@ -102,7 +102,7 @@ def _without_labels(table: Table, roles: Roles, source: Source, log: Log) -> Rol
 
 
 def _no_labels(table: Table, roles: Roles, source: Source) -> MissingLabelsError:
-    ends = dict.fromkeys([*roles.features[:-4:-1], *roles.features[:2]])
+    ends = dict.fromkeys([*roles.features[:-4:-1], *roles.features[:2], *roles.columns["group"]])
     names = [table.names[position] for position in ends if _may_be_labels(table.columns[position])]
     hints: list[Hint] = [(f"column {name!r} holds the labels", {"label": name}) for name in names]
     remedy = f"Its columns: {listed(table.names, 30)}."

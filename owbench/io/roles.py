@@ -86,6 +86,8 @@ def assign_roles(table: Table, options: Options, log: Log, must_have_all: bool) 
     free = [position for position in range(len(table.names)) if position not in taken and position not in own]
     usual = {role: [p for p in _usual(table, role) if p in free] for role in USUAL_NAMES}
     columns = {role: given[role] or found[:1] for role, found in usual.items()}
+    if not given["group"] and len(usual["group"]) > 1 and _is_spread(table, *usual["group"][:2]):
+        columns["group"] = usual["group"][1:2]
     if not columns["label"] and table.usual_label in free:
         columns["label"] = [int(table.usual_label or 0)]
     stamps = [position for position in free if _holds_timestamps(table.columns[position])]
@@ -173,6 +175,14 @@ def _usual(table: Table, role: str) -> list[int]:
             if not pa.types.is_nested(column.type) and not _holds_fractions(column[:100].cast(pa.string())):
                 found.append(position)
     return found
+
+
+def _is_spread(table: Table, group: int, person: int) -> bool:
+    """Whether a column called "group" divides a person's rows, and so would put them on both sides."""
+    pairs = (
+        pa.table([table.columns[group], table.columns[person]], ["g", "p"]).group_by(["g", "p"]).aggregate([])
+    )
+    return table.names[group].casefold() == "group" and len(pairs) > len(pc.unique(pairs["p"]))
 
 
 def _holds_fractions(cells: pa.ChunkedArray) -> bool:

@@ -130,3 +130,26 @@ def test_landmarks_and_a_person_in_nested_json(write, tmp_path):
     write(json.dumps({"meta": {"subject": "s1"}, "frames": records}), "wave/take.json")
     data = load(tmp_path)
     assert (frames(data), data.groups.tolist()) == ([[[7, 2, 3, 4], [1, 2, 3, 4]]], ["s1"])
+
+
+def test_a_group_does_not_divide_a_person():
+    rows = pd.DataFrame({"label": "a", "group": ROW // 100, "subject": ROW // 50 % 2 + 7, "x": X})
+    assert set(from_dataframe(rows).groups) == {7, 8}
+    assert set(from_dataframe(rows.assign(subject=ROW // 50)).groups) == {0, 1}
+
+
+def test_a_column_of_text_may_name_people(write):
+    with pytest.raises(ValueError, match=r"set dataset\.group=who"):
+        load(write(text(label="a", who=np.where(ROW < 100, "p", "q"))))
+
+
+def test_a_signal_that_settles_keeps_its_first_rows():
+    rows = pd.DataFrame({"label": "a", "x": 50 * np.exp(-2.0 * ROW) + X / 1000})
+    assert len(from_dataframe(rows).X[0]) == len(ROW)
+
+
+def test_jitter_is_no_other_rate():
+    times = np.random.default_rng(0).uniform(0.01, 0.03, (40, 50)).cumsum(axis=1)
+    rows = pd.DataFrame({"sequence": np.arange(2000) // 50, "time": times.ravel(), "x": np.tile(X, 10)})
+    data = from_dataframe(rows.assign(label="a"))
+    assert ({len(x) for x in data.X}, round(data.rate)) == ({50}, 50)
