@@ -131,7 +131,7 @@ def _may_have_step(times: np.ndarray, step: float, usual: float) -> bool:
     if is_same_rate(step, usual):
         return False
     steps = np.minimum(as_numbers(np.diff(times)), 2 * step)
-    return bool(abs(step - usual) < 3 * steps.std() / math.sqrt(len(steps)))
+    return bool(abs(step - usual) < 4 * steps.std() / math.sqrt(len(steps)))
 
 
 def _gaps_and_step(times: np.ndarray, limit: float | None) -> tuple[list[int], float | None]:

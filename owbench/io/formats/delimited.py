@@ -190,12 +190,16 @@ def _column_names(
 def _joined(rows: list[list[str]]) -> tuple[list[str], list[tuple[str, ...]]]:
     """Join each column's cells. In an upper row, a name also covers the empty cells to its right."""
     is_used = [any(cells) for cells in zip(*rows, strict=True)]
-    rows[:-1] = [list(accumulate(row, lambda left, cell: cell or left)) for row in rows[:-1]]
+    rows[:-1] = [list(accumulate(row, _cell_or_left)) for row in rows[:-1]]
     rows = [[cell if used else "" for cell, used in zip(row, is_used, strict=True)] for row in rows]
     # A row that says the same of every column, such as one unit, only makes the names longer.
     telling = [row for row in rows if len(cells := list(filter(None, row[1:]))) < 2 or len(set(cells)) > 1]
     names = [" ".join(filter(None, cells)) for cells in zip(*(telling or rows), strict=True)]
     return names, list(zip(*rows, strict=True))
+
+
+def _cell_or_left(left: str, cell: str) -> str:
+    return cell or left
 
 
 def _resized(cells: list[str], width: int) -> list[str]:

@@ -148,7 +148,7 @@ def test_faults_in_parquet(write, tmp_path):
         table().assign(**{column: [[1]] * 4}).to_parquet(tmp_path / "lists.parquet")
         with pytest.raises(ValueError, match=f"column '{column}' .*list"):
             load(tmp_path / "lists.parquet")
-    with pytest.raises(ValueError, match="as Parquet"):
+    with pytest.raises(ValueError, match="not Parquet"):
         load(write((tmp_path / "data.parquet").read_bytes()[:-9], "cut.parquet"))
 
 
