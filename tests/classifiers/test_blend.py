@@ -84,3 +84,16 @@ def test_a_sample_keeps_rare_classes_and_the_others_shares():
 def test_wrong_views_list_the_known_ones(views):
     with pytest.raises(ValueError, match="covariance"):
         KernelBlend(views=views).fit(X, y)
+
+
+def test_the_penalty_is_chosen_without_the_windows_that_cross_a_cut(monkeypatch):
+    frames, searched = np.random.default_rng(0).normal(size=(2, 200, 2)), []
+    X = [frames[index, start : start + 20] for index in range(2) for start in range(0, 181, 10)]
+
+    def spy(vectors, targets, penalties, units):
+        searched.append((len(vectors), len(penalties) > 1))
+        return fit_ridge(vectors, targets, penalties, units)
+
+    monkeypatch.setattr("owbench.classifiers.blend.fit_ridge", spy)
+    KernelBlend("dtw", views=["distance"]).fit(X, np.arange(38) // 19)
+    assert searched == [(34, True), (38, False)]
