@@ -163,11 +163,9 @@ def sketch(x: np.ndarray) -> np.ndarray:
     return np.array([len(x), spreads.max(), x.mean(axis=0) @ np.cos(np.arange(x.shape[1])), *projections])
 
 
-def matching_sketches(known: np.ndarray, new: np.ndarray, frames: np.ndarray | None = None) -> np.ndarray:
+def matching_sketches(known: np.ndarray, new: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """Mark the rows of `known` that match the sketch `new`, up to the rounding that its `frames` show."""
-    tolerance = SKETCH_TOLERANCE
-    if frames is not None and new[1] > 0:
-        tolerance = float(np.clip(2 * _rounding_error(frames), tolerance, MAX_SKETCH_TOLERANCE))
+    tolerance = np.clip(2 * _rounding_error(frames) if new[1] else 0, SKETCH_TOLERANCE, MAX_SKETCH_TOLERANCE)
     gaps = np.abs(np.reshape(known, (-1, len(new))) - new)
     return (
         (gaps[:, 0] == 0)

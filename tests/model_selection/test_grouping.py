@@ -170,9 +170,9 @@ def test_a_sketch_recognises_rounded_frames_only():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(20, 30, 2)) * [1, 100] + 50
     known = np.array([sketch(x) for x in X])
-    assert np.flatnonzero(matching_sketches(known, sketch(X[3].round(4)))).tolist() == [3]
+    assert np.flatnonzero(matching_sketches(known, sketch(X[3].round(4)), X[3].round(4))).tolist() == [3]
     for other in (X[3] + rng.normal(0, 0.02, (30, 2)), X[3] + 5, X[3][::-1], X[3][1:]):
-        assert not matching_sketches(known, sketch(other)).any()
+        assert not matching_sketches(known, sketch(other), other).any()
 
 
 def test_a_given_split_stays_and_says_what_it_shares():
