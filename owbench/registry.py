@@ -88,11 +88,6 @@ class Component:
     def _signature_defaults(self) -> dict[str, Any]:
         return parameters_of(self.factory)
 
-    @property
-    def missing_extras(self) -> list[str]:
-        """The extras that it needs and that are not installed."""
-        return _missing(self.extra)
-
     def build(self, **parameters: Any) -> Any:
         """Call the factory.
 
@@ -258,18 +253,14 @@ def components(kind: str | None = None) -> list[Component]:
 
 def require_extras(user: str, extra: str | None) -> None:
     """Raise a ValueError that says how to install any of these extras that `user` needs and lacks."""
-    if missing := _missing(extra):
-        flags = " ".join(f"--extra {name}" for name in str(extra).split(","))
+    # An extra is named after the package that it brings. Looking for that package does not import it.
+    names = extra.split(",") if extra else []
+    if missing := [name for name in names if sys.modules.get(name) is None and find_spec(name) is None]:
+        flags = " ".join(f"--extra {name}" for name in names)
         raise ValueError(
             f"{user} needs the extra{'s' * (len(missing) > 1)} {' and '.join(missing)}. Install with: "
             f'pip install "owbench[{extra}]" (in a clone: uv sync {flags})'
         )
-
-
-def _missing(extra: str | None) -> list[str]:
-    """An extra is named after the package that it brings. Looking for that package does not import it."""
-    names = extra.split(",") if extra else []
-    return [name for name in names if sys.modules.get(name) is None and find_spec(name) is None]
 
 
 def parameters_of(factory: Callable[..., Any]) -> dict[str, Any]:

@@ -140,7 +140,7 @@ class Launch:
     def _launch(self, task: Any, batch: dict[int, Combination], has_ended: Callable[[int], bool]) -> None:
         """Launch jobs with consecutive numbers, and raise any error that is not a job's own."""
         launcher = Plugins.instance().instantiate_launcher(self._context, task, self._config)
-        overrides = [self._composer.overrides(combination.axes) for combination in batch.values()]
+        overrides = [self._composer.job_overrides(combination.axes) for combination in batch.values()]
         for number, returned in zip(batch, launcher.launch(overrides, min(batch)), strict=True):
             if returned.status != JobStatus.COMPLETED and not has_ended(number):
                 _ = returned.return_value

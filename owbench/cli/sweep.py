@@ -68,16 +68,19 @@ class Sweep:
             logging.basicConfig()  # owbench configures no handler, so the messages would go nowhere
         composer.settle_folders(self._session.workspace.records(jobs[0].config).root)
         is_hydra_run = self._needs_hydra and not self._is_sweep and self._launcher == "basic"
-        arguments = [*composer.for_hydra, *composer.overrides(composer.axes)]
-        arguments += (
-            ["hydra.mode=RUN", "hydra.job.num=0", "hydra.job.id=0"]
-            if is_hydra_run
-            else ["hydra.mode=MULTIRUN", "--multirun"]
-        )
+        if is_hydra_run:
+            mode = [
+                *composer.job_overrides(composer.axes),
+                "hydra.mode=RUN",
+                "hydra.job.num=0",
+                "hydra.job.id=0",
+            ]
+        else:
+            mode = [*composer.overrides(composer.axes), "hydra.mode=MULTIRUN", "--multirun"]
         token = running.set(self)
         try:
             with suppress(JobError):  # the table gives its cause
-                call_hydra(composer.config_name, arguments, self._run_single)
+                call_hydra(composer.config_name, [*composer.for_hydra, *mode], self._run_single)
         except OSError as error:
             if self._outcomes:
                 error.add_note("Finished runs are kept, and the same command does the rest.")

@@ -9,7 +9,7 @@ import itertools
 import os
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -77,6 +77,7 @@ class Composer:
         self._composed: dict[tuple[str, ...], Given] = {}
         self._groups = dict.fromkeys(SETTINGS, False) | {"experiment": True}
         self._names: dict[str, bool] = {}
+        self._keys: dict[tuple[str, ...], set[str]] = {}
         self._resolved_times = OmegaConf.create()
 
         first = self._files([axis.split()[0] for axis in self.typed.values()])
@@ -129,10 +130,19 @@ class Composer:
                 found.append(self._combination(tuple(expanded), start + len(found)) if added else job)
         return found
 
-    def overrides(self, axes: Sequence[Axis]) -> list[str]:
-        """Write axes as overrides for Hydra, with the folders. Those that it would refuse are left out."""
+    def job_overrides(self, axes: Sequence[Axis]) -> list[str]:
+        """Write one job's overrides as they were typed, since ``override_dirname`` shows them."""
+        choices = (*self.for_hydra, *(_choice(axis) for axis in axes if self._is_choice(axis)))
+        if choices not in self._keys:
+            with hydra_errors():
+                config = self.loader.load_configuration(self.config_name, list(choices), RunMode.RUN)
+            self._keys[choices] = set(flatten(cast(Given, OmegaConf.to_container(config))))
+        return self.overrides(axes, self._keys[choices])
+
+    def overrides(self, axes: Sequence[Axis], known: Container[str] = SETTINGS) -> list[str]:
+        """Write axes as overrides for Hydra, with the folders. Keys that are not `known` are added."""
         values = [
-            replace(axis, prefix="" if axis.key in SETTINGS else "++").argument
+            replace(axis, prefix="" if axis.key in known else "++").argument
             for axis in axes
             if axis.prefix != "~" and axis.key not in GROUPS and not self._is_choice(axis)
             if not axis.key.startswith(GRID)
@@ -262,7 +272,7 @@ class Composer:
         earlier = HydraConfig.instance().cfg
         try:
             with hydra_errors():
-                overrides = [*self.for_hydra, *self.overrides(axes)]
+                overrides = [*self.for_hydra, *self.job_overrides(axes)]
                 root = self.loader.load_configuration(self.config_name, overrides, RunMode.RUN)
                 OmegaConf.copy_cache(self._resolved_times, root)
                 self._describe_job(root, number)

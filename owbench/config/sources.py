@@ -18,12 +18,12 @@ from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException
 from hydra.plugins.config_source import ConfigResult, ConfigSource
 from hydra.plugins.search_path_plugin import SearchPathPlugin
-from omegaconf import OmegaConf
+from omegaconf import MISSING, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from owbench import registry
-from owbench.config.choices import default_values
+from owbench.config.choices import REQUIRED, default_values, parameters
 from owbench.config.config import CHAINS, DEFAULT_REDUCER, GROUPS
 from owbench.config.settings import Settings
 from owbench.discovery import find
@@ -69,7 +69,13 @@ class RegistrySource(ConfigSource):
             node = {} if names_only.get() else {"name": DEFAULT_REDUCER}
         if "name" in node and kind in GROUPS and kind not in CHAINS and not names_only.get():
             with suppress(ValueError):  # a wrong name is reported with its job
-                node |= default_values(find(kind, node["name"]))
+                component = find(kind, node["name"])
+                node |= {
+                    key: MISSING
+                    for key, value in parameters(component).items()
+                    if value is REQUIRED and key != "distance"
+                }
+                node |= default_values(component)
         return ConfigResult(self.provider, self.full_path(), OmegaConf.create(node), {"package": None})
 
     def list(self, config_path: str, results_filter: ObjectType | None) -> list[str]:

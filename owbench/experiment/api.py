@@ -4,6 +4,7 @@ import inspect
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -89,7 +90,8 @@ def sweep(settings: Mapping[str, Any] | None = None, data: Dataset | None = None
     """
     axes = []
     for key, value in _dotted(settings or {}).items():
-        is_swept = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+        is_one = isinstance(value, str | Mapping) or hasattr(value, "fit")  # an ensemble is iterable too
+        is_swept = isinstance(value, Iterable) and not is_one
         axes.append(_axis(key, list(value) if is_swept and not key.startswith(GRID) else [value]))
     results: dict[Any, Result] = {}
     with closing(Session(describe_origin(), _warn)) as session:
@@ -121,6 +123,8 @@ def _plan(session: Session, axes: list[Axis], data: Dataset | None, is_sweep: bo
         if has_hydra_keys or {chosen["hydra/launcher"], chosen["hydra/sweeper"]} != {"basic"}:
             raise ValueError("Hydra's launchers, sweepers and job folders need the command: owbench -m ...")
         combinations = composer.combinations()
+    # A copy has no remembered digest, which arrays that were changed in place would have outdated.
+    data = None if data is None else replace(data)
     in_memory = None if data is None else Choice(Component("dataset", "memory", lambda: data, {}, "", ""), {})
     jobs = distinct(plan(combinations, composer, session.workspace, in_memory))
     for text in dict.fromkeys(text for job in jobs for text in job.problem.warnings):

@@ -31,6 +31,9 @@ IGNORED = [
     )
 ]
 
+# From the digest of a notebook's objects as jobs left them, to their description before those jobs.
+_before_jobs: dict[str, tuple[str, list[str]]] = {}
+
 
 def digest(*parts: Any) -> str:
     """Return the SHA-256 of settings, or of anything else that JSON can hold."""
@@ -45,6 +48,7 @@ class Code:
         self._sources.read_now(PACKAGE)
         self._harness = digest(self._sources.reached_from([HARNESS], skipped=OPTIONAL)[0])
         self._digests: dict[tuple[str, ...], str] = {}
+        self._described: list[tuple[list[Any], tuple[str, list[str]]]] = []
         for component in registry.components():
             if not component.file.startswith(str(PACKAGE)):
                 self._of_component(component)
@@ -68,37 +72,51 @@ class Code:
         built_in = [each for each in methods if each.file.startswith(str(PACKAGE)) and not each.extra]
         return [self._of_name(BEST_SEARCH), *map(self._of_component, built_in)]
 
+    def ignore_changes(self) -> None:
+        """Keep what the jobs did to a notebook's variables, such as counting calls, from being an edit."""
+        for value, description in self._described:
+            _before_jobs[digest(_describe(value))] = description
+
     def _of_component(self, component: Component) -> str:
         key = (component.kind, component.name, component.file)
         if key not in self._digests:
-            names, own, described = list(filter(None, (component.extra or "").split(","))), [], None
+            names, own, live = list(filter(None, (component.extra or "").split(","))), [], []
             if component.adapter:
                 names += [component.adapter.__module__, "owbench.adapters.components"]
+            home = sys.modules.get(component.module)
             if is_interactive(component.factory):
-                described = describe_code(component.factory, names)
-            elif "." in component.name:
-                names += [component.factory.__module__, component.name]
+                live.append(component.factory)
             else:
-                names.append(component.factory.__module__)
-                if (home := sys.modules.get(component.module)) and not is_interactive(home):
-                    names += [home.__name__, *_modules_held_by(home)]
-                    own.append(home.__name__.partition(".")[0])
-            self._digests[key] = digest(self._of_names(names, own), described, default_values(component))
+                names += [component.factory.__module__, *[component.name] * ("." in component.name)]
+            if home and not is_interactive(home):
+                names += [home.__name__, *_modules_held_by(home)]
+                own.append(home.__name__.partition(".")[0])
+            if not component.module.startswith("owbench."):
+                live += component.variant.items()
+            self._digests[key] = digest(self._of_names(names, own, live), default_values(component))
         return self._digests[key]
 
     def _of_name(self, name: str) -> str:
         if (name,) not in self._digests:
-            names, described = [name], None
             if name.startswith("__main__."):
-                described = describe_code(
-                    getattr(sys.modules["__main__"], name.split(".")[1], None), names := []
-                )
-            self._digests[name,] = digest(self._of_names(names, []), described)
+                found = getattr(sys.modules["__main__"], name.split(".")[1], None)
+                self._digests[name,] = self._of_names([], [], [found])
+            else:
+                self._digests[name,] = self._of_names([name], [], [])
         return self._digests[name,]
 
-    def _of_names(self, names: list[str], own: list[str]) -> str:
-        modules, libraries = self._sources.reached_from(names, own)
-        return digest(modules, {name: library_version(name) for name in libraries})
+    def _of_names(self, names: list[str], own: list[str], live: list[Any]) -> str:
+        """Digest the code behind dotted names, and behind `live` objects that no file describes."""
+        description = _describe(live)
+        code, imports = description = _before_jobs.get(digest(description), description)
+        self._described.append((live, description))
+        modules, libraries = self._sources.reached_from([*names, *imports], own)
+        return digest(modules, {name: library_version(name) for name in libraries}, code)
+
+
+def _describe(live: list[Any]) -> tuple[str, list[str]]:
+    imports: list[str] = []
+    return digest(describe_code(live, imports)), imports
 
 
 def _targets(value: Any) -> Iterator[str]:

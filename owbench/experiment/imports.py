@@ -33,8 +33,8 @@ DISTRIBUTIONS = {
 LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 _OWN_SOURCE = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
-# A module that stays imported keeps running the code that it had when it was first seen.
-_loaded: WeakKeyDictionary[ModuleType, bytes] = WeakKeyDictionary()
+# Each imported module's spec, which a reload replaces, and the source that it had when it was first seen.
+_loaded: WeakKeyDictionary[ModuleType, tuple[object, bytes]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Sources:
         The packages in `own` count by their source even if they are installed. Those in `skipped` are not
         followed.
         """
-        digests, libraries, seen, waiting = {}, set(), set(), list(names)
+        digests, libraries, seen, waiting = dict[str, str](), set(), set(), list(names)
         own, ignored = {"owbench", *own}, (*self._ignored, *(f"{name}." for name in skipped))
         while waiting:
             name = waiting.pop()
@@ -82,8 +82,8 @@ class Sources:
                 libraries.add(package)
                 continue
             for module, source, needed in self._along(name):
-                if source.digest:
-                    digests[module] = source.digest
+                if source.digest not in digests.get(module, ""):
+                    digests[module] = digests.get(module, "") + source.digest
                 waiting += needed
         return digests, libraries
 
@@ -94,11 +94,14 @@ class Sources:
             module, member = ".".join(parts[:depth]), parts[depth] if depth < len(parts) else None
             if (file := self._file(module)) is None:
                 continue
-            source = _remembered(self._content(module, file), module, file.stem == "__init__")
-            if not source.exports or member in (None, "*"):
-                yield module, source, source.imports
-            else:
-                yield module, source, [source.exports[key] for key in (member, "*") if key in source.exports]
+            for content in self._versions(module, file):
+                source = _remembered(content, module, file.stem == "__init__")
+                needed = [source.exports[key] for key in (member, "*") if key in source.exports]
+                yield (
+                    module,
+                    source,
+                    needed if source.exports and member not in (None, "*") else source.imports,
+                )
 
     def _file(self, module: str) -> Path | None:
         if module not in self._files:
@@ -114,12 +117,15 @@ class Sources:
             self._files[module] = next(filter(Path.is_file, candidates), None)
         return self._files[module]
 
-    def _content(self, module: str, file: Path) -> bytes:
+    def _versions(self, module: str, file: Path) -> Iterable[bytes]:
+        """Give a module's source as it was imported and as it is now. A notebook may be running either."""
         if file not in self._contents:
             self._contents[file] = file.read_bytes()
-        if isinstance(loaded := sys.modules.get(module), ModuleType):
-            return _loaded.setdefault(loaded, self._contents[file])
-        return self._contents[file]
+        if not isinstance(loaded := sys.modules.get(module), ModuleType):
+            return [self._contents[file]]
+        if loaded not in _loaded or _loaded[loaded][0] is not loaded.__spec__:
+            _loaded[loaded] = loaded.__spec__, self._contents[file]
+        return dict.fromkeys([_loaded[loaded][1], self._contents[file]])
 
     def _is_library(self, package: str) -> bool:
         places = [Path(place) for place in [*_search_path(package), self._file(package)] if place]
@@ -167,7 +173,11 @@ def _remembered(content: bytes, module: str, is_package: bool) -> _Source:
 def _parse(content: bytes, module: str, is_package: bool) -> _Source:
     try:
         tree = ast.parse(content)
-    except (SyntaxError, ValueError):  # a compiled extension, or a file that will fail when it is imported
+    except (
+        SyntaxError,
+        ValueError,
+        RecursionError,
+    ):  # a compiled extension, or a file that will fail when it is imported
         return _Source(hashlib.sha256(content).hexdigest(), (), {})
     parent = module if is_package else module.rpartition(".")[0]
     bound = [pair for statement in _statements(tree) for pair in _imported(statement, parent)]
@@ -176,7 +186,9 @@ def _parse(content: bytes, module: str, is_package: bool) -> _Source:
         # Adding a component to such a package must not change the identity of the others.
         stars = [name for alias, name in bound if alias == "*"]
         return _Source("", imports, {} if len(stars) > 1 else dict(bound))
-    return _Source(hashlib.sha256(ast.unparse(tree).encode()).hexdigest(), imports, {})
+    with suppress(RecursionError):  # a formula of hundreds of terms counts with its file's comments
+        content = ast.unparse(tree).encode()
+    return _Source(hashlib.sha256(content).hexdigest(), imports, {})
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:

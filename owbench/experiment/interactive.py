@@ -4,24 +4,30 @@ import dis
 import inspect
 import sys
 from contextlib import suppress
+from functools import cached_property
 from types import CodeType
 from typing import Any
 
-import joblib
+from joblib.hashing import NumpyHasher
 
 HEAP_TYPE = 1 << 9  # the flag of a class that a class statement made
-# A list or a dictionary counts as it was when it was first seen, since a component may keep a log in it.
-_containers: dict[int, tuple[Any, list[Any]]] = {}
+SKIPPED_MEMBERS = {
+    *("__doc__", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "__annotations__"),
+    "_abc_impl",
+}
+# Where properties, decorators and numba keep the function that they wrap.
+WRAPPED = ("fget", "func", "__wrapped__", "py_func")
 
 
 def is_interactive(value: Any) -> bool:
-    """Tell whether a class, function or module belongs to the running program, and not to an import."""
+    """Tell whether a class, function or module was made by the running program, and not by an import."""
     name = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", None) or "builtins"
     if name == "builtins":  # which is also the module of what `exec` defines
         return inspect.isfunction(value) or (inspect.isclass(value) and bool(value.__flags__ & HEAP_TYPE))
-    if name.partition(".")[0] in sys.stdlib_module_names - {"__main__"}:
+    if name != "__main__" and name.partition(".")[0] in {"owbench", *sys.stdlib_module_names}:
         return False
-    return name == "__main__" or not getattr(sys.modules.get(name), "__file__", None)
+    is_local = "<locals>" in getattr(value, "__qualname__", "")
+    return name == "__main__" or is_local or not getattr(sys.modules.get(name), "__file__", None)
 
 
 def describe_code(value: Any, imports: list[str], seen: frozenset[int] = frozenset()) -> Any:
@@ -41,34 +47,48 @@ def describe_code(value: Any, imports: list[str], seen: frozenset[int] = frozens
     if isinstance(value, CodeType):
         imports += [step.argval for step in dis.get_instructions(value) if step.opname == "IMPORT_NAME"]
         return [value.co_code.hex(), value.co_names, each(value.co_consts)]
-    if isinstance(value, property | staticmethod | classmethod) or hasattr(value, "py_func"):  # or numba's
-        return each(getattr(value, name, None) for name in ("fget", "__func__", "py_func"))
-    if (inspect.isclass(value) or inspect.isroutine(value)) and not is_interactive(value):
+    if (inspect.isclass(value) or inspect.isfunction(value)) and not is_interactive(value):
         imports.append(value.__module__ or "builtins")
         return f"{value.__module__}.{value.__qualname__}"
     if inspect.isclass(value):
-        skipped = (
-            "__doc__",
-            "__dict__",
-            "__weakref__",
-            "__firstlineno__",
-            "__slotnames__",
-            "__annotations__",
+        return each(
+            [*value.__bases__, *(item for item in vars(value).items() if item[0] not in SKIPPED_MEMBERS)]
         )
-        members = [member for name, member in vars(value).items() if name not in (*skipped, "_abc_impl")]
-        return each([*value.__bases__, *members])
     if inspect.isfunction(value):
         used = [value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__]
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         return each([value.__code__, value.__defaults__, value.__kwdefaults__, *cells, *used])
-    if isinstance(value, tuple | frozenset):
-        return each(value if isinstance(value, tuple) else sorted(value, key=repr))
-    if isinstance(value, list | dict):
-        items = value.items() if isinstance(value, dict) else value
-        return _containers.setdefault(id(value), (value, each(items)))[1]
+    if _is_wrapper(value):
+        return each([getattr(value, name, None) for name in WRAPPED])
+    if isinstance(value, set | frozenset):
+        return each(sorted(value, key=repr))
+    if isinstance(value, tuple | list | dict):
+        return each(value.items() if isinstance(value, dict) else value)
     with suppress(Exception):  # an object that cannot be pickled counts by its class alone
-        return [each([type(value)]), joblib.hash(value)]
+        hasher = _Hasher()
+        return [hasher.hash(value), each(hasher.code)]
     return each([type(value)])
+
+
+class _Hasher(NumpyHasher):
+    """Hashes an object's data, and collects its classes and functions, which a pickle would only name."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.code: list[Any] = []
+
+    def save(self, part: Any) -> None:
+        if inspect.isclass(part) or inspect.isfunction(part) or _is_wrapper(part):
+            self.code.append(part)
+        else:  # the pickle is never loaded, so it may have gaps
+            super().save(part)
+
+
+def _is_wrapper(value: Any) -> bool:
+    is_decorated = not inspect.ismethod(value) and (
+        hasattr(value, "__wrapped__") or hasattr(value, "py_func")
+    )
+    return is_decorated or isinstance(value, property | cached_property)
 
 
 def _names(code: CodeType) -> list[str]:

@@ -129,6 +129,7 @@ class Session:
 
     def close(self) -> None:
         """Trim the cache, and try once more to log what is waiting."""
+        self.workspace.code.ignore_changes()
         for folder, cap in self._cache_gb.items():
             StageCache(folder, cap * 1e9, self.workspace.command).trim()
         for tracker in self.trackers.values():

@@ -71,6 +71,16 @@ def test_each_combination_gets_its_sweep_folder_even_if_it_is_the_same_run(bench
 
 
 @pytest.mark.usefixtures("untracked")
+def test_folders_are_named_by_the_overrides_as_they_were_typed(bench):
+    folders = "hydra.sweep.dir=s hydra.sweep.subdir=${hydra.job.override_dirname}"
+    bench.run(f"-m {QUICK} distance.window=0.5,null {folders}")
+    assert {path.parent.name for path in bench.folder.glob("s/*/.hydra")} == {
+        f"dataset.path=tiny.csv,dataset=file,distance.window={window},distance=dtw,reducer=none"
+        for window in ("0.5", "null")
+    }
+
+
+@pytest.mark.usefixtures("untracked")
 def test_the_output_folder_can_be_hydras_and_by_default_hydra_makes_none(bench):
     bench.run(f"{QUICK} hydra.run.dir=here output_dir=${{hydra:runtime.output_dir}}")
     assert [path.parts[-4:-2] for path in bench.folder.rglob("result.json")] == [("here", "runs")]

@@ -5,6 +5,7 @@ import types
 
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GroupKFold, KFold, RepeatedStratifiedKFold
 
 from owbench.datasets import Dataset, load
@@ -66,6 +67,63 @@ def test_a_component_of_a_notebook_is_reused_until_its_code_changes(bench, monke
     assert bench.results() == [found[4]]
 
 
+EDITED_CELL = """
+import functools
+import numpy as np
+from sklearn.preprocessing import FunctionTransformer
+from owbench import register
+from owbench.base import SequenceTransformer
+
+def raised(x, scale=1):
+    return scale * np.abs(x) ** 2
+{setup}
+
+@register("features", "mine")
+class Mine(SequenceTransformer):
+    calls = 0
+
+    def transform_one(self, x):
+        Mine.calls += 1
+        return {formula}
+"""
+CUBED = "def raised(x, scale=1): return scale * np.abs(x) ** 3\n"
+
+
+@pytest.mark.usefixtures("untracked")
+@pytest.mark.parametrize(
+    ("setup", "formula", "edit"),
+    [
+        ("OPTIONS = {'powers': [2]}", "x ** OPTIONS['powers'][0]", "OPTIONS['powers'][0] = 3"),
+        ("f = functools.partial(raised, scale=2)", "f(x)", CUBED + "f = functools.partial(raised, scale=2)"),
+        ("f = FunctionTransformer(raised)", "f.transform(x)", CUBED + "f = FunctionTransformer(raised)"),
+        ("f = functools.cache(lambda: 2)", "x ** f()", "f = functools.cache(lambda: 3)"),
+        (
+            "register('features', 'theirs', func=raised)(FunctionTransformer)",
+            None,
+            CUBED + "register('features', 'theirs', func=raised)(FunctionTransformer)",
+        ),
+    ],
+)
+def test_every_edit_in_a_notebook_counts_and_a_jobs_own_count_does_not(
+    bench, monkeypatch, setup, formula, edit
+):
+    monkeypatch.setitem(sys.modules, "__main__", notebook := types.ModuleType("__main__"))
+    settings = FILE | PLAIN | {"features": "mine" if formula else "theirs", "pictures": False}
+    exec(EDITED_CELL.format(setup=setup, formula=formula), vars(notebook))
+    before = run(settings)
+    assert run(settings) == before
+    exec(edit, vars(notebook))
+    assert run(settings).metrics["map"] != before.metrics["map"]
+
+
+@pytest.mark.usefixtures("untracked")
+def test_data_that_was_changed_in_place_is_other_data(bench):
+    data, settings = load("tiny.csv"), PLAIN | {"pictures": False}
+    before = run(settings, data)
+    np.random.default_rng(0).shuffle(data.y)
+    assert run(settings, data).predictions.label == data.y_test.tolist() != before.predictions.label
+
+
 @pytest.mark.usefixtures("untracked")
 def test_scikit_learns_splitters_get_the_groups_and_keep_recordings_whole(bench):
     X, y = np.random.default_rng(0).normal(size=(24, 5, 2)), np.arange(24) // 2 % 2
@@ -80,6 +138,12 @@ def test_scikit_learns_splitters_get_the_groups_and_keep_recordings_whole(bench)
     assert (plain.shared.keys(), plain.config["distance"]["window"]) == ({"groups"}, 0.5)
     repeated = run(PLAIN | {"split": RepeatedStratifiedKFold(n_splits=2, n_repeats=2, random_state=7)}, data)
     assert [fold.repeat for fold in repeated.folds] == [0, 0, 1, 1]
+
+
+@pytest.mark.usefixtures("untracked")
+def test_an_ensemble_is_one_value_of_a_sweep(bench):
+    settings = {"reducer": "none", "classifier": RandomForestClassifier(3), "pictures": False}
+    assert len(sweep(FILE | settings)) == 1
 
 
 @pytest.mark.usefixtures("untracked")

@@ -1,5 +1,6 @@
 """A run's identity follows the code that its components use, and nothing else."""
 
+import importlib
 import shutil
 import subprocess
 import sys
@@ -76,11 +77,20 @@ def test_an_edit_to_what_a_plugin_imports_counts_unless_it_is_a_comment(
     assert project({edited: "POWER = 2"}) != before
 
 
-def test_a_module_that_stays_imported_counts_as_it_was_loaded(project, tmp_path):
+def test_an_edited_module_counts_as_neither_version_until_it_is_reloaded(project, tmp_path):
     plugin = PLUGIN.format(imports="import lab_tools", lazy_imports="pass")
     before = project({"plugins/mine.py": plugin, "lab_tools.py": "POWER = 1"})
-    (tmp_path / "lab_tools.py").write_text("POWER = 2")
-    assert identity.Code().of([choose("distance", {"name": "mine"}, "", {})]) == before
+    (tmp_path / "lab_tools.py").write_text("POWER = 22")
+    edited = identity.Code().of([mine := choose("distance", {"name": "mine"}, "", {})])
+    importlib.reload(sys.modules["lab_tools"])
+    reloaded = identity.Code().of([mine])
+    assert before != edited != reloaded == project({}) != before
+
+
+def test_a_very_long_formula_counts(project):
+    plugin = {"plugins/mine.py": PLUGIN.format(imports="", lazy_imports="import lab_tools")}
+    digests = [project(plugin | {"lab_tools.py": f"y = {start}" + " + x" * 900}) for start in (1, 1, 2)]
+    assert digests[0] == digests[1] != digests[2]
 
 
 def test_an_installed_library_counts_by_its_version(project, monkeypatch):
