@@ -51,4 +51,4 @@ def columns(rows: Sequence[Sequence[str]], right_from: int | None = None, right_
 
 def shown(path: Path) -> str:
     """Write a path as the user would type it in the current folder."""
-    return shlex.quote(str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))
+    return shlex.quote(str(path.relative_to(Path.cwd()) if Path.cwd() in path.parents else path))

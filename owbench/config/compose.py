@@ -141,6 +141,9 @@ class Composer:
 
     def overrides(self, axes: Sequence[Axis], known: Container[str] = SETTINGS) -> list[str]:
         """Write axes as overrides for Hydra, with the folders. Keys that are not `known` are added."""
+        if any(axis.key.startswith("reducer.distance.") for axis in axes):  # which would replace a bare name
+            names = [a for a in axes if a.key == "reducer.distance" and isinstance(a.values[0], str)]
+            axes = [replace(a, key=f"{a.key}.name") if a in names else a for a in axes]
         values = [
             replace(axis, prefix="" if axis.key in known else "++").argument
             for axis in axes

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
-from owbench.parameters import Count, NonNegative, Whole, check_constraints, check_number
+from owbench.parameters import Count, NonNegative, Number, Whole, check_constraints, check_number
 from owbench.words import suggest
 
 MAX_SEED = 2**32 - 1
@@ -36,8 +36,12 @@ class Threshold:
     """The keys under ``threshold``."""
 
     label: str | None = _key(None, "The class whose threshold the saved model is set to.")
-    recall: NonNegative | None = _key(None, "The share of that class that the saved model should find.")
-    false_alarms: NonNegative | None = _key(None, "Or the share of the other classes that it may flag.")
+    recall: Annotated[float, Number(0, 1, above=True)] | None = _key(
+        None, "The share of that class that the saved model should find."
+    )
+    false_alarms: Annotated[float, Number(0, 1)] | None = _key(
+        None, "Or the share of the other classes that it may flag."
+    )
 
 
 @dataclass(frozen=True)

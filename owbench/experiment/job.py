@@ -12,6 +12,7 @@ from owbench.experiment.naming import describe_method
 from owbench.experiment.problem import Problem
 from owbench.features.base import pass_rate
 from owbench.results.result import Method
+from owbench.words import suggest
 
 MEASUREMENTS = ("map", "calibrate", "importance", "validate")
 
@@ -59,7 +60,7 @@ class Job:
         try:
             if not fault:
                 grid = Grid.of(config)
-                _check_parameters(config, problem.rate)
+                _check_parameters(config, problem)
         except (Exception, SystemExit) as error:
             fault = Fault.of(error)
         settings, sources = _what_counts(config, grid, code)
@@ -99,8 +100,11 @@ def _what_counts(config: Config, grid: Grid, code: Code) -> tuple[list[Any], lis
     return settings, sources
 
 
-def _check_parameters(config: Config, rate: float | None) -> None:
-    kinds = ("features", "reducer", "encoder", "distance", "perturbation")
+def _check_parameters(config: Config, problem: Problem) -> None:
+    if (label := config.threshold.label) is not None and str(label) not in problem.classes:
+        hint = suggest(str(label), problem.classes)
+        raise ValueError(f"threshold.label={label} is not a class of {problem.dataset}. {hint}")
+    kinds, rate = ("features", "reducer", "encoder", "distance", "perturbation"), problem.rate
     for path, choice in config.choices(kinds):
         built = choice.build(config.seed)
         rate = pass_rate(built, rate) if path.startswith("features.") else rate

@@ -46,6 +46,7 @@ class Problem:
     names_digest: str = ""
     recipe: Recipe = ()
     rate: float | None = None
+    classes: tuple[str, ...] = ()
     is_uneven: bool = False
     is_training_uneven: bool = False
     shared: dict[str, int] = field(default_factory=dict)
@@ -82,6 +83,7 @@ class Problem:
             digest(names),
             data.recipe,
             data.rate,
+            tuple(np.unique(np.asarray(data.y)).astype(str).tolist()),
             is_uneven(np.asarray(data.y)),
             is_uneven(np.asarray(data.y)[folds[0][0]]),
             sharing,

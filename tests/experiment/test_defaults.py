@@ -137,6 +137,8 @@ def test_a_saved_model_can_be_refitted_and_set_to_a_recall(bench):
     bench.write_table("tiny.csv", tiny_table(48))
     assert "trained on 24 of the 48 sequences" in bench.run(f"{QUICK} save_model=true").out
     line = f"{QUICK} save_model=true refit=true threshold.label=sit threshold.recall=0.9"
+    assert "Did you mean 'sit'" in bench.error(line.replace("=sit", "=sitt"))
+    assert "threshold.recall must be" in bench.error(line.replace("=0.9", "=90"))
     assert "set to answer sit" in bench.run(line).out
     assert "48 sequences" in load_model(bench.results()[0].folder / "model.skops").describe()
     assert "24 of" not in bench.results()[0].trained_on
