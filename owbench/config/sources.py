@@ -65,6 +65,8 @@ class RegistrySource(ConfigSource):
         node: Any = {"name": name}
         if config_path == PRIMARY:
             node = OmegaConf.merge(asdict(Settings()), OmegaConf.load(CONF / "config.yaml"))
+            if any((folder / f"reducer/{DEFAULT_REDUCER}.yaml").exists() for folder in _folders.get() or ()):
+                node.defaults[node.defaults.index({"reducer": "default"})] = {"reducer": DEFAULT_REDUCER}
         elif config_path == "reducer/default":
             node = {} if names_only.get() else {"name": DEFAULT_REDUCER}
         if "name" in node and kind in GROUPS and kind not in CHAINS and not names_only.get():
@@ -93,7 +95,7 @@ class SearchPath(SearchPathPlugin):
         if (folders := _folders.get()) is not None:
             search_path.append("owbench", "registry://")
             for folder in folders:
-                search_path.prepend("user", f"file://{folder.resolve()}")
+                search_path.prepend("user", f"file://{folder}")
 
 
 @contextmanager
@@ -105,7 +107,7 @@ def search_path(folders: Sequence[Path] = ()) -> Iterator[ConfigLoader]:
     allow_imports_from(Path.cwd())
     for plugin in (RegistrySource, SearchPath):
         Plugins.instance().register(plugin)
-    token = _folders.set(folders or list(filter(Path.is_dir, [Path("conf")])))
+    token = _folders.set([folder.resolve() for folder in folders or filter(Path.is_dir, [Path("conf")])])
     callers, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None  # it may be a Hydra app too
     try:
         with initialize_config_dir(str(CONF), PRIMARY, version_base="1.3"):

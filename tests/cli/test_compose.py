@@ -37,6 +37,12 @@ def test_the_command_line_narrows_a_preset(bench):
     assert [job["distance"].get("backend") for job in found] == [None, "numba"]
 
 
+def test_the_users_file_for_the_default_reducer_counts_without_being_named(bench):
+    bench.write("conf/reducer/owda.yaml", "name: owda\nn_supports: 3")
+    assert bench.configs("")[0]["reducer"]["n_supports"] == 3
+    assert "n_supports" not in bench.configs("reducer=pca")[0]["reducer"]
+
+
 def test_the_users_conf_folder_comes_first(bench):
     bench.write("conf/config.yaml", "belongs_to: another program")
     bench.write("conf/distance/loose.yaml", "defaults: [opw, _self_]\nsigma: 4")
