@@ -1,5 +1,8 @@
 """Averages under any distance that aligns frames: align each sequence to the average, and move its frames."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from scipy.optimize import minimize
 from sklearn.utils import gen_batches
@@ -7,6 +10,7 @@ from sklearn.utils import gen_batches
 from owbench.barycenters.order_preserving import slice_means
 from owbench.distances import Distance
 from owbench.distances.matching import Matcher, Pull, matcher_for
+from owbench.progress import progress
 from owbench.sequences import Sequences
 
 MAX_ROUNDS = 100
@@ -20,7 +24,8 @@ def aligned_mean(X: Sequences, distance: Distance, length: int, votes: np.ndarra
     """Lower the weighted sum of distances, starting from the mean of the sequences stretched to `length`."""
     objective = _Objective(matcher_for(distance, X), votes)
     centre = np.tensordot(votes, slice_means(X, length), 1)
-    return (_by_gradient if objective.matcher.is_smooth else _by_means)(objective, centre)
+    with progress(MAX_ROUNDS, "Barycenter", "rounds") as advance:
+        return (_by_gradient if objective.matcher.is_smooth else _by_means)(objective, centre, advance)
 
 
 class _Objective:
@@ -46,7 +51,7 @@ class _Objective:
         return Pull(*np.sum(self.matcher.map(work, self._batches, len(values)), axis=0))
 
 
-def _by_means(objective: _Objective, centre: np.ndarray) -> np.ndarray:
+def _by_means(objective: _Objective, centre: np.ndarray, advance: Callable[[int], Any]) -> np.ndarray:
     values, votes = objective.distances(centre), objective.votes
     for _ in range(MAX_ROUNDS):
         moved = objective.pull(centre, values).mean(centre)
@@ -55,10 +60,11 @@ def _by_means(objective: _Objective, centre: np.ndarray) -> np.ndarray:
         if votes @ (values - moved_values) <= TOLERANCE * abs(votes @ values):
             break
         centre, values = moved, moved_values
+        advance(1)
     return centre
 
 
-def _by_gradient(objective: _Objective, start: np.ndarray) -> np.ndarray:
+def _by_gradient(objective: _Objective, start: np.ndarray, advance: Callable[[int], Any]) -> np.ndarray:
     # In units of the first value, the optimiser's tolerances do not depend on the data's units.
     first = objective.votes @ objective.distances(start)
     if first <= 0:
@@ -71,6 +77,12 @@ def _by_gradient(objective: _Objective, start: np.ndarray) -> np.ndarray:
         sums, masses = objective.pull(centre, values)
         return objective.votes @ values / first, 2 * (masses * centre - sums).ravel() / unit
 
-    options = {"maxiter": MAX_ROUNDS, "ftol": TOLERANCE}
-    found = minimize(value_and_gradient, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options)
+    found = minimize(
+        value_and_gradient,
+        np.zeros(start.size),
+        jac=True,
+        method="L-BFGS-B",
+        callback=lambda offsets: advance(1),
+        options={"maxiter": MAX_ROUNDS, "ftol": TOLERANCE},
+    )
     return start + unit * found.x.reshape(start.shape)

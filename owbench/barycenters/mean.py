@@ -11,6 +11,7 @@ from owbench.barycenters.order_preserving import MeanSequence, check_plan_size, 
 from owbench.base import SequenceEstimator
 from owbench.distances import OPW, Distance, TransportDistance
 from owbench.distances.function import as_distance
+from owbench.distances.matching import plans_to
 from owbench.parameters import Count
 from owbench.sequences import Sequences, SequencesLike, check_sequences
 
@@ -37,7 +38,7 @@ class Barycenter(SequenceEstimator):
         The number of frames in the average. None is 8 under a transport distance, and otherwise the median
         length of the sequences.
     distance : Distance, str or None, default=None
-        Aligns the average with each sequence. None is `OPW()`.
+        Called as `distance(sequence, average)`. None is `OPW()`.
 
     Attributes
     ----------
@@ -150,9 +151,6 @@ def barycenter(X: SequencesLike, distance: Distance, n_supports: int = TRANSPORT
         return projected_mean(X, distance, n_supports, votes)
     check_plan_size(n_supports, X)
     supports = aligned_mean(X, distance, n_supports, votes)
-    pairs = np.column_stack([np.zeros(len(X), np.int64), np.arange(len(X))])
-    plans = np.hstack(
-        [plan / (plan.sum() or 1) for plan in distance.plans(Sequences.pack([supports]), X, pairs)]
-    )
+    plans = np.hstack([plan / (plan.sum() or 1) for plan in plans_to(supports, X, distance)])
     weights = plans.sum(axis=1) / len(X)
     return MeanSequence(supports, weights, plans / np.where(weights > 0, weights, 1)[:, None], X.offsets)

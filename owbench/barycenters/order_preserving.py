@@ -45,8 +45,9 @@ def projected_mean(X: Sequences, distance: Any, n_supports: int, votes: np.ndarr
     """
     check_plan_size(n_supports, X)
     lengths = X.lengths
-    terms = {length: distance.log_kernel_terms(n_supports, length) for length in set(lengths.tolist())}
-    prior, slope = (np.hstack([terms[length][term] for length in lengths.tolist()]) for term in (0, 1))
+    # The barycenter is the reference, as in nearest mean. That matters where a prior is not symmetric.
+    terms = {length: distance.log_kernel_terms(length, n_supports) for length in set(lengths.tolist())}
+    prior, slope = (np.vstack([terms[n][term] for n in lengths.tolist()]).T.copy() for term in (0, 1))
 
     supports = np.tensordot(votes, slice_means(X, n_supports), 1)
     # Centred, the expansion of the squared distances below loses nothing to a common offset.

@@ -13,6 +13,7 @@ from owbench.barycenters.mean import check_averaging, weighted
 from owbench.base import SequenceEstimator
 from owbench.clustering.partition import Partition
 from owbench.distances import MSM, Distance
+from owbench.distances.blocks import BlockDistance
 from owbench.distances.matching import matcher_for
 from owbench.parameters import Count, NonNegative, Seed
 from owbench.sequences import Sequences, SequencesLike, check_sequences
@@ -27,8 +28,8 @@ class KMeans(ClusterMixin, SequenceEstimator):
     mean of those aligned to them, if that brings it nearer. Then each sequence goes to its nearest centre.
     A centre has the median length of its members, unless another length is nearer to them.
 
-    The assignment is exact. It skips centres that have not moved, and under a warping distance it abandons
-    a comparison as soon as that cannot win.
+    The assignment is exact. It skips centres that have not moved. Under most warping and transport
+    distances, it also abandons a comparison as soon as that cannot win.
 
     Parameters
     ----------
@@ -46,7 +47,8 @@ class KMeans(ClusterMixin, SequenceEstimator):
     random_state : int or None, default=0
         Seeds the choice of the first centres.
     n_jobs : int or None, default=-1
-        The number of threads. -1 leaves it to the distance, which by default uses every available core.
+        The number of threads for a compiled distance. -1 leaves it to the distance, which by default uses
+        every available core.
 
     Attributes
     ----------
@@ -128,12 +130,10 @@ class KMeans(ClusterMixin, SequenceEstimator):
         if self.n_clusters > len(sequences):
             raise ValueError(f"n_clusters={self.n_clusters} is more than the {len(sequences):,} sequences.")
         distance = check_averaging(self.distance, default="msm")
-        if self.n_jobs != -1 and "n_jobs" in distance.get_params():
-            distance.set_params(n_jobs=self.n_jobs)
-        matcher, rng = (
-            matcher_for(distance.fit(sequences), sequences),
-            np.random.default_rng(self.random_state),
-        )
+        if self.n_jobs != -1 and isinstance(distance, BlockDistance):
+            distance.n_jobs = self.n_jobs  # a prior's own constructor need not have this parameter
+        matcher = matcher_for(distance.fit(sequences), sequences)
+        rng = np.random.default_rng(self.random_state)
 
         def run() -> tuple[Partition, int]:
             partition = Partition(matcher, self.n_clusters, votes)

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from owbench.barycenters.mean import median_length
 from owbench.barycenters.order_preserving import slice_means
 from owbench.distances.matching import Matcher
+from owbench.progress import progress
 from owbench.sequences import Sequences
 
 # The sequences that are tried for each new centre.
@@ -39,24 +40,26 @@ class Partition:
     def seed(self, rng: np.random.Generator) -> None:
         """Choose centres by greedy k-means++: draw a few sequences, favouring far ones, and keep the best."""
         X, chances, is_free = self.matcher.sequences, self.votes, np.ones(len(self.votes), bool)
-        for cluster in range(len(self.floors)):
-            chances = chances * is_free if (chances * is_free).any() else self.votes * is_free
-            trials = np.unique(rng.choice(len(X), SEED_TRIALS, p=chances / chances.sum()))
-            tried = [self._distances(X[trial]) for trial in trials]
-            best = int(np.argmin([self.votes @ np.minimum(values, self.values) for values in tried]))
-            self.centres.append(X[trials[best]].copy())
-            self._offer(cluster, np.arange(len(X)), tried[best])
-            chances, is_free[trials[best]] = self.votes * np.maximum(self.values, 0), False
+        with progress(len(self.floors), "k-means++", "centres") as advance:
+            for cluster in range(len(self.floors)):
+                chances = chances * is_free if (chances * is_free).any() else self.votes * is_free
+                trials = np.unique(rng.choice(len(X), SEED_TRIALS, p=chances / chances.sum()))
+                tried = [self._distances(X[trial]) for trial in trials]
+                best = int(np.argmin([self.votes @ np.minimum(values, self.values) for values in tried]))
+                self.centres.append(X[trials[best]].copy())
+                self._offer(cluster, np.arange(len(X)), tried[best])
+                chances, is_free[trials[best]] = self.votes * np.maximum(self.values, 0), False
+                advance(1)
 
     def settle(self, max_iter: int, tol: float) -> int:
         """Move the centres and assign the sequences until neither changes. Return the number of rounds."""
         unsettled, rounds = np.arange(len(self.centres)), 0
-        while len(unsettled) and rounds < max_iter:
-            gains = self.matcher.map(partial(self._move, tol), unsettled.tolist(), 2 * len(self.labels))
-            unsettled = np.unique(
-                np.concatenate([unsettled[np.array(gains)], self._assign(), self._refill()])
-            )
-            rounds += 1
+        with progress(max_iter, "k-means", "rounds") as advance:
+            while len(unsettled) and rounds < max_iter:
+                gains = self.matcher.map(partial(self._move, tol), unsettled.tolist(), 2 * len(self.labels))
+                changed = unsettled[np.array(gains)], self._assign(), self._refill()
+                unsettled, rounds = np.unique(np.concatenate(changed)), rounds + 1
+                advance(1)
         return rounds
 
     def start_from(self, centres: list[np.ndarray]) -> None:

@@ -272,10 +272,8 @@ class Distance(SequenceEstimator):
         """
         if weights is None or not _takes_weights(self.align):
             return [self.align(queries[a], references[b]).plan for a, b in pairs]
-        left, right = (
-            np.split(weights[0], queries.offsets[1:-1]),
-            np.split(weights[1], references.offsets[1:-1]),
-        )
+        left = np.split(weights[0], queries.offsets[1:-1])
+        right = np.split(weights[1], references.offsets[1:-1])
         align: Any = self.align
         return [
             align(queries[a], references[b], x_weights=left[a], y_weights=right[b]).plan for a, b in pairs

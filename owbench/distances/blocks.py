@@ -1,11 +1,12 @@
 """Filling a distance matrix block by block, on threads, with a progress bar and a way to stop."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from owbench.distances.base import Distance
+from owbench.distances.matching import BlockMatcher
 from owbench.distances.pruning import PrunedSearch
 from owbench.distances.search import Search
 from owbench.distances.tasks import BLOCK_CELLS, Block, run_stoppable
@@ -19,6 +20,7 @@ class BlockDistance(Distance):
 
     n_jobs: int | None
     is_compiled = True
+    _matcher: ClassVar[type[BlockMatcher]] = BlockMatcher
 
     def check_parameters(self) -> None:
         """Raise ValueError for a bad parameter."""
@@ -39,6 +41,11 @@ class BlockDistance(Distance):
     @property
     def _can_prune(self) -> bool:
         """Whether `_compare` is faster when a block has limits."""
+        return False
+
+    @property
+    def _is_symmetric(self) -> bool:
+        """Whether the query and the reference may change places."""
         return False
 
     def _search(self, references: Sequences) -> Search:

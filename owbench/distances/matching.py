@@ -6,9 +6,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from owbench.distances.search import check_finite, checked_matrix
-from owbench.distances.tasks import Block, Outcome, Task, run_stoppable
+from owbench.distances.tasks import BLOCK_CELLS, Block, Outcome, Task, run_stoppable
 from owbench.sequences import Sequences
 from owbench.threads import thread_count
 
@@ -68,18 +69,23 @@ class Matcher:
         values: np.ndarray,
         stop: np.ndarray,
     ) -> Pull:
-        """Align the centre with the members, which have these weights and are at these distances."""
-        query, sums, masses = Sequences.pack([centre]), np.zeros(centre.shape), np.zeros(centre.shape)
-        for member, weight in zip(members, weights, strict=True):
-            x = self.sequences[member]
-            (plan,) = self.distance.plans(query, Sequences.pack([x]), np.zeros((1, 2), np.int64))
-            sums += weight * (plan @ x)
-            masses += weight * plan.sum(axis=1, keepdims=True)
+        """Align the members, which have these weights and are at these distances, with the centre."""
+        sums, masses = np.zeros(centre.shape), np.zeros(centre.shape)
+        for batch in gen_batches(len(members), self._pairs_in_block(centre, members)):
+            X = self.sequences.take(members[batch])
+            for x, weight, plan in zip(X, weights[batch], plans_to(centre, X, self.distance), strict=True):
+                sums += weight * (plan @ x)
+                masses += weight * plan.sum(axis=1, keepdims=True)
+            if stop[0]:
+                raise CancelledError
         return Pull(sums, masses)
+
+    def _pairs_in_block(self, centre: np.ndarray, members: np.ndarray) -> int:
+        return max(1, BLOCK_CELLS // (len(centre) * int(self.lengths[members].max())))
 
 
 class BlockMatcher(Matcher):
-    """Lays out the sequences once for a compiled warping distance, and gives up on pairs past their limit."""
+    """Lays out the sequences once for a compiled distance, and gives up on pairs past their limit."""
 
     def __init__(self, distance: Any, sequences: Sequences) -> None:
         super().__init__(distance, sequences)
@@ -121,6 +127,16 @@ class BlockMatcher(Matcher):
         return values.ravel()
 
 
+def plans_to(centre: np.ndarray, X: Sequences, distance: Any) -> list[np.ndarray]:
+    """Give the `(centre's frames, sequence's frames)` plans of `distance(sequence, centre)`.
+
+    The centre is the reference, as it is when sequences are assigned to it. That matters where a distance
+    is not symmetric.
+    """
+    pairs = np.column_stack([np.arange(len(X)), np.zeros(len(X), np.int64)])
+    return [np.transpose(plan) for plan in distance.plans(X, Sequences.pack([centre]), pairs)]
+
+
 def matcher_for(distance: Any, sequences: Sequences) -> Matcher:
     """Use the matcher that a distance declares as `_matcher`, unless an override has changed the distance."""
-    return (getattr(distance, "_matcher", Matcher) if distance.is_compiled else Matcher)(distance, sequences)
+    return (distance._matcher if distance.is_compiled else Matcher)(distance, sequences)

@@ -130,12 +130,6 @@ class OPW(TransportDistance):
 
     def _log_kernel(self) -> LogKernel:
         sigma, lambda2 = self._resolved("sigma"), float(self.lambda2)
-        return (
-            super()
-            ._log_kernel()
-            ._replace(
-                attraction=float(self.lambda1) / lambda2,
-                stiffness=0.5 / sigma / sigma,
-                sharpness=1 / self._resolved("cost_scale") / lambda2,
-            )
-        )
+        attraction, stiffness = float(self.lambda1) / lambda2, 0.5 / sigma / sigma
+        sharpness = 1 / self._resolved("cost_scale") / lambda2
+        return super()._log_kernel()._replace(attraction=attraction, stiffness=stiffness, sharpness=sharpness)

@@ -135,20 +135,14 @@ def checked_matrix(
 
     Errors count the queries from `first`, and name the references by `indices`.
     """
-    block, name = (
-        np.asarray(distance.pairwise(queries, references), dtype=np.float64),
-        type(distance).__name__,
-    )
+    name = type(distance).__name__
+    block = np.asarray(distance.pairwise(queries, references), dtype=np.float64)
     if block.shape != (expected := (len(queries), len(references))):
         raise ValueError(
             f"{name}.pairwise gave the shape {block.shape}; (queries, references) is {expected}."
         )
-    check_finite(
-        block,
-        name,
-        first + np.arange(len(queries)),
-        np.arange(len(references)) if indices is None else indices,
-    )
+    columns = np.arange(len(references)) if indices is None else indices
+    check_finite(block, name, first + np.arange(len(queries)), columns)
     return block
 
 

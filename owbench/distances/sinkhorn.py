@@ -86,5 +86,5 @@ class Sinkhorn(TransportDistance):
         return np.zeros((n, m))
 
     def _embed(self, sequences: Sequences) -> np.ndarray:
-        ignores_order = self._has_formula and not self._log_kernel().tilt
-        return moments(self._frames(sequences)) if ignores_order else super()._embed(sequences)
+        # A subclass with a prior of its own may heed the order.
+        return moments(self._frames(sequences)) if self._has_formula else super()._embed(sequences)

@@ -1,17 +1,13 @@
 """The soft-DTW divergence."""
 
 from concurrent.futures import CancelledError
-from copy import copy
-from functools import partial, reduce
+from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
 from owbench.distances.automatic import PositiveOrAuto
-from owbench.distances.base import Alignment
-from owbench.distances.blocks import BlockDistance
 from owbench.distances.frame_costs import SCIPY_METRICS, FrameCost
 from owbench.distances.limits import MATRIX_ENTRIES, check_matrix_size
 from owbench.distances.matching import BlockMatcher, Pull
@@ -98,6 +94,7 @@ class SoftDTW(ScaledDistance, WarpingDistance):
 
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"gamma": [1.0, 0.1, 10.0]}
     _matcher = SoftMatcher
+    _can_prune = False
 
     def __init__(
         self,
@@ -114,28 +111,10 @@ class SoftDTW(ScaledDistance, WarpingDistance):
         self.frame_cost = frame_cost
         self.independent = independent
 
-    def align(self, x: ArrayLike, y: ArrayLike) -> Alignment:
-        """Find the expected alignment of two sequences.
-
-        Parameters
-        ----------
-        x, y : array-like of shape (n_frames, n_features)
-            The query and the reference.
-
-        Returns
-        -------
-        Alignment
-            The divergence, and the probability of each cell being on the path. With `independent`, the plan
-            is the mean of the features' own.
-        """
-        x, y = self._check_pair(x, y)
-        return Alignment(BlockDistance.between(self, x, y), partial(copy(self)._plan, x, y))
-
     def _plan(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         groups = self._groups(x.shape[1])
-        return reduce(np.add, (self._expected_alignment(x[:, group], y[:, group]) for group in groups)) / len(
-            groups
-        )
+        plans = (self._expected_alignment(x[:, group], y[:, group]) for group in groups)
+        return reduce(np.add, plans) / len(groups)
 
     def _expected_alignment(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         check_matrix_size(len(x), len(y), "A soft alignment", "Align shorter pieces.", MATRIX_ENTRIES // 4)
@@ -145,15 +124,11 @@ class SoftDTW(ScaledDistance, WarpingDistance):
     def _width(self) -> float:
         return float(self.gamma) * self._resolved("cost_scale")
 
-    def _auto_scale(self, sequences: Sequences) -> float:
+    def _auto_value(self, name: str, sequences: Sequences) -> float:
         return float(np.mean(self._scales(sequences, self.frame_cost)))
 
     def _recurrence(self, queries: Packed, longest: int) -> Recurrence:
         return SoftWarp(self._width())
-
-    @property
-    def _can_prune(self) -> bool:
-        return False
 
     def _prepare(self, sequences: Sequences, dtype: type) -> Any:
         return super()._prepare(sequences, dtype), np.full(len(sequences), np.nan)

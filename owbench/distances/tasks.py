@@ -41,11 +41,6 @@ class Block(NamedTuple):
         pairs[..., 0], pairs[..., 1] = self.rows[:, None], self.columns
         return pairs
 
-    @classmethod
-    def of_one_pair(cls, stop: np.ndarray) -> "Block":
-        """Pair the first query with the first reference."""
-        return cls(np.zeros(1, np.int64), np.zeros((1, 1), np.int64), stop)
-
 
 def run_stoppable(
     work: Callable[[Task, np.ndarray], Outcome],

@@ -1,16 +1,16 @@
 """Temporally coupled optimal transport."""
 
-from owbench.distances.automatic import PositiveOrAuto
-from owbench.distances.frame_costs import FrameCost
-from owbench.distances.sinkhorn import Sinkhorn
-from owbench.distances.transport import Backend, Mass, Tolerance
+from typing import Any, ClassVar
+
+import numpy as np
+
+from owbench.distances.transport import TransportDistance
 from owbench.kernels.band import LogKernel
-from owbench.parameters import Count, Positive
 from owbench.registry import register
 
 
 @register("distance", "tcot")
-class TCOT(Sinkhorn):
+class TCOT(TransportDistance):
     """Temporally coupled optimal transport: Sinkhorn with costs that grow with the gap in time.
 
     The costs, in the kernel and in the value, are `D · (1 + |i/N - j/M|)`.
@@ -52,28 +52,11 @@ class TCOT(Sinkhorn):
     1.5
     """
 
-    def __init__(
-        self,
-        *,
-        reg: Positive = 0.1,
-        cost_scale: PositiveOrAuto = "auto",
-        n_sweeps: Count | None = 20,
-        tol: Tolerance = 1e-6,
-        backend: Backend = "numba",
-        n_jobs: int | None = -1,
-        frame_cost: FrameCost = "sqeuclidean",
-        mass: Mass = 1.0,
-    ) -> None:
-        super().__init__(
-            reg=reg,
-            cost_scale=cost_scale,
-            n_sweeps=n_sweeps,
-            tol=tol,
-            backend=backend,
-            n_jobs=n_jobs,
-            frame_cost=frame_cost,
-            mass=mass,
-        )
+    tuning_grid: ClassVar[dict[str, list[Any]]] = {"reg": [0.1, 0.03, 0.3]}
+    _has_formula = True
+
+    def log_prior(self, n: int, m: int) -> np.ndarray:
+        return np.zeros((n, m))
 
     def _log_kernel(self) -> LogKernel:
         return super()._log_kernel()._replace(tilt=1.0)

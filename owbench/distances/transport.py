@@ -98,12 +98,10 @@ class TransportDistance(ScaledDistance):
     """
 
     reg: float = 0.1
-    cost_scale: float | str = "auto"
     n_sweeps: int | None = 20
     tol: float = 1e-6
     backend: Backend = "numba"
     n_jobs: int | None = -1
-    frame_cost: FrameCost = "sqeuclidean"
     mass: float = 1.0
     periodic: bool = False
     has_marginals = True
@@ -159,6 +157,7 @@ class TransportDistance(ScaledDistance):
         raise NotImplementedError(f"{type(self).__name__} must define log_prior(self, n, m).")
 
     @staticmethod
+    @final
     def time_offsets(n: int, m: int) -> np.ndarray:
         """Give `t = i/N - j/M`, the gap in relative time between two frames, with i and j counted from 1.
 
@@ -215,11 +214,8 @@ class TransportDistance(ScaledDistance):
             weights = a, np.concatenate([_shares("weights", row, m) for row in weights[1].reshape(-1, m)])
         solver = self._solver(self._prepare(queries, np.float64), self._prepare(references, np.float64))
         plans = np.zeros((len(pairs), n, m))
-        run_stoppable(
-            partial(solver.solve, weights=weights, plan=plans),
-            [np.array(pairs, np.int64, order="C")],
-            plans.size,
-        )
+        solve = partial(solver.solve, weights=weights, plan=plans)
+        run_stoppable(solve, [np.array(pairs, np.int64, order="C")], plans.size)
         return list(plans)
 
     @final
@@ -246,10 +242,8 @@ class TransportDistance(ScaledDistance):
         return LogKernel(0.0, 0.0, sharpness, 0.0, FRAME_COSTS[self.frame_cost], float(self.mass))
 
     def _checked_prior(self, n: int, m: int) -> np.ndarray:
-        prior, call = (
-            np.asarray(self.log_prior(n, m), np.float64),
-            f"{type(self).__name__}.log_prior({n}, {m})",
-        )
+        prior = np.asarray(self.log_prior(n, m), np.float64)
+        call = f"{type(self).__name__}.log_prior({n}, {m})"
         if prior.shape != (n, m):
             raise ValueError(f"{call} must give an array of shape ({n}, {m}); got the shape {prior.shape}.")
         if not (np.isfinite(prior.max(axis=0)).all() and np.isfinite(prior.max(axis=1)).all()):
@@ -261,11 +255,9 @@ class TransportDistance(ScaledDistance):
 
     def _solver(self, queries: Side, references: Side) -> Solver:
         # A plan may be built after a parameter has changed, so the prior is that of a copy.
-        prior = self._log_kernel(), copy(self)._checked_prior, self._has_formula
-        problems, backend = (
-            (queries, references, *prior, self.n_sweeps, float(self.tol)),
-            BACKENDS[self.backend],
-        )
+        prior, backend = copy(self)._checked_prior, BACKENDS[self.backend]
+        shape, tol = self._log_kernel(), float(self.tol)
+        problems = queries, references, shape, prior, self._has_formula, self.n_sweeps, tol
         return PeriodicSolver(*problems, backend) if self.periodic else backend(*problems)
 
     def _embed(self, sequences: Sequences) -> np.ndarray:
@@ -292,7 +284,8 @@ class TransportDistance(ScaledDistance):
         wanted, longest = np.ones(block.shape, bool), int(references.lengths[block.columns].max())
         if block.limits is None or not self._can_prune or longest > MAX_BOUNDED_FRAMES:
             return wanted
-        cost, limits = FRAME_COSTS[self.frame_cost], block.limits * LIMIT_MARGIN + np.finfo(float).tiny
+        cost = FRAME_COSTS[self.frame_cost]
+        limits = block.limits.ravel() * LIMIT_MARGIN + np.finfo(float).tiny
         sides = queries.channels, references.channels
         left, right = (side.packed[0] for side in sides)
         if can_screen(*sides, limits):

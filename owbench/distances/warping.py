@@ -13,7 +13,7 @@ from owbench.distances.float32 import MAX_MAGNITUDE, MIN_MAGNITUDE, Channels, ca
 from owbench.distances.frame_costs import FRAME_COSTS, FrameCost, auto_scale, comparable
 from owbench.distances.limits import check_matrix_size, check_workspace
 from owbench.distances.matching import BlockMatcher, Pull
-from owbench.distances.tasks import BLOCK_CELLS, LIMIT_MARGIN, Block, run_stoppable
+from owbench.distances.tasks import LIMIT_MARGIN, Block, run_stoppable
 from owbench.kernels.costs import aligned_empty
 from owbench.kernels.groups import MAX_LANES, Packed, pack
 from owbench.kernels.paths import Paths, trace
@@ -33,7 +33,7 @@ MAX_MOVES = 2**30
 
 
 class WarpingDistance(BlockDistance):
-    """A distance that is defined by a recurrence. A subclass defines `_recurrence`.
+    """A distance that is defined by a recurrence. A subclass defines `_recurrence` and `_plan`.
 
     A subclass that lacks one of the parameters `window`, `frame_cost` and `independent` has its default.
     """
@@ -42,13 +42,33 @@ class WarpingDistance(BlockDistance):
     frame_cost: FrameCost = "sqeuclidean"
     independent: bool = False
 
+    def align(self, x: ArrayLike, y: ArrayLike) -> Alignment:
+        """Find the best path between two sequences, or soft-DTW's expected path.
+
+        Parameters
+        ----------
+        x, y : array-like of shape (n_frames, n_features)
+            The query and the reference.
+
+        Returns
+        -------
+        Alignment
+            The distance, and a plan that is 1 on the path and 0 elsewhere. Under soft-DTW, it is each cell's
+            probability of being on the path. With `independent`, it is the mean of the features' own plans.
+        """
+        x, y = self._check_pair(x, y)
+        # The plan is built when it is read, which may be after a parameter has changed.
+        return Alignment(BlockDistance.between(self, x, y), partial(copy(self)._plan, x, y))
+
+    def _plan(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
     @property
     def _can_prune(self) -> bool:
         return True
 
     @property
     def _is_symmetric(self) -> bool:
-        """Whether the query and the reference may change places."""
         return True
 
     @property
@@ -216,7 +236,7 @@ class PathMatcher(BlockMatcher):
         channels = list(zip(self._prepare(centre).packed, self._prepared.packed, strict=True))
         is_bounded = distance._can_prune and distance._is_symmetric and len(channels) == 1
         sums, masses = np.zeros(centre.shape), np.zeros(centre.shape)
-        size = LANES * max(1, BLOCK_CELLS // (n * int(self.lengths[members].max())))
+        size = LANES * self._pairs_in_block(centre, members)
         for start in range(0, len(members), size):
             batch = slice(start, start + size)
             chosen, limits = members[batch], values[None, batch] if is_bounded else None
@@ -233,24 +253,6 @@ class PathDistance(WarpingDistance):
     """A warping distance whose value belongs to one best path."""
 
     _matcher = PathMatcher
-
-    def align(self, x: ArrayLike, y: ArrayLike) -> Alignment:
-        """Find the best path between two sequences.
-
-        Parameters
-        ----------
-        x, y : array-like of shape (n_frames, n_features)
-            The query and the reference.
-
-        Returns
-        -------
-        Alignment
-            The distance, and a plan that is 1 on the path and 0 elsewhere. With `independent`, each feature
-            has its own path, and the plan is their mean.
-        """
-        x, y = self._check_pair(x, y)
-        # The plan is built when it is read, which may be after a parameter has changed.
-        return Alignment(BlockDistance.between(self, x, y), partial(copy(self)._plan, x, y))
 
     def _plan(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         check_matrix_size(len(x), len(y), "A dense plan", "Align shorter pieces, or read only the value.")

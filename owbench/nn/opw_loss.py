@@ -1,15 +1,18 @@
 """OPW as a loss."""
 
+from copy import copy
 from dataclasses import replace
 from functools import cache, partial
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from owbench.distances import OPW
+from owbench.distances import OPW, TransportDistance
 from owbench.distances.solvers import Side
+from owbench.distances.solvers.base import cost_factors
 from owbench.distances.solvers.periodic import likely_shifts
 from owbench.kernels.partial import frames_left_out
 from owbench.nn.compiled import Pairs, transport_of_frames, transport_of_matrices
@@ -59,7 +62,7 @@ class OPWLoss(SequenceLoss):
 
     Attributes
     ----------
-    distance : OPW
+    distance : TransportDistance
         The distance with the same values.
 
     Examples
@@ -99,6 +102,32 @@ class OPWLoss(SequenceLoss):
         )
         super().__init__(distance, frame_cost, backend)
 
+    @classmethod
+    def from_distance(cls, distance: TransportDistance, *, backend: LossBackend = "numba") -> Self:
+        """Make the loss of any transport distance, such as TCOT or one with a prior of your own.
+
+        Parameters
+        ----------
+        distance : TransportDistance
+            It is copied, with whatever `fit` has learned.
+        backend : {"numba", "torch"}, default="numba"
+            As in the constructor.
+
+        Returns
+        -------
+        OPWLoss
+            The loss with that distance's values.
+        """
+        if not (isinstance(distance, TransportDistance) and distance.is_compiled):
+            raise ValueError(
+                "A loss needs a TransportDistance that has no between, pairwise or align of its own; "
+                f"got {distance!r}."
+            )
+        distance.check_parameters()
+        loss = cls(backend=backend)
+        loss.distance = copy(distance)
+        return loss
+
     def from_costs(self, costs: Tensor, x_lengths: Lengths = None, y_lengths: Lengths = None) -> Tensor:
         """Give the loss for costs of your own.
 
@@ -128,9 +157,10 @@ class OPWLoss(SequenceLoss):
 
     def _of_one_rotation(self, x: Tensor, y: Tensor, pairs: Pairs) -> Tensor:
         opw = self.distance
-        if not self._is_compiled(x) or self.own_cost is not None or opw.mass < 1 or opw.n_sweeps is None:
+        shape, is_plain = opw._log_kernel(), opw.mass == 1 and opw.n_sweeps is not None and opw._has_formula
+        if not (is_plain and self._is_compiled(x)) or self.own_cost is not None or shape.tilt:
             return self._of_costs(self._costs(x, y, pairs), pairs)
-        settings = {"shape": opw._log_kernel(), "n_sweeps": int(opw.n_sweeps)}
+        settings = {"shape": shape, "n_sweeps": int(opw.n_sweeps)}
         return through_kernel(
             partial(transport_of_frames, pairs=pairs, differentiate=wants_gradient(x, y), **settings), x, y
         )
@@ -152,15 +182,14 @@ class OPWLoss(SequenceLoss):
         return [x.take_along_dim(torch.as_tensor(order, device=x.device)[:, :, None], 1) for order in orders]
 
     def _of_costs(self, costs: Tensor, pairs: Pairs) -> Tensor:
-        opw, priors = self.distance, np.zeros(costs.shape)
-        log_prior = cache(opw.log_prior)
-        for prior, n, m in zip(priors, pairs.n.tolist(), pairs.m.tolist(), strict=True):
-            prior[:n, :m] = log_prior(n, m)
+        opw, shape, tables = self.distance, self.distance._log_kernel(), np.zeros((2, *costs.shape))
+        terms = cache(lambda n, m: np.stack([opw._checked_prior(n, m), cost_factors(shape, n, m)]))
+        for pair, (n, m) in enumerate(zip(pairs.n.tolist(), pairs.m.tolist(), strict=True)):
+            tables[:, pair, :n, :m] = terms(n, m)
+        priors, factors = torch.as_tensor(tables, dtype=costs.dtype).to(costs.device)
         allowed = real_cells(costs, pairs) & (costs != torch.inf)
-        costs = costs.where(allowed, 0)
-        logs = (
-            torch.as_tensor(priors, dtype=costs.dtype).to(costs.device) - opw._log_kernel().sharpness * costs
-        )
+        costs = costs.where(allowed, 0) * factors
+        logs = priors - shape.sharpness * costs
         logs = logs.where(allowed, -torch.inf)
         a, b = (
             (np.arange(size) < z[:, None]) / z[:, None]

@@ -114,7 +114,7 @@ class SoftDTWLoss(SequenceLoss):
 
     @property
     def _softness(self) -> float:
-        return float(self.distance.gamma) * self.distance._resolved("cost_scale")
+        return self.distance._width()
 
     def _of_frames(self, x: Tensor, y: Tensor, pairs: Pairs) -> Tensor:
         if not self.distance.independent:

@@ -24,8 +24,9 @@ from owbench.distances import (
     Euclidean,
     ShapeDTW,
     SoftDTW,
+    TransportDistance,
 )
-from owbench.distances.matching import Matcher, matcher_for
+from owbench.distances.matching import matcher_for
 from owbench.sequences import check_sequences
 from tests.distances.test_warping import sequences
 
@@ -46,6 +47,30 @@ class Reversed(DTW):
     def align(self, x, y):
         found = super().align(x, y[::-1])
         return Alignment(found.value, lambda: found.plan[:, ::-1])
+
+
+class Lagging(TransportDistance):
+    """The query's frames favour the reference's that are a quarter of a cycle earlier."""
+
+    def __init__(self, mass=1.0):
+        self.mass = mass
+
+    def log_prior(self, n, m):
+        return 300 * np.cos(2 * np.pi * (self.time_offsets(n, m) - 0.25))
+
+
+class LaggingByAlign(Distance):
+    def align(self, x, y):
+        plan = np.roll(np.eye(len(x)), len(x) // 4, axis=0)
+        return Alignment(float(np.sum((x - plan @ y) ** 2)), lambda: plan)
+
+
+@pytest.mark.parametrize("distance", [Lagging(), Lagging(mass=0.95), LaggingByAlign()], ids=repr)
+def test_under_an_asymmetric_distance_the_average_is_the_nearest_reference(distance):
+    x = np.sin(2 * np.pi * np.arange(8) / 8)
+    assert_allclose(Barycenter(distance=distance).fit([x, x]).supports_.ravel(), np.roll(x, -2), atol=0.05)
+    model = NearestMean(distance, prototype="barycenter").fit([x, x, -x, -x], [0, 0, 1, 1])
+    assert model.predict([x, -x]).tolist() == [0, 1]
 
 
 @pytest.mark.slow
@@ -92,11 +117,10 @@ def test_paths_in_lanes_equal_those_of_align(distance, features):
     centre, *X = sequences(0, [12, 3, 20, 7, 7, 12, 15, 4, 9, 30, 11, 12], features)
     X, members, stop = check_sequences(X), np.arange(len(X))[::-1].copy(), np.zeros(1, np.uint8)
     values = distance.fit(X).pairwise(X, [centre])[members, 0]
-    fast, plain = (
-        m.pull(centre, members, members + 1.0, values, stop)
-        for m in (matcher_for(distance, X), Matcher(distance, X))
-    )
-    assert_allclose(fast, plain, atol=1e-12)
+    pull = matcher_for(distance, X).pull(centre, members, members + 1.0, values, stop)
+    plans = [(member + 1) * distance.align(centre, x).plan for member, x in enumerate(X)]
+    assert_allclose(pull.sums, np.hstack(plans) @ X.frames, atol=1e-12)
+    assert_allclose(pull.masses[:, 0], np.hstack(plans).sum(axis=1), atol=1e-12)
 
 
 def test_independent_features_follow_their_own_paths():

@@ -11,7 +11,7 @@ from owbench.clustering import KMeans, KMeansClassifier
 from owbench.datasets import load
 from owbench.distances import DDTW, DTW, EDR, ERP, LCSS, MSM, OPW, TWE, Euclidean, SoftDTW
 from owbench.experiment import run
-from tests.barycenters.test_aligned import Lockstep, Unaligned
+from tests.barycenters.test_aligned import Lagging, Lockstep, Unaligned
 from tests.distances.test_warping import sequences
 
 DISTANCES = [MSM(), DTW(), DTW(normalize="length", window=0.2), TWE(), ERP(), SoftDTW(), OPW(), Euclidean()]
@@ -32,7 +32,7 @@ def test_it_finds_classes_of_unequal_lengths(distance, features):
     assert adjusted_rand_score(y, KMeans(3, distance=distance).fit_predict(X)) == 1
 
 
-@pytest.mark.parametrize("distance", [*DISTANCES, DDTW(), EDR(), LCSS()], ids=repr)
+@pytest.mark.parametrize("distance", [*DISTANCES, DDTW(), EDR(), LCSS(), Lagging()], ids=repr)
 @pytest.mark.filterwarnings("ignore:Only")
 @settings(max_examples=5)
 @given(st.lists(st.integers(1, 20), min_size=6, max_size=25), st.integers(0, 999), st.integers(1, 5))
@@ -69,6 +69,18 @@ def test_threads_and_units_change_nothing(monkeypatch):
     one, three = (KMeans(4, n_jobs=n_jobs).fit(X) for n_jobs in (1, 3))
     assert_array_equal(np.vstack(one.cluster_centers_), np.vstack(three.cluster_centers_))
     assert_array_equal(one.labels_, KMeans(4).fit_predict([x / 2**14 for x in X]))
+
+
+def test_n_jobs_reaches_a_prior_whose_constructor_lacks_it():
+    assert KMeans(1, distance=Lagging(), n_jobs=1).fit([[0, 1], [1, 2]]).distance_.n_jobs == 1
+
+
+def test_long_work_reports_its_progress(monkeypatch, capsys):
+    monkeypatch.setattr("owbench.progress.LINE_SECONDS", 0)
+    KMeans(3).fit(waves()[0])
+    lines = capsys.readouterr().err
+    assert "k-means++: 3 of 3 centres" in lines
+    assert "k-means: 1 of 50 rounds" in lines
 
 
 def test_too_few_different_sequences_give_a_warning():

@@ -78,7 +78,7 @@ def test_align_alone_defines_a_distance():
     assert Firsts()([1, 2], [4]) == 3
 
 
-@pytest.mark.parametrize("name", ["__call__", "log_kernel_terms"])
+@pytest.mark.parametrize("name", ["__call__", "log_kernel_terms", "time_offsets"])
 def test_a_method_that_other_paths_do_not_call_cannot_be_overridden(name):
     with pytest.raises(TypeError, match=f"Mine cannot override {name}"):
         type("Mine", (OPW,), {name: lambda self, a, b: 0})

@@ -3,7 +3,7 @@ import pytest
 from tslearn.metrics import soft_dtw_alignment
 
 from owbench import nn
-from owbench.distances import OPW, SoftDTW
+from owbench.distances import OPW, TCOT, SoftDTW, TransportDistance
 
 torch = pytest.importorskip("torch")
 
@@ -147,3 +147,30 @@ def test_threads_and_a_fitted_scale(name, monkeypatch):
 def test_bad_input_is_named(name, change, message):
     with pytest.raises(ValueError, match=message):
         getattr(nn, name)()(**{"x": torch.zeros(2, 4, 3), "y": torch.zeros(2, 4, 3)} | change)
+
+
+class Banded(TransportDistance):
+    def log_prior(self, n, m):
+        offsets = self.time_offsets(n, m)
+        return np.where(np.abs(offsets) < 0.5, 3 * offsets, -np.inf)
+
+
+@backends
+@pytest.mark.parametrize(
+    "distance", [Banded(cost_scale=20), Banded(cost_scale=20, mass=0.7), TCOT(cost_scale=20)], ids=repr
+)
+def test_any_transport_distance_gives_a_loss(backend, distance):
+    n, m, loss = [6, 4], [5, 7], nn.OPWLoss.from_distance(distance, backend=backend)
+    x, y = batch(n), batch(m, seed=1)
+    expected = [distance(x[at, : n[at]].detach(), y[at, : m[at]].detach()) for at in range(2)]
+    np.testing.assert_allclose(loss(x, y, n, m).detach(), expected, rtol=1e-9)
+    assert torch.autograd.gradcheck(lambda x, y: loss(x, y, n, m), (x, y), fast_mode=True)
+
+
+def test_a_distance_with_its_own_values_gives_no_loss():
+    class Doubled(OPW):
+        def between(self, x, y):
+            return 2 * super().between(x, y)
+
+    with pytest.raises(ValueError, match="of its own"):
+        nn.OPWLoss.from_distance(Doubled())

@@ -117,11 +117,8 @@ class Solver:
                 with np.errstate(all="ignore"):  # what overflows is done again in logs, or reported
                     logs = prior - self.shape.sharpness * costs
                     if mass < 1:
-                        logs, a, b = (
-                            _with_extra_cells(logs, mass),
-                            np.append(a, 1 - mass),
-                            np.append(b, 1 - mass),
-                        )
+                        logs = _with_extra_cells(logs, mass)
+                        a, b = np.append(a, 1 - mass), np.append(b, 1 - mass)
                     plans = (2 - mass) * self.rescaled(logs, a / (2 - mass), b / (2 - mass), stop)
                     errors, plans = row_errors(plans, a), plans[:, :n, :m]
                     moved = plans.sum(axis=(1, 2)) if mass < 1 else 1
