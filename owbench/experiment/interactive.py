@@ -5,7 +5,7 @@ import inspect
 import sys
 from contextlib import suppress
 from functools import cached_property
-from types import CodeType
+from types import CellType, CodeType
 from typing import Any
 
 from joblib.hashing import NumpyHasher
@@ -15,8 +15,8 @@ SKIPPED_MEMBERS = {
     *("__doc__", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "__annotations__"),
     "_abc_impl",
 }
-# Where properties, decorators and numba keep the function that they wrap.
-WRAPPED = ("fget", "func", "__wrapped__", "py_func")
+# Where properties and decorators keep the function that they wrap.
+WRAPPED = ("fget", "func", "__wrapped__")
 
 
 def is_interactive(value: Any) -> bool:
@@ -56,7 +56,7 @@ def describe_code(value: Any, imports: list[str], seen: frozenset[int] = frozens
         )
     if inspect.isfunction(value):
         used = [value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__]
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        cells = [cell.cell_contents for cell in value.__closure__ or () if cell != CellType()]  # not yet set
         return each([value.__code__, value.__defaults__, value.__kwdefaults__, *cells, *used])
     if _is_wrapper(value):
         return each([getattr(value, name, None) for name in WRAPPED])
@@ -85,9 +85,7 @@ class _Hasher(NumpyHasher):
 
 
 def _is_wrapper(value: Any) -> bool:
-    is_decorated = not inspect.ismethod(value) and (
-        hasattr(value, "__wrapped__") or hasattr(value, "py_func")
-    )
+    is_decorated = inspect.getattr_static(value, "__wrapped__", None) is not None
     return is_decorated or isinstance(value, property | cached_property)
 
 

@@ -5,9 +5,10 @@ import shutil
 import subprocess
 import sys
 
+import numba
 import pytest
 
-from owbench import discovery
+from owbench import discovery, register
 from owbench.config.choices import choose
 from owbench.experiment import identity
 from owbench.experiment.imports import Sources
@@ -85,6 +86,20 @@ def test_an_edited_module_counts_as_neither_version_until_it_is_reloaded(project
     importlib.reload(sys.modules["lab_tools"])
     reloaded = identity.Code().of([mine])
     assert before != edited != reloaded == project({}) != before
+
+
+def test_a_component_that_a_function_makes_counts_with_its_variables(own_registry):  # noqa: F811
+    def digest_with(power):
+        @register("metric", "mine")
+        def mine(y_true, y_pred):
+            return raised(power) + later
+
+        raised = numba.njit(lambda x: 2**x)
+        found = identity.Code().of([choose("metric", {"name": "mine"}, "", {})])
+        later = 0
+        return found
+
+    assert digest_with(1) == digest_with(1) != digest_with(2)
 
 
 def test_a_very_long_formula_counts(project):
