@@ -46,7 +46,10 @@ EMG |= {"classifier.prototype": "barycenter"}
 
 @dataclass(frozen=True)
 class Remembering(Model):
-    """Classifies each batch of a timeline's windows once, for all thresholds and smoothings."""
+    """Classifies each batch of a timeline's windows once, for all thresholds and smoothings.
+
+    Use it only for timelines, which read the probabilities. The remembered labels may be another threshold's.
+    """
 
     answers: dict[int, Assessment] = field(default_factory=dict)
 
@@ -75,8 +78,8 @@ def gait(folder: str) -> Iterator[str]:
     data = load(DATA / "freezing_of_gait/S{group}R*.txt", label="N", drop_labels=[0], window=128)
     true, predicted = [], defaultdict[str, list[str]](list)
     totals = defaultdict[str, TimelineScores](TimelineScores)
-    for saved, windows, recordings in left_out(data, GAIT, folder):
-        model = Remembering(**vars(saved))
+    for model, windows, recordings in left_out(data, GAIT, folder):
+        answers: dict[int, Assessment] = {}
         true += np.asarray(windows.y).astype(str).tolist()
         variants = {
             "default": (model, None),
@@ -86,8 +89,9 @@ def gait(folder: str) -> Iterator[str]:
         }
         for name, (variant, smoothing) in variants.items():
             predicted[name] += variant.predict(windows.X).astype(str).tolist()
+            quick = Remembering(**vars(variant), answers=answers)
             for recording in recordings:
-                totals[name] += score_timeline(variant.timeline(recording, smoothing=smoothing), recording)
+                totals[name] += score_timeline(quick.timeline(recording, smoothing=smoothing), recording)
     yield f"{true.count('2')} of {len(true):,} windows are freezes"
     for name, scores in totals.items():
         (specificity, recall), events = recall_score(true, predicted[name], average=None), scores.events["2"]
