@@ -160,8 +160,8 @@ class _Precomputed(torch.autograd.Function):
         values, gradients = compute(*(tensor.detach().cpu().double().numpy() for tensor in inputs))
         if np.isnan(values).any():
             raise ValueError(
-                f"Pair {np.isnan(values).argmax()} has no value. Its costs hold NaN, forbid every match of a "
-                "frame, or are too large for cost_scale."
+                f"Pair {np.isnan(values).argmax()} has no value. Its costs hold NaN, forbid too many "
+                "matches, or are too large for cost_scale."
             )
         context.save_for_backward(*(torch.from_numpy(gradient).to(inputs[0]) for gradient in gradients))
         return torch.from_numpy(values).to(inputs[0])

@@ -141,7 +141,8 @@ class OPWLoss(SequenceLoss):
         Returns
         -------
         Tensor of shape (batch,)
-            The value of each pair.
+            The value of each pair. It is inf if the costs forbid every match of a frame, or with `mass`, of
+            more frames than may be left out.
         """
         check_batch("costs", costs, "(batch, n, m)")
         if self.distance.periodic:
@@ -187,10 +188,17 @@ class OPWLoss(SequenceLoss):
         for pair, (n, m) in enumerate(zip(pairs.n.tolist(), pairs.m.tolist(), strict=True)):
             tables[:, pair, :n, :m] = terms(n, m)
         priors, factors = torch.as_tensor(tables, dtype=costs.dtype).to(costs.device)
-        allowed = real_cells(costs, pairs) & (costs != torch.inf)
-        costs = costs.where(allowed, 0) * factors
-        logs = priors - shape.sharpness * costs
-        logs = logs.where(allowed, -torch.inf)
+        real = real_cells(costs, pairs)
+        allowed = real & (costs != torch.inf) & priors.isfinite()
+        # A pair that cannot be transported is solved with the costs 0, so that its gradient is 0.
+        is_blocked = _is_blocked(allowed, pairs, opw.mass)[:, None, None]
+        costs = costs.where(allowed & ~is_blocked, 0) * factors
+        allowed = allowed | (real & is_blocked)
+        logs = (priors.where(~is_blocked, 0) - shape.sharpness * costs).where(allowed, -torch.inf)
+        return self._of_logs(logs, costs, allowed, pairs).masked_fill(is_blocked.ravel(), torch.inf)
+
+    def _of_logs(self, logs: Tensor, costs: Tensor, allowed: Tensor, pairs: Pairs) -> Tensor:
+        opw = self.distance
         a, b = (
             (np.arange(size) < z[:, None]) / z[:, None]
             for size, z in zip(costs.shape[1:], (pairs.n, pairs.m), strict=True)
@@ -229,6 +237,16 @@ class OPWLoss(SequenceLoss):
             logs = logs.log_softmax(dim=2) + log_a[:, :, None]
             logs = (logs.log_softmax(dim=1) + log_b[:, None]).clamp(min=lowest)
         return (logs.exp() * costs).sum(dim=(1, 2))
+
+
+def _is_blocked(allowed: Tensor, pairs: Pairs, mass: float) -> Tensor:
+    """Mark the pairs in which more frames have no allowed match than may be left out."""
+    rows, columns = (
+        allowed.any(dim=axis).sum(dim=1)
+        < torch.as_tensor(n - frames_left_out(n, mass), device=allowed.device)
+        for axis, n in ((2, pairs.n), (1, pairs.m))
+    )
+    return rows | columns
 
 
 _NO_ROTATIONS = (

@@ -174,3 +174,15 @@ def test_a_distance_with_its_own_values_gives_no_loss():
 
     with pytest.raises(ValueError, match="of its own"):
         nn.OPWLoss.from_distance(Doubled())
+
+
+@backends
+@pytest.mark.parametrize(("mass", "is_possible"), [(1, [1, 0, 0, 0]), (0.7, [1, 1, 1, 0])])
+def test_frames_that_a_band_leaves_without_a_match_give_infinity(backend, mass, is_possible):
+    costs = torch.ones(4, 9, 9, dtype=torch.float64, requires_grad=True)
+    outside = (torch.arange(9)[:, None] - torch.arange(9)).abs() > 2
+    loss = nn.OPWLoss(mass=mass, backend=backend)
+    values = loss.from_costs(costs.masked_fill(outside, torch.inf), [9, 9, 6, 9], [9, 6, 9, 2])
+    np.testing.assert_allclose(values.detach(), np.where(is_possible, 1, np.inf))
+    (gradient,) = torch.autograd.grad(values.sum(), costs)
+    np.testing.assert_allclose(gradient.sum(dim=(1, 2)), is_possible, atol=1e-9)
