@@ -131,7 +131,7 @@ class Network:
     def _logits(self, batch: list[np.ndarray]) -> Any:
         import torch
 
-        like, lengths = self.layers["output"].weight, np.array([len(x) for x in batch])
+        like, lengths = next(self.layers.parameters()), np.array([len(x) for x in batch])
         mask = np.arange(lengths.max())[:, None] < lengths
         shares = torch.as_tensor(mask / lengths).to(like)[:, :, None]
         means = []

@@ -43,9 +43,10 @@ class OWDA(LinearReducer):
     The directions solve `between w = λ (within + shrinkage · e · I) w`, where e is the mean of within's
     non-zero eigenvalues. The last four parameters are extensions; their defaults give the published method.
 
-    T_k are the barycenter's last plans. T_cc' is the distance's plan between two barycenters, with the lower
-    class as the query. Every plan is scaled to the mass 1. The paper's equations 12 and 13 count class size
-    twice; this normalisation is that of the authors' program. One cost scale serves every class.
+    T_k are the barycenter's last plans, with the sequence as the query. T_cc' is the distance's plan between
+    two barycenters, with the lower class as the query. Every plan is scaled to the mass 1. The paper's
+    equations 12 and 13 count class size twice; this normalisation is that of the authors' program. One cost
+    scale serves every class.
 
     Parameters
     ----------

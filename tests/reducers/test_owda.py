@@ -103,7 +103,7 @@ def test_any_distance_that_aligns_gives_the_scatters_of_its_plans(distance):
         plan, gaps = owda.distance_.align(a, b, *weights).plan, a[:, None] - b
         return np.einsum("ij,ijk,ijl->kl", plan / plan.sum(), gaps, gaps)
 
-    within = np.mean([scatter(owda.barycenters_[label], x) for x, label in zip(X, y, strict=True)], axis=0)
+    within = np.mean([scatter(x, owda.barycenters_[label]) for x, label in zip(X, y, strict=True)], axis=0)
     np.testing.assert_allclose(owda.within_scatter_, within, atol=1e-9)
     weights = owda.barycenter_weights_ if isinstance(distance, OPW) else []
     np.testing.assert_allclose(owda.between_scatter_, scatter(*owda.barycenters_, *weights) / 4, atol=1e-9)
