@@ -80,7 +80,7 @@ class Code:
     def _of_component(self, component: Component) -> str:
         key = (component.kind, component.name, component.file)
         if key not in self._digests:
-            names, own, live = list(filter(None, (component.extra or "").split(","))), [], []
+            names, own, live = list(filter(None, (component.extra or "").split(","))), [], list[Any]()
             if component.adapter:
                 names += [component.adapter.__module__, "owbench.adapters.components"]
             home = sys.modules.get(component.module)
