@@ -77,6 +77,13 @@ class SequenceLoss(torch.nn.Module):
         return self._of_frames(x, y, self._pairs((len(x), x.shape[1], y.shape[1]), x_lengths, y_lengths))
 
     def extra_repr(self) -> str:
+        """Describe the loss when a network is printed.
+
+        Returns
+        -------
+        str
+            The distance with its parameters.
+        """
         return repr(self.distance)
 
     def _of_frames(self, x: Tensor, y: Tensor, pairs: Pairs) -> Tensor:
