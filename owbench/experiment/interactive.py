@@ -50,10 +50,9 @@ def describe_code(value: Any, imports: list[str], seen: frozenset[int] = frozens
     if (inspect.isclass(value) or inspect.isfunction(value)) and not is_interactive(value):
         imports.append(value.__module__ or "builtins")
         return f"{value.__module__}.{value.__qualname__}"
-    if inspect.isclass(value):
-        return each(
-            [*value.__bases__, *(item for item in vars(value).items() if item[0] not in SKIPPED_MEMBERS)]
-        )
+    if inspect.isclass(value):  # a base class may add members, in an order that differs between processes
+        members = [(name, vars(value)[name]) for name in sorted(vars(value).keys() - SKIPPED_MEMBERS)]
+        return each([*value.__bases__, *members])
     if inspect.isfunction(value):
         used = [value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__]
         cells = [cell.cell_contents for cell in value.__closure__ or () if cell != CellType()]  # not yet set

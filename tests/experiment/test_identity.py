@@ -12,6 +12,7 @@ from owbench import discovery, register
 from owbench.config.choices import choose
 from owbench.experiment import identity
 from owbench.experiment.imports import Sources
+from owbench.experiment.interactive import describe_code
 from owbench.experiment.origin import describe_origin
 from tests.cli.conftest import own_registry  # noqa: F401
 
@@ -100,6 +101,12 @@ def test_a_component_that_a_function_makes_counts_with_its_variables(own_registr
         return found
 
     assert digest_with(1) == digest_with(1) != digest_with(2)
+
+
+def test_a_scripts_class_counts_by_the_names_of_its_members_in_any_order():
+    members = [{"low": 1, "high": 2}, {"high": 2, "low": 1}, {"high": 1, "low": 2}]
+    found = [describe_code(type("Mine", (), each | {"__module__": "__main__"}), []) for each in members]
+    assert found[0] == found[1] != found[2]
 
 
 def test_a_very_long_formula_counts(project):
