@@ -96,7 +96,7 @@ def _sides(name: str, step: int = 1) -> tuple[Side, Side]:
     for feature, parameters in data.recipe:
         transformer = registry.get("features", feature).build(**parameters).fit(train)
         train, test = transformer.transform(train), transformer.transform(test)
-    return (train, data.y_train[::step]), (test, data.y_test[::step])
+    return (train, np.asarray(data.y_train)[::step]), (test, np.asarray(data.y_test)[::step])
 
 
 def _cells(pairs: Any) -> str:

@@ -124,7 +124,8 @@ def check_constraints(estimator: Any, prefix: str = "") -> None:
     `Number`, `Whole`, `bool`, `Mapping`, a `Literal` of strings, None and their unions constrain a parameter.
     Any other annotation, such as a plain `float`, leaves it unchecked.
     """
-    for name, allowed in _declared(type(estimator)).items():
+    cls: type = type(estimator)
+    for name, allowed in _declared(cls).items():
         if allowed and hasattr(estimator, name):
             _check(prefix + name, getattr(estimator, name), *allowed)
 

@@ -40,7 +40,7 @@ RETRAIN = "Train it again with save_model=true."
 class Assessment(NamedTuple):
     """All that a model says about some sequences.
 
-    Attributes
+    Parameters
     ----------
     labels : ndarray of shape (n_sequences,)
         What `Model.predict` returns.
@@ -48,6 +48,10 @@ class Assessment(NamedTuple):
         What `Model.predict_proba` returns.
     is_novel : ndarray of bool, of shape (n_sequences,)
         What `Model.is_novel` returns, or False throughout if the model cannot tell.
+
+    Examples
+    --------
+    >>> labels, probabilities, is_novel = model.assess(X)  # doctest: +SKIP
     """
 
     labels: np.ndarray

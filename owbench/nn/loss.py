@@ -1,7 +1,7 @@
 """What the losses share: checked batches, costs between frames, and the bridge to the compiled kernels."""
 
 from collections.abc import Callable
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from owbench.parameters import check_choice
 from owbench.sequences import SequencesLike
 from owbench.threads import thread_count
 
-Lengths = Tensor | ArrayLike | None
+Lengths: TypeAlias = Tensor | ArrayLike | None
 LossBackend = Literal["numba", "torch"]
 LossCost = FrameCost | Callable[[Tensor, Tensor], Tensor]
 

@@ -57,7 +57,7 @@ class Records:
         removes its failure, and a failure leaves an older result.
         """
         folder = self.folder(key) if isinstance(record, Result) else self.failure_folder(key)
-        earlier = self.read(folder)
+        earlier: Result | Failure | None = self.read(folder)
         if earlier:
             # The new record replaces the earlier one in its other experiments, wherever that is still shown.
             for store, names in self._receipts(folder, earlier).items():
@@ -76,7 +76,7 @@ class Records:
                 draft.replace(folder / name)
         if not isinstance(record, Result):
             return record
-        failure = self.failure_folder(key)
+        failure: Path = self.failure_folder(key)
         if failure.is_dir():
             for file in [_record_file(failure), failure / TRACEBACK_FILE, *_own_hidden_files(failure)]:
                 file.unlink(missing_ok=True)

@@ -158,7 +158,15 @@ class AutoClassifier(ScoringClassifier, SequenceEstimator):
 
     @classmethod
     def upgrade_state(cls, parameters: dict[str, Any], state: dict[str, Any], version: int) -> None:
-        """Give a model that was saved without a spike filter one that removes nothing."""
+        """Give a model that was saved without a spike filter one that removes nothing.
+
+        Parameters
+        ----------
+        parameters, state : dict
+            The stored parameters and fitted attributes, which are changed in place.
+        version : int
+            The `state_version` with which they were stored.
+        """
         if "parts_" in state:
             state["spikes_"] = SpikeFilter(np.ones(1), np.inf)
 
