@@ -1,5 +1,7 @@
 """Steps that describe a signal in short windows: its strength, or its spectrum."""
 
+from bisect import bisect_left, bisect_right
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
@@ -183,12 +185,14 @@ class Spectrogram(_ShortTimeAmplitudes):
         return spectra.reshape(len(windows), -1)
 
     def _names_out(self, names: list[str]) -> list[str]:
-        kind, indices = ("band", range(self.n_bands)) if self.n_bands else ("bin", self._bins().tolist())
+        kind, indices = ("band", range(self.n_bands)) if self.n_bands else ("bin", self._bins())
         return [f"{name}_{kind}{index}" for name in names for index in indices]
 
-    def _bins(self) -> np.ndarray:
-        frequencies = np.arange(self.width // 2 + 1) * (self.rate or 1) / self.width
-        return np.flatnonzero((frequencies >= self.low) & (frequencies <= (self.high or np.inf)))
+    def _bins(self) -> range:
+        """The bins from `low` to `high`. They are no array, so that a huge width is refused quickly."""
+        bins, frequency = range(self.width // 2 + 1), lambda index: index * (self.rate or 1) / self.width
+        first = bisect_left(bins, self.low, key=frequency)
+        return bins[first : bisect_right(bins, self.high or np.inf, key=frequency)]
 
     def _check_size(self, X: Sequences) -> None:
         counts = np.maximum(X.lengths - self.width, 0) // self._step() + 1
