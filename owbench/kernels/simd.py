@@ -150,12 +150,6 @@ def _exponent_carrier(builder: Any, value: Any) -> Any:
 
 
 splat = _lanewise(lambda builder, value: value)
-first_lane_as_int = _lanewise(
-    lambda builder, vector: builder.fptosi(
-        builder.extract_element(vector, ir.IntType(32)(0)), ir.IntType(64)
-    ),
-    types.int64,
-)
 lane_numbers = _lanewise(
     lambda builder, first: builder.fadd(first, ir.Constant(_DOUBLES, list(range(LANES))))
 )
