@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from owbench.experiment.cache import StageCache
 from owbench.experiment.fault import Fault
@@ -105,7 +105,7 @@ class Session:
             except (Exception, SystemExit) as caught:
                 error = caught
             else:
-                result = records.save(job.key, result, files)
+                result = cast(Result, records.save(job.key, result, files))
                 return Outcome(job, "finished", result, result.folder)
         limit = error.limit if isinstance(error, DimensionError) else 0
         if config.dim is None and 0 < limit < (config.size or 0):

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 
 from owbench.files import PARTIAL_NAME, drafted, write_whole
-from owbench.results.result import REUSED, Failure, Record, Result
+from owbench.results.result import REUSED, Failure, Result
 
 RUNS, FAILURES = "runs", "failures"
 MODEL_FILE, TRACEBACK_FILE = "model.skops", "traceback.txt"
@@ -50,14 +50,14 @@ class Records:
             return kind.read(_record_file(folder))
         return None
 
-    def save(self, key: str, record: Record, files: dict[str, bytes]) -> Record:
+    def save(self, key: str, record: Result | Failure, files: dict[str, bytes]) -> Result | Failure:
         """Replace a key's record and these files, and return the record as it is stored.
 
         Nothing is replaced until all of it is written. Other files stay, such as an earlier model. A result
         removes its failure, and a failure leaves an older result.
         """
         folder = self.folder(key) if isinstance(record, Result) else self.failure_folder(key)
-        earlier: Result | Failure | None = self.read(folder)
+        earlier = self.read(folder)
         if earlier:
             # The new record replaces the earlier one in its other experiments, wherever that is still shown.
             for store, names in self._receipts(folder, earlier).items():
@@ -76,7 +76,7 @@ class Records:
                 draft.replace(folder / name)
         if not isinstance(record, Result):
             return record
-        failure: Path = self.failure_folder(key)
+        failure = self.failure_folder(key)
         if failure.is_dir():
             for file in [_record_file(failure), failure / TRACEBACK_FILE, *_own_hidden_files(failure)]:
                 file.unlink(missing_ok=True)
