@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
-from owbench.parameters import Count, NonNegative, Number, Whole, check_constraints, check_number
+from owbench.parameters import Count, NonNegative, Number, Seed, Whole, check_constraints, check_number
 from owbench.words import suggest
 
 MAX_SEED = 2**32 - 1
@@ -51,7 +51,7 @@ class Settings:
     dim: Count | None = _key(
         None, "The size of a frame after the reducer. By default 5, or the reducer's limit if that is less."
     )
-    seed: Annotated[int, Whole(0)] = _key(0, "Seeds the split and every component.")
+    seed: Seed = _key(0, "Seeds the split and every component.")
     name: str = _key("owbench", "The MLflow experiment.")
     output_dir: str = _key("outputs", "The folder for results, the MLflow store and the cache.")
     tune: bool | Literal["stagewise", "exhaustive", "best"] = _key(

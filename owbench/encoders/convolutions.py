@@ -1,6 +1,6 @@
 """Random convolutions, pooled over time."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from owbench.encoders.base import Encoder
 from owbench.encoders.harmonics import harmonics
 from owbench.encoders.limits import check_values
-from owbench.parameters import Count, Whole
+from owbench.parameters import Count, Seed
 from owbench.reducers.scatter import frame_mean
 from owbench.registry import register
 from owbench.sequences import Sequences
@@ -73,9 +73,7 @@ class RandomConvolutions(Encoder):
     tuning_grid: ClassVar[dict[str, list[Any]]] = {"n_harmonics": [3, 1]}
     _remedy = "Lower n_filters or n_harmonics; their defaults are 1,000 and 3."
 
-    def __init__(
-        self, *, n_filters: Count = 1000, n_harmonics: Count = 3, random_state: Annotated[int, Whole(0)] = 0
-    ) -> None:
+    def __init__(self, *, n_filters: Count = 1000, n_harmonics: Count = 3, random_state: Seed = 0) -> None:
         self.n_filters = n_filters
         self.n_harmonics = n_harmonics
         self.random_state = random_state

@@ -1,14 +1,10 @@
 """The base class of perturbations."""
 
-from typing import Annotated
-
 import numpy as np
 
 from owbench.base import SequenceTransformer
-from owbench.parameters import NonNegative, Whole
+from owbench.parameters import NonNegative, Seed
 from owbench.sequences import Sequences
-
-Seed = Annotated[int, Whole(0)] | None
 
 
 class Perturbation(SequenceTransformer):
@@ -38,7 +34,7 @@ class Perturbation(SequenceTransformer):
     array([[1.]])
     """
 
-    def __init__(self, *, level: NonNegative = 0.1, random_state: Seed = 0) -> None:
+    def __init__(self, *, level: NonNegative = 0.1, random_state: Seed | None = 0) -> None:
         self.level = level
         self.random_state = random_state
 

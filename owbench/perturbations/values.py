@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from owbench.parameters import Fraction, Positive
-from owbench.perturbations.base import Perturbation, Seed
+from owbench.parameters import Fraction, Positive, Seed
+from owbench.perturbations.base import Perturbation
 from owbench.registry import register
 from owbench.sequences import Sequences
 
@@ -65,7 +65,7 @@ class Outliers(Noise):
     10
     """
 
-    def __init__(self, *, level: Fraction = 0.1, size: Positive = 5.0, random_state: Seed = 0) -> None:
+    def __init__(self, *, level: Fraction = 0.1, size: Positive = 5.0, random_state: Seed | None = 0) -> None:
         super().__init__(level=level, random_state=random_state)
         self.size = size
 
